@@ -1,0 +1,82 @@
+"""The command line: one thin module a command, which imports what is heavy only when run."""
+
+import importlib
+import logging
+import os
+import sys
+
+import click
+
+from deeppurple import __version__
+from deeppurple.errors import DeepPurpleError
+
+COMMANDS = (
+    "train",
+    "preprocess",
+    "fit",
+    "evaluate",
+    "play",
+    "uci",
+    "serve",
+    "gui-server",
+    "analyse",
+    "match",
+    "puzzles",
+    "improve",
+    "plot",
+    "quoridor",
+)
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Finds `deeppurple some-name` as the `command` of cli/some_name.py."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        return importlib.import_module(f"deeppurple.cli.{name.replace('-', '_')}").command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="deeppurple")
+def deeppurple() -> None:
+    """Turn PGN archives into a chess engine on an ordinary CPU.
+
+    \b
+    Example:
+      deeppurple preprocess kingbase/*.pgn
+      deeppurple fit policy
+      deeppurple fit value
+      deeppurple play
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command; whatever the user can put right ends as one line on stderr."""
+    notices = logging.getLogger("deeppurple")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
+    try:
+        sys.exit(deeppurple.main(arguments, "deeppurple", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as request:
+        click.echo(request.format_message())
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("interrupted", INTERRUPTED)
+    except DeepPurpleError as error:
+        _fail(str(error))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        _fail(f"{error.filename}: {cause}" if error.filename else cause)
+
+
+def _fail(message: str, status: int = 1) -> None:
+    line = " ".join(message.split())
+    click.echo("error: " + "".join(c if c.isprintable() else "?" for c in line), err=True)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""From PGN archives to shards, to a cache of packed positions, to batches."""

@@ -1,0 +1,21 @@
+"""Games in bulk, as every reader hands them over."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+WHITE_WON, DRAWN, BLACK_WON, UNFINISHED = range(4)
+RESULT_TEXTS = ("1-0", "1/2-1/2", "0-1", "*")
+
+LEARN_WHITE, LEARN_BLACK = 1, 2  # 1 << colour
+LEARN_BOTH = LEARN_WHITE | LEARN_BLACK
+
+
+class Games(NamedTuple):
+    """G whole games, every move of which is legal."""
+
+    starts: np.ndarray  # (G, POSITION_SIZE) int64: the first position of each
+    offsets: np.ndarray  # (G + 1,) int64: game g is moves[offsets[g] : offsets[g + 1]]
+    moves: np.ndarray  # (plies,) uint16
+    results: np.ndarray  # (G,) uint8: WHITE_WON ... UNFINISHED
+    learn: np.ndarray  # (G,) uint8: whose moves to learn from

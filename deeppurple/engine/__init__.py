@@ -1,0 +1,1 @@
+"""Players: a search, its nets, a clock and levels."""

@@ -1,0 +1,1 @@
+"""Ways to meet the engine: a terminal, UCI, a socket, a browser."""

@@ -1,0 +1,1 @@
+"""Chess as compiled kernels over bitboards."""

@@ -1,0 +1,1 @@
+"""Quoridor as compiled kernels."""

@@ -1,0 +1,1 @@
+"""From a saved model folder to an Evaluator, through ONNX Runtime."""

@@ -1,0 +1,84 @@
+"""The two ways in which Python becomes machine code here.
+
+A `kernel` is called from Python, releases the GIL and is cached on disk. A `helper` is called
+from kernels. Neither may allocate: without reference counts, passing arrays costs nothing.
+Slicing is fine; assigning one slice to another is not.
+"""
+
+import functools
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+from platformdirs import user_cache_dir
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PACKAGE = Path(__file__).parent
+_OUR_IMPORT = re.compile(rb"^from deeppurple((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def helper(function: Function) -> Function:
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    config: Any = numba.config
+    their_folder, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(function.__code__.co_filename)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # Nowhere is writable: compile on every start.
+    finally:
+        config.CACHE_DIR = their_folder
+    return cast(Function, compiled)
+
+
+@functools.cache
+def _cache_folder(filename: str) -> str:
+    """Name the cache after all the source compiled in: numba itself watches one file only."""
+    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
+    sources = [Path(filename)]
+    for source in sources:
+        text = source.read_bytes() if source.is_file() else b""
+        digest.update(text)
+        sources += [path for path in _imported_files(text) if path not in sources]
+    root = os.environ.get("DEEPPURPLE_CACHE") or user_cache_dir("deeppurple")
+    return str(Path(root, digest.hexdigest()[:16]))
+
+
+@functools.cache
+def _imported_files(text: bytes) -> list[Path]:
+    candidates = []
+    for module, names in _OUR_IMPORT.findall(text):
+        place = _PACKAGE.joinpath(*module.decode().split("."))
+        if place.is_dir():
+            candidates += [place / f"{name}.py" for name in re.findall(r"\w+", names.decode())]
+        else:
+            candidates.append(place.with_suffix(".py"))
+    return [path for path in candidates if path.is_file()]
+
+
+class _AnnounceCompiling(event.Listener):
+    announced = False
+
+    def on_start(self, event: Any) -> None:
+        ours = event.data["dispatcher"].py_func.__module__.startswith("deeppurple")
+        if ours and not self.announced:
+            self.announced = True
+            logging.getLogger(__name__).info("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _AnnounceCompiling())

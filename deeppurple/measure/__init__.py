@@ -1,0 +1,1 @@
+"""Accuracy, matches, puzzles and plots."""

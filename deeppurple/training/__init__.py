@@ -1,0 +1,1 @@
+"""Keras nets and how they learn. The only importer of TensorFlow."""

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real games, suites and awkward files, kept beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the real games and suites in ../shared")
+    return SHARED

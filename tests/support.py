@@ -1,0 +1,44 @@
+"""What many tests need: seeded games, and the command line as a real process."""
+
+import random
+import subprocess
+import sys
+
+import chess
+
+COMMAND = [sys.executable, "-m", "deeppurple"]
+
+
+def run(*arguments, cwd=None, stdin="", timeout=600, env=None):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, cwd=cwd, input=stdin, env=env, timeout=timeout, capture_output=True, text=True
+    )
+
+
+def assert_refused(finished, *words):
+    """A non-zero exit, no traceback, and a last line that holds each of `words`."""
+    assert finished.returncode != 0
+    assert "Traceback" not in finished.stderr
+    message = finished.stderr.strip().splitlines()[-1]
+    assert message.startswith("error: ")
+    for word in words:
+        assert str(word) in message
+
+
+def random_game(seed, plies=200, fen=chess.STARTING_FEN):
+    """The board at the end of a random game, with its moves on the stack."""
+    chooser = random.Random(seed)
+    board = chess.Board(fen)
+    while len(board.move_stack) < plies and not board.is_game_over():
+        board.push(chooser.choice(list(board.legal_moves)))
+    return board
+
+
+def boards_along(game):
+    """Every position of a game, first to last, each with its history."""
+    board = game.root()
+    yield board.copy()
+    for move in game.move_stack:
+        board.push(move)
+        yield board.copy()
