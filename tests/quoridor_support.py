@@ -1,0 +1,20 @@
+"""Seeded Quoridor games for the tests."""
+
+import numpy as np
+
+from deeppurple.games.quoridor.baselines import greedy_actions
+from deeppurple.games.quoridor.board import Board
+from deeppurple.games.quoridor.game import Quoridor
+from deeppurple.games.quoridor.notation import NAMES
+
+
+def boards_along(seed, size=9, walls=None):
+    """One board, yielded at every position of a game with walls, chases and meetings."""
+    random = np.random.default_rng(seed)
+    board = Board(Quoridor.sized(size, walls))
+    yield board
+    while not board.result:
+        steps = [move for move in board.legal_moves if len(move) == 2]
+        greedy = [NAMES[action] for action in greedy_actions(board.state)]
+        board.push(random.choice((greedy, greedy, steps, board.legal_moves)[random.integers(4)]))
+        yield board
