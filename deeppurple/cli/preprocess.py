@@ -1,0 +1,129 @@
+"""deeppurple preprocess"""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from deeppurple import places
+
+if TYPE_CHECKING:
+    from deeppurple.corpus.preprocess import Progress, Summary
+
+_SPEEDS = ("ultrabullet", "bullet", "blitz", "rapid", "classical", "correspondence")
+_POSITIVE = click.IntRange(min=1)
+_FILTER_OPTIONS = (
+    click.option("--max-games", type=_POSITIVE, metavar="N", help="Stop after keeping N games."),
+    click.option("--min-elo", type=_POSITIVE, metavar="E", help="Both players at least E."),
+    click.option("--max-elo", type=_POSITIVE, metavar="E", help="Both players at most E."),
+    click.option("--player", metavar="NAME", help="Learn only this player's moves."),
+    click.option(
+        "--exclude-player",
+        "exclude_players",
+        metavar="NAME",
+        multiple=True,
+        help="Leave out this player's games. Repeatable.",
+    ),
+    click.option(
+        "--time-control",
+        "time_controls",
+        type=click.Choice(_SPEEDS, case_sensitive=False),
+        multiple=True,
+        help="Keep games of this speed. Repeatable.",
+    ),
+    click.option("--since", metavar="DATE", help="From 2015, 2015-06 or 2015-06-30 on."),
+    click.option("--until", metavar="DATE", help="Up to and including this year, month or day."),
+    click.option("--no-bots", is_flag=True, help="Leave out games with a BOT title."),
+    click.option("--no-duplicates", is_flag=True, help="Keep the first of games with equal moves."),
+)
+
+
+def filter_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command one option for each field of `Filters`, under the field's name."""
+    for option in reversed(_FILTER_OPTIONS):
+        function = option(function)
+    return function
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=places.SHARDS,
+    show_default=True,
+    help="The folder for the shards.",
+)
+@click.option(
+    "--valid-share",
+    type=click.FloatRange(0, 1),
+    default=0.02,
+    show_default=True,
+    metavar="F",
+    help="The share of games set aside for validation.",
+)
+@filter_options
+@click.option("--zstd", is_flag=True, help="Compress the shards.")
+@click.option("--workers", type=_POSITIVE, metavar="N", help="Cores to use.  [default: all]")
+@click.option("--ray", metavar="ADDRESS", help="Do the work on this Ray cluster.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+def command(files: tuple[str, ...], out: Path, as_json: bool, **options: Any) -> None:
+    """Turn PGN archives into shards of FEN:move:result lines.
+
+    FILES are .pgn, .gz, .bz2, .xz, .zst or .zip files, folders of them, or - for standard input.
+    Bad games are skipped and listed. After an interruption, the same command resumes.
+
+    \b
+    Example:
+      deeppurple preprocess kingbase/*.pgn
+      deeppurple preprocess lichess.pgn.zst --min-elo 2200 --time-control rapid --zstd
+    """
+    from deeppurple.corpus.preprocess import Filters, preprocess
+
+    filters = Filters(**{f.name: options.pop(f.name) for f in dataclasses.fields(Filters)})
+    with progress_bar() as progress:
+        summary = preprocess(files, out, filters=filters, progress=progress, **options)
+    if as_json:
+        click.echo(json.dumps(dataclasses.asdict(summary), default=str))
+    else:
+        click.echo(describe(summary))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[["Progress"], None]]:
+    """A `progress` function for `preprocess` that draws a bar if stderr is a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(desc="preprocess", unit="B", unit_scale=True, disable=None, leave=False) as bar:
+
+        def show(progress: "Progress") -> None:
+            bar.total = progress.total_bytes
+            bar.set_postfix_str(f"{progress.games:,} games", refresh=False)
+            bar.update(progress.bytes_read - bar.n)
+
+        yield show
+
+
+def describe(summary: "Summary") -> str:
+    from deeppurple.corpus.players import listed
+    from deeppurple.corpus.shards import SKIP_LIST
+
+    lines = [
+        f"Wrote {summary.games:,} games ({summary.positions:,} positions) to {summary.folder}, "
+        f"{summary.valid_games:,} of them for validation."
+    ]
+    if summary.spellings:
+        lines.append(f"Took the player as {listed(summary.spellings, most=None)}.")
+    if summary.excluded:
+        lines.append(f"Excluded {listed(summary.excluded, most=None)}.")
+    if summary.filtered:
+        lines.append(f"Left out by the filters: {summary.filtered:,}.")
+    if summary.duplicates:
+        lines.append(f"Left out as duplicates: {summary.duplicates:,}.")
+    if summary.skipped:
+        lines.append(f"Skipped as bad: {summary.skipped:,}; see {summary.folder / SKIP_LIST}.")
+    return "\n".join(lines)

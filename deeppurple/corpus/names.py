@@ -1,0 +1,109 @@
+"""Whether two spellings name the same player."""
+
+import functools
+import re
+import unicodedata
+from typing import NamedTuple
+
+_UNACCENTED = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "\u0131": "i"}
+)
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_WORD = re.compile(r"(\w+)(\.?)")
+_NOT_A_LETTER = re.compile(r"\W")
+_TITLE = re.compile(r"^W?[GIFC]M | \(W?[GIFC]M\)$")
+_LONGEST_NAME = 100
+
+
+class _Given(NamedTuple):
+    letters: str
+    is_short: bool  # An initial or an abbreviation.
+
+
+class _Reading(NamedTuple):
+    surname: str
+    given: tuple[_Given, ...]
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    parts = unicodedata.normalize("NFKD", text.casefold().translate(_UNACCENTED))
+    return "".join(part for part in parts if not unicodedata.combining(part))
+
+
+def matches(wanted: str, name: str) -> bool:
+    """Whether `name` may be the player `wanted`. A bare surname asks for all who bear it."""
+    if _is_username(wanted) and _is_username(name):
+        return not _foldings(wanted).isdisjoint(_foldings(name))
+    return any(
+        ours.surname == theirs.surname and _given_names_agree(ours.given, theirs.given)
+        for ours in _readings(wanted)
+        for theirs in _readings(name)
+    )
+
+
+def resembles(wanted: str, name: str) -> bool:
+    """A quick test that passes every match, every namesake and most misspellings."""
+    spellings = [_NOT_A_LETTER.sub("", folded) for folded in _foldings(name)]
+    return any(clue in spelling for spelling in spellings for clue in _clues(wanted))
+
+
+@functools.lru_cache
+def _clues(wanted: str) -> set[str]:
+    surnames = {reading.surname for reading in _readings(wanted)} or {""}
+    return {clue for surname in surnames for clue in (surname[:3], surname[-3:])}
+
+
+def _is_username(name: str) -> bool:
+    return not re.search(r"[\s,.]", name)
+
+
+def _foldings(text: str) -> set[str]:
+    """Hübner is also written Hubner and Huebner."""
+    if text.isascii():
+        return {text.lower()}
+    return {fold(text), fold(unicodedata.normalize("NFC", text).lower().translate(_SPELT_OUT))}
+
+
+def _given_names_agree(ours: tuple[_Given, ...], theirs: tuple[_Given, ...]) -> bool:
+    if ours and not theirs:
+        return False
+    return all(
+        one.letters == other.letters
+        or (one.is_short and other.letters.startswith(one.letters))
+        or (other.is_short and one.letters.startswith(other.letters))
+        for one, other in zip(ours, theirs, strict=False)
+    )
+
+
+@functools.lru_cache(4096)
+def _readings(name: str) -> list[_Reading]:
+    """Every way to take a name apart. With no comma, the surname may come first or last."""
+    name = _TITLE.sub("", name[:_LONGEST_NAME])
+    surname, comma, given = name.partition(",")
+    if comma:
+        splits = [(surname, given, 2 if given.startswith(" ") else 4)]  # "Polgar,Ju", "Bueno,Alfe"
+    else:
+        words = name.replace(".", ". ").split()
+        halves = [(" ".join(words[:n]), " ".join(words[n:])) for n in range(1, len(words) + 1)]
+        splits = [(a, b, 1) for half in halves for a, b in (half, half[::-1])]
+    return [
+        _Reading(letters, _given_names(folded, short))
+        for surname, given, short in splits
+        for letters in {_NOT_A_LETTER.sub("", folded) for folded in _foldings(surname)}
+        for folded in _foldings(given if name.isupper() else _spaced_initials(given))
+        if len(letters) > 1
+    ]
+
+
+def _spaced_initials(given: str) -> str:
+    return re.sub(r"\b([A-Z])([A-Z])\b", r"\1 \2", given)
+
+
+def _given_names(given: str, longest_abbreviation: int) -> tuple[_Given, ...]:
+    return tuple(
+        _Given(letters, bool(dot) or len(letters) <= longest_abbreviation)
+        for letters, dot in _WORD.findall(given)
+    )

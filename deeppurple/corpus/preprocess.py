@@ -1,0 +1,240 @@
+"""PGN archives to shards.
+
+Workers parse pieces of PGN; this process drops duplicates and counts games, which needs them in
+order; workers write the lines of the rest; and this process appends those to the shards.
+"""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import zstandard
+
+from deeppurple import __version__, places
+from deeppurple.corpus import players
+from deeppurple.corpus.archives import find_archives, is_regular, label, pieces
+from deeppurple.corpus.bulk import Seen, chosen, fingerprints
+from deeppurple.corpus.filters import NO_FILTERS, Filters
+from deeppurple.corpus.index import entries_of
+from deeppurple.corpus.lines import write_lines
+from deeppurple.corpus.reader import Notes, Parsed, no_usable_game, numbered, parse
+from deeppurple.corpus.shards import FORMAT, SPLITS
+from deeppurple.corpus.unpack import is_packed, reporting_damage
+from deeppurple.corpus.workshop import (
+    Part,
+    Tally,
+    Workshop,
+    check_ours,
+    discard,
+    finish_publishing,
+    publish,
+    workshop,
+)
+from deeppurple.errors import DataError
+from deeppurple.files import locked
+from deeppurple.workers import Workers, start_workers
+
+__all__ = ["Filters", "Progress", "Summary", "preprocess"]
+
+log = logging.getLogger(__name__)
+
+MAX_THREADS = 12  # More would only wait for the disk, and each holds some 25 MB.
+_ZSTD_LEVEL = 1
+
+# For the warning about disk space, as measured on master games.
+_PGN_PER_PACKED_BYTE = 3.5
+_SHARD_BYTES_PER_PGN_BYTE = 8.5
+_SHARD_BYTES_PER_GAME = 5500
+_ZSTD_SHRINKS_BY = 7
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: Path
+    games: int
+    positions: int
+    skipped: int  # Games that could not be read.
+    filtered: int  # Games that a filter on tags left out.
+    duplicates: int
+    valid_games: int
+    valid_positions: int
+    spellings: dict[str, int]  # Those taken for `player`, with their games.
+    excluded: dict[str, int]  # Those taken for `exclude_players`.
+
+
+class Progress(NamedTuple):
+    bytes_read: int
+    total_bytes: int | None  # Unknown for a pipe.
+    games: int
+
+
+@dataclass(frozen=True)
+class _Job:
+    paths: list[Path]
+    out: Path
+    filters: Filters
+    valid_share: float
+    zstd: bool
+    progress: Callable[[Progress], None] | None
+
+    @property
+    def total_bytes(self) -> int | None:
+        if all(map(is_regular, self.paths)):
+            return sum(path.stat().st_size for path in self.paths)
+        return None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        filters = {name: value for name, value in asdict(self.filters).items() if value}
+        return {"filters": filters, "valid_share": self.valid_share}
+
+    def recipe(self, strangers: frozenset[str]) -> dict[str, Any] | None:
+        if self.total_bytes is None:
+            return None
+        inputs = [(ascii(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in self.paths]
+        choices = [self.settings, self.zstd, sorted(strangers)]
+        return {"version": __version__, "inputs": inputs, "choices": choices}
+
+
+def preprocess(
+    files: Sequence[str | Path],
+    out: Path = places.SHARDS,
+    *,
+    filters: Filters = NO_FILTERS,
+    valid_share: float = 0.02,
+    workers: int | None = None,
+    zstd: bool = False,
+    ray: str | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Summary:
+    """Write the games of `files` as shards in `out`, replacing earlier ones only at the end.
+
+    The output does not depend on `workers` or `ray`. After a crash, the same call resumes.
+    """
+    if not 0 <= valid_share <= 1:
+        raise DataError(f"the validation share must be from 0 to 1, not {valid_share}")
+    job = _Job(find_archives(files), Path(out), filters, valid_share, zstd, progress)
+    count = workers if ray else min(workers or places.usable_cores(), MAX_THREADS)
+    try:
+        with locked(job.out), start_workers(count, ray=ray, threads=True) as pool:
+            finish_publishing(job.out)
+            check_ours(job.out)
+            _warn_if_short_of_space(job)
+            return _run(job, pool)
+    except OSError as error:
+        cause = f"cannot write: {error.strerror or error}"
+        raise DataError(f"{job.out}: {cause}; the same command will resume") from error
+
+
+def _run(job: _Job, pool: Workers, strangers: frozenset[str] = frozenset()) -> Summary:
+    with workshop(job.out, job.recipe(strangers), ".txt.zst" if job.zstd else ".txt") as shop:
+        _fill(shop, job, pool, strangers)
+    tally, player = shop.tally, job.filters.player
+    if not (player and tally.names):
+        return _finish(job, tally, {})
+    try:
+        spellings = players.spellings_of(player, tally.names, strangers)
+    except DataError:
+        discard(job.out)
+        raise
+    if not strangers and (doubtful := players.doubtful(player, tally.names)):
+        names = players.listed({name: tally.names[name] for name in sorted(doubtful)})
+        if job.total_bytes is not None:
+            log.warning(f"Leaving out {names}, which may be someone else.")
+            return _run(job, pool, doubtful)
+        log.warning(f"Took {names}, which may be someone else.")
+    return _finish(job, tally, spellings)
+
+
+def _fill(shop: Workshop, job: _Job, pool: Workers, strangers: frozenset[str]) -> None:
+    tally, total_bytes = shop.tally, job.total_bytes
+    if tally.pieces:
+        log.info(f"Resuming after {tally.games:,} games.")
+    to_do = islice(pieces(job.paths), tally.pieces, None)
+    parser = partial(parse, filters=job.filters, strangers=strangers)
+    stream = numbered(pool.map(parser, to_do), tally.line)
+    if job.filters.no_duplicates:
+        stream = _without_duplicates(stream, shop.fingerprints())
+    if job.filters.max_games:
+        stream = _first_games(stream, job.filters.max_games - tally.games)
+    for parts, notes in pool.map(partial(_render, job.valid_share, job.zstd), stream):
+        shop.add(parts, notes)
+        if job.progress:
+            job.progress(Progress(notes.bytes_read, total_bytes, tally.games))
+
+
+def _without_duplicates(stream: Iterable[Parsed], kept: Iterable[np.ndarray]) -> Iterator[Parsed]:
+    seen = Seen()
+    for hashes in kept:
+        seen.add(hashes)
+    for games, notes in stream:
+        new = seen.add(fingerprints(games))
+        yield Parsed(chosen(games, new), notes._replace(duplicates=int((~new).sum())))
+
+
+def _first_games(stream: Iterator[Parsed], wanted: int) -> Iterator[Parsed]:
+    while wanted > 0 and (parsed := next(stream, None)):
+        games, notes = parsed
+        yield Parsed(chosen(games, np.arange(len(games.results)) < wanted), notes)
+        wanted -= len(games.results)
+
+
+def _render(valid_share: float, zstd: bool, parsed: Parsed) -> tuple[list[Part], Notes]:
+    """The lines of a piece's games, for each of the two splits."""
+    games = parsed.games._make(np.require(column, requirements="W") for column in parsed.games)
+    entries = entries_of(games)
+    is_valid = entries["fingerprint"] % (1 << 32) < valid_share * (1 << 32)
+    parts = []
+    for keep in (~is_valid, is_valid):
+        text = write_lines(chosen(games, keep))
+        compressor = zstandard.ZstdCompressor(_ZSTD_LEVEL, write_checksum=True)
+        parts.append(Part(compressor.compress(text.data) if zstd else text, entries[keep]))
+    return parts, parsed.notes
+
+
+def _finish(job: _Job, tally: Tally, spellings: dict[str, int]) -> Summary:
+    if not tally.games:
+        discard(job.out)
+        raise no_usable_game(job.paths, tally.skipped, tally.first_skipped, tally.filtered)
+    for name in job.filters.exclude_players:
+        if not players.excluded_spellings((name,), tally.names):
+            log.warning(f"No player is named {name!r}{players.suggestions(name, tally.names)}")
+    valid = [shard for shard in tally.shards if shard["name"].startswith(SPLITS[1])]
+    report: dict[str, Any] = {
+        "games": tally.games,
+        "positions": tally.positions,
+        "skipped": tally.skipped,
+        "filtered": tally.filtered,
+        "duplicates": tally.duplicates,
+        "valid_games": sum(shard["games"] for shard in valid),
+        "valid_positions": sum(shard["positions"] for shard in valid),
+        "spellings": spellings,
+        "excluded": players.excluded_spellings(job.filters.exclude_players, tally.names),
+    }
+    origin = {"inputs": [label(path) for path in job.paths], **job.settings}
+    publish(job.out, {"format": FORMAT, **report, **origin, "shards": tally.shards})
+    return Summary(job.out, **report)
+
+
+def _warn_if_short_of_space(job: _Job) -> None:
+    needed = _SHARD_BYTES_PER_PGN_BYTE * sum(map(_pgn_bytes, filter(is_regular, job.paths)))
+    if job.filters.max_games:
+        needed = min(needed, _SHARD_BYTES_PER_GAME * job.filters.max_games)
+    needed /= _ZSTD_SHRINKS_BY if job.zstd else 1
+    if needed > (free := shutil.disk_usage(job.out).free) and not job.filters.player:
+        advice = "try --max-games" if job.zstd else f"--zstd needs {_ZSTD_SHRINKS_BY} times less"
+        log.warning(
+            f"The shards may take {needed / 1e9:.1f} GB, but {job.out} has {free / 1e9:.1f} GB "
+            f"free: {advice}."
+        )
+
+
+def _pgn_bytes(path: Path) -> float:
+    with reporting_damage(str(path)), path.open("rb") as stream:
+        return path.stat().st_size * (_PGN_PER_PACKED_BYTE if is_packed(stream.read(8)) else 1)
