@@ -1,0 +1,59 @@
+"""Options and output that several commands share."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+
+class _Positive(click.FloatRange):
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number", param, ctx)
+        return number
+
+
+POSITIVE = _Positive(min=0, min_open=True)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def model_option(default: str) -> Callable[[Any], Any]:
+    text = f"A model folder, or a shipped name: accurate or fast.  [default: {default}]"
+    return click.option("--model", metavar="MODEL", help=text)
+
+
+def print_json(content: object) -> None:
+    click.echo(json.dumps(content, indent=2))
+
+
+@contextmanager
+def training_bar(title: str) -> Iterator[Callable[[Any], None]]:
+    """Yield a function that shows a training loop's Progress on stderr."""
+    from tqdm import tqdm
+
+    bars: list[tqdm] = []
+
+    def show(progress: Any) -> None:
+        if not bars:
+            layout = title + " {percentage:3.0f}%|{bar:16}| {desc}"
+            pause = 0.2 if sys.stderr.isatty() else 10
+            bars.append(tqdm(total=1.0, bar_format=layout, mininterval=pause, miniters=0))
+        figures = progress.figures
+        text = f"loss {figures['loss']:.3f}, accuracy {figures['accuracy']:.1%}"
+        if "valid_accuracy" in figures:
+            text += f" (valid {figures['valid_accuracy']:.1%})"
+        left = tqdm.format_interval(progress.seconds_left)
+        bars[0].set_description_str(f"{text}, {left} left", refresh=False)
+        bars[0].update(progress.share - bars[0].n)
+
+    try:
+        yield show
+    finally:
+        for bar in bars:
+            bar.close()

@@ -1,0 +1,69 @@
+"""deeppurple fit"""
+
+from typing import Any
+
+import click
+
+from deeppurple.cli.common import POSITIVE, json_option, print_json, training_bar
+from deeppurple.training.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PRESETS
+
+
+@click.command("fit")
+@click.argument("kind", type=click.Choice(list(PRESETS)))
+@click.option("--data", metavar="DIR", help="The shards.  [default: runs/shards]")
+@click.option("--out", metavar="DIR", help="The model folder.  [default: runs/policy or runs/value]")
+@click.option(
+    "--minutes",
+    type=POSITIVE,
+    help=f"Time to train for.  [default: {DEFAULT_MINUTES['policy']:g} for the policy and "
+    f"{DEFAULT_MINUTES['value']:g} for the value, or {DEFAULT_EPOCHS:g} epochs if that is sooner]",
+)
+@click.option("--epochs", type=POSITIVE, help="Passes over the data, instead.")
+@click.option(
+    "--preset", type=click.Choice(list(PRESETS["policy"])), help="The net.  [default: residual]"
+)
+@click.option("--planes", type=click.Choice(["rich", "paper"]), help="Instead of the preset's.")
+@click.option("--rate", type=POSITIVE, help="The peak learning rate, instead of the preset's.")
+@click.option("--from", "start_from", metavar="MODEL", help="Start from this model's weights.")
+@click.option("--teacher", metavar="MODEL", help="Learn from this model's predictions too.")
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint in --out.")
+@click.option("--overwrite", is_flag=True, help="Replace the model in --out.")
+@click.option("--threads", type=click.IntRange(1), help="[default: one for each core]")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0)
+@json_option
+def command(kind: str, as_json: bool, **flags: Any) -> None:
+    """Train the policy net or the value net on shards.
+
+    \b
+    Example:
+      deeppurple fit policy --minutes 20
+    """
+    if flags["minutes"] and flags["epochs"]:
+        raise click.UsageError("give --minutes or --epochs, not both")
+    card = fit_with_bar(kind, **flags)
+    if as_json:
+        print_json(card)
+    elif card:
+        click.echo(summary(card, flags["out"] or f"runs/{kind}"))
+
+
+def fit_with_bar(kind: str, **flags: Any) -> dict[str, Any]:
+    from deeppurple.training.fit import fit
+    from deeppurple.training.plan import FitOptions
+
+    try:
+        with training_bar(kind) as report:
+            return fit(kind, FitOptions(**flags), report)
+    except KeyboardInterrupt:
+        click.echo("Stopped; the same command with --resume goes on from here.", err=True)
+        raise
+
+
+def summary(card: dict[str, Any], folder: object) -> str:
+    figures = card["figures"]
+    hits = "top1" if "top1" in figures else "accuracy"
+    split = "validation" if figures["split"] == "valid" else "training (none are held out)"
+    return (
+        f"Saved {folder} ({card['precision']}): {hits} {figures[hits]:.1%}, "
+        f"loss {figures['loss']:.3f} on {figures['positions']:,} {split} positions"
+    )

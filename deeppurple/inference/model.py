@@ -1,0 +1,81 @@
+"""A model folder: its card, and its graph under ONNX Runtime."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from deeppurple.errors import ModelError
+from deeppurple.files import read_json
+
+MODEL_FORMAT = 1
+CARD, GRAPH, KERAS_FILE, METRICS = "card.json", "model.onnx", "model.keras", "metrics.jsonl"
+MAX_MODEL_BYTES = 1 << 30
+
+Card = dict[str, Any]
+
+
+class Graph:
+    """A net that only predicts. Any number of threads may call it at once."""
+
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        # Batches vary in size, and planning memory for each size costs more than it saves.
+        options.enable_mem_pattern = False
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        (planes,) = self._session.get_inputs()
+        self._input = planes.name
+        self.plane_shape = tuple(planes.shape[1:])
+        self.outputs = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, planes: np.ndarray) -> dict[str, np.ndarray]:
+        """Logits by head, for (N, rows, columns, planes) uint8."""
+        logits = self._session.run(self.outputs, {self._input: planes})
+        return dict(zip(self.outputs, logits, strict=True))
+
+
+def read_card(folder: Path, game: str, encoder_version: int) -> Card:
+    path = folder / CARD
+    if not path.is_file():
+        cause = f"no {CARD} here, so no finished model" if folder.is_dir() else "no such folder"
+        raise ModelError(f"{folder}: {cause}")
+    card = read_json(path, MODEL_FORMAT, ModelError)
+    if card.get("game") != game:
+        raise ModelError(f"{path}: the model is for {card.get('game')!r}, not {game}")
+    for section in ("encoder", "sha256"):
+        if not isinstance(card.get(section), dict):
+            raise ModelError(f"{path}: {section!r} is missing")
+    if (found := card["encoder"].get("version")) != encoder_version:
+        raise ModelError(f"{path}: needs encoder version {found}; this is {encoder_version}")
+    return card
+
+
+def verified_bytes(folder: Path, card: Card, name: str) -> bytes:
+    """The content of one of a model's files, if it is what the card says."""
+    path = folder / name
+    try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise ModelError(f"{path}: larger than {MAX_MODEL_BYTES >> 30} GB")
+        content = path.read_bytes()
+    except OSError as cause:
+        raise ModelError(f"{path}: {cause.strerror}") from cause
+    if hashlib.sha256(content).hexdigest() != card["sha256"].get(name):
+        raise ModelError(f"{path}: corrupt, truncated or from another model: its checksum is wrong")
+    return content
+
+
+def load_graph(folder: Path, card: Card) -> Graph:
+    content = verified_bytes(folder, card, GRAPH)
+    try:
+        return Graph(content)
+    except Exception as cause:  # ONNX Runtime's errors share no narrower base.
+        raise ModelError(f"{folder / GRAPH}: ONNX Runtime cannot load it: {cause}") from cause
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

@@ -1,0 +1,86 @@
+"""Finding and loading the two chess nets."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from deeppurple.errors import ModelError
+from deeppurple.files import read_json
+from deeppurple.games.chess.board2array import Board2Array, encode, policy_indices
+from deeppurple.games.chess.planes import ENCODER_VERSION, PLANE_SETS
+from deeppurple.inference.model import (
+    CARD,
+    GRAPH,
+    MODEL_FORMAT,
+    Card,
+    load_graph,
+    read_card,
+    softmax,
+)
+from deeppurple.places import RUNS, SHIPPED_MODELS
+
+SHIPPED = ("accurate", "fast")
+KINDS = ("policy", "value")
+
+
+class Net:
+    """One net, with the encoder that its card names."""
+
+    def __init__(self, folder: Path, kind: str) -> None:
+        self.folder = folder
+        self.card = read_card(folder, "chess", ENCODER_VERSION)
+        if self.card.get("kind") != kind:
+            raise ModelError(f"{folder}: holds a {self.card.get('kind')} net, not a {kind} net")
+        self.encoder = encoder_of(folder, self.card)
+        self.graph = load_graph(folder, self.card)
+        expected = (8, 8, len(self.encoder.names))
+        if self.graph.plane_shape != expected or kind not in self.graph.outputs:
+            raise ModelError(f"{folder / GRAPH}: is not the {kind} net that its card describes")
+
+
+class Nets(NamedTuple):
+    policy: Net
+    value: Net
+
+    def logits(self, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """The policy's score for each of the (N, K) `moves`."""
+        logits = self.policy.graph(encode(self.policy.encoder, states))["policy"]
+        indices = policy_indices(self.policy.encoder, states, moves)
+        return logits[np.arange(len(states))[:, None], indices]
+
+    def wdl(self, states: np.ndarray) -> np.ndarray:
+        return softmax(self.value.graph(encode(self.value.encoder, states))["value"])
+
+
+def encoder_of(folder: Path, card: Card) -> Board2Array:
+    planes = card["encoder"].get("planes")
+    if not isinstance(planes, str) or planes not in PLANE_SETS:
+        raise ModelError(f"{folder / CARD}: unknown plane set {planes!r}")
+    return Board2Array(planes, history=bool(card["encoder"].get("history")))
+
+
+def load_nets(model: str | Path, fallback: str = "fast") -> Nets:
+    """`model` is a shipped name, a folder with policy/ and value/ in it, or one net's folder.
+    A net that it lacks comes from the shipped `fallback`."""
+    return Nets(*(Net(find_net(model, kind, fallback), kind) for kind in KINDS))
+
+
+def users_model_or(shipped: str) -> str | Path:
+    """runs/, if the user has trained a net there."""
+    return RUNS if any((RUNS / kind / CARD).is_file() for kind in KINDS) else shipped
+
+
+def find_net(model: str | Path, kind: str, fallback: str = "fast") -> Path:
+    folder = SHIPPED_MODELS / model if model in SHIPPED else Path(model).expanduser()
+    if not folder.is_dir():
+        raise ModelError(f"{model}: no such folder; the shipped models are {' and '.join(SHIPPED)}")
+    if (folder / CARD).exists():
+        card = read_json(folder / CARD, MODEL_FORMAT, ModelError)
+        is_the_other = card.get("kind") in KINDS and card["kind"] != kind
+        return find_net(fallback, kind) if is_the_other else folder
+    if (folder / kind / CARD).exists() or (folder / kind / GRAPH).exists():
+        return folder / kind
+    if model not in SHIPPED and any((folder / other / CARD).exists() for other in KINDS):
+        return find_net(fallback, kind)
+    raise ModelError(f"{folder}: no finished {kind} net here; `deeppurple fit {kind}` trains one")

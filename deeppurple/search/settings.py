@@ -1,0 +1,39 @@
+"""How a search behaves, and when it ends."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_DEPTH = 96
+
+
+class Puct(NamedTuple):
+    """The constants of the selection rule."""
+
+    exploration: float = 1.4
+    growth: float = 0.3  # Added to exploration each time visits grow e-fold, from a thousand on.
+    first_play_reduction: float = 0.3  # How much worse than its parent an untried move is taken.
+    virtual_loss: float = 0.2  # What each evaluation in flight counts as, in lost games.
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    puct: Puct = Puct()  # noqa: RUF009
+    temperature: float = 1.0  # Above 1, priors are flattened.
+    root_temperature: float = 1.0  # The same again, at the root only.
+    noise_share: float = 0.25  # Of the root's priors, where a run asks for noise.
+    batch_size: int = 32  # The most leaves that one tree sends to the evaluator at a time.
+    lazy_policy: bool = False  # Ask for priors on a node's second visit; suits separate nets.
+    threads: int = 1
+    megabytes: int = 64  # When the nodes fill this, the least visited branches are dropped.
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A run ends at the first of these, or when the result at the root is proven."""
+
+    simulations: int | np.ndarray | None = None  # New ones; an array gives each tree its own.
+    depth: int | None = None  # No line goes deeper; ends when the best line is this long.
+    seconds: float | None = None
+    past_proof: bool = False  # After a proven win, go on with the other moves.

@@ -1,0 +1,71 @@
+"""TensorFlow and Keras, imported quietly, and the hardware that they will use."""
+
+import contextlib
+import functools
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from deeppurple.errors import TrainingError
+from deeppurple.places import usable_cores
+
+__all__ = ["compute_policy", "is_chief", "keras", "strategy", "tf", "use_threads"]
+
+
+@contextlib.contextmanager
+def _native_chatter_hidden() -> Iterator[None]:
+    """TensorFlow's libraries write to stderr as they load, before any setting applies."""
+    stderr = os.dup(2)
+    with tempfile.TemporaryFile() as sink:
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+
+
+os.environ["KERAS_BACKEND"] = "tensorflow"
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+with _native_chatter_hidden():
+    import keras
+    import tensorflow as tf
+tf.get_logger().setLevel(logging.ERROR)
+
+
+def use_threads(threads: int | None) -> None:
+    """Takes effect only before TensorFlow's first operation; None is every core."""
+    with contextlib.suppress(RuntimeError):
+        tf.config.threading.set_intra_op_parallelism_threads(threads or usable_cores())
+        tf.config.threading.set_inter_op_parallelism_threads(min(2, threads or usable_cores()))
+
+
+@functools.cache
+def strategy() -> tf.distribute.Strategy:
+    """The workers in TF_CONFIG if it is set, else every local GPU, else the one device."""
+    if os.environ.get("TF_CONFIG"):
+        try:
+            return tf.distribute.MultiWorkerMirroredStrategy()
+        except (ValueError, KeyError, TypeError, AttributeError) as cause:
+            raise TrainingError(f"TF_CONFIG does not describe a cluster: {cause}") from cause
+    if len(tf.config.list_physical_devices("GPU")) > 1:
+        return tf.distribute.MirroredStrategy()
+    return tf.distribute.get_strategy()
+
+
+def is_chief() -> bool:
+    """Whether this is the one worker that writes files."""
+    return not os.environ.get("TF_CONFIG") or strategy().extended.should_checkpoint
+
+
+def compute_policy() -> str:
+    """bfloat16 nearly doubles the speed of a CPU that has it, and slows any other down."""
+    if gpus := tf.config.list_physical_devices("GPU"):
+        details = tf.config.experimental.get_device_details(gpus[0])
+        native = details.get("compute_capability", (0, 0)) >= (8, 0)
+    else:
+        cpu = Path("/proc/cpuinfo")
+        native = cpu.exists() and "avx512_bf16" in cpu.read_text()
+    return "mixed_bfloat16" if native else "float32"

@@ -1,0 +1,77 @@
+"""All that differs between teaching a policy net and teaching a value net."""
+
+import numpy as np
+
+from deeppurple.corpus.examples import Examples, policy_examples, value_examples
+from deeppurple.corpus.records import TEACHES_MOVE, TEACHES_RESULT
+from deeppurple.corpus.scoring import Predict, means, policy_scores, value_scores
+from deeppurple.games.chess.board2array import Board2Array
+from deeppurple.inference.model import softmax
+from deeppurple.inference.nets import Net
+from deeppurple.training import objectives
+from deeppurple.training.backend import keras
+from deeppurple.training.nets import policy_net, value_net
+from deeppurple.training.presets import Preset
+
+_FORGET_HISTORY = 0.1  # The share of examples shown as a bare FEN.
+_TRUST_IN_TEACHER = 0.85  # The rest of the target is the move that was played.
+
+
+class PolicyLesson:
+    flag = TEACHES_MOVE
+    headline = "top1"
+
+    def __init__(self, preset: Preset, teacher: Net | None) -> None:
+        self.trunk, self.teacher = preset.trunk, teacher
+        self.encoder = Board2Array(preset.planes)
+        # The paper's nets learn what is legal as well, as they did in the paper.
+        self.objective = objectives.unmasked_policy if self.trunk.plain else objectives.policy
+
+    def build(self) -> keras.Model:
+        return policy_net(len(self.encoder.names), self.trunk)
+
+    def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
+        """For training if `random` is given, else for validation."""
+        if random is None:
+            return policy_examples(self.encoder, records)
+        forget = random.random(len(records)) < _FORGET_HISTORY
+        examples = policy_examples(self.encoder, records, forget)
+        if self.teacher:
+            asked = policy_examples(self.teacher.encoder, records, forget)
+            logits = self.teacher.graph(asked["planes"])["policy"]
+            logits = np.take_along_axis(logits, asked["actions"], axis=1)
+            taught = softmax(np.where(asked["legal"], logits, -np.inf))
+            examples["policy"] += _TRUST_IN_TEACHER * (taught - examples["policy"])
+        return examples
+
+    def score(self, predict: Predict, records: np.ndarray) -> dict[str, float]:
+        return means(policy_scores(predict, self.encoder, records))
+
+
+class ValueLesson:
+    flag = TEACHES_RESULT
+    headline = "accuracy"
+
+    def __init__(self, preset: Preset, teacher: Net | None) -> None:
+        self.trunk, self.teacher = preset.trunk, teacher
+        # With history, it would learn that whatever a master has just played must be sound.
+        self.encoder = Board2Array(preset.planes, history=False)
+        self.objective = objectives.value_and_swings
+
+    def build(self) -> keras.Model:
+        return value_net(len(self.encoder.names), self.trunk)
+
+    def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
+        examples = value_examples(self.encoder, records)
+        if self.teacher and random:
+            planes = value_examples(self.teacher.encoder, records)["planes"]
+            taught = softmax(self.teacher.graph(planes)["value"])
+            examples["value"] += _TRUST_IN_TEACHER * (taught - examples["value"])
+        return examples
+
+    def score(self, predict: Predict, records: np.ndarray) -> dict[str, float]:
+        return means(value_scores(predict, self.encoder, records))
+
+
+Lesson = PolicyLesson | ValueLesson
+LESSONS: dict[str, type[Lesson]] = {"policy": PolicyLesson, "value": ValueLesson}
