@@ -4,7 +4,7 @@ import numpy as np
 
 from deeppurple.games.quoridor.perft import expand
 from deeppurple.games.quoridor.position import POSITION_SIZE, is_lost, load, path_length
-from deeppurple.games.quoridor.squares import MAX_ACTIONS
+from deeppurple.games.quoridor.squares import MAX_ACTIONS, VERTICAL
 from deeppurple.jit import kernel
 
 WALL_WORTH = 1.0  # To alpha-beta, in steps.
@@ -15,9 +15,20 @@ def random_actions(state: np.ndarray) -> np.ndarray:
     return _scored(state, wall_worth=0.0, win_bonus=0.0)[0]
 
 
-def greedy_actions(state: np.ndarray) -> np.ndarray:
-    """Those that leave the rival's shortest path longest against the mover's own."""
+def opening_action(state: np.ndarray, random: np.random.Generator) -> int:
+    """A random action that is a step half the time: nearly all legal actions are walls."""
+    actions = random_actions(state)
+    return int(random.choice(actions[actions < VERTICAL] if random.random() < 0.5 else actions))
+
+
+def greedy_scores(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The legal actions, and the rival's shortest path minus the mover's own after each."""
     actions, _, scores = _scored(state, wall_worth=0.0, win_bonus=0.0)
+    return actions, scores
+
+
+def greedy_actions(state: np.ndarray) -> np.ndarray:
+    actions, scores = greedy_scores(state)
     return actions[scores == scores.max()]
 
 

@@ -28,8 +28,15 @@ from deeppurple.games.quoridor.position import (
     store,
 )
 from deeppurple.games.quoridor.race import race
-from deeppurple.games.quoridor.squares import FULL_SIZE, MAX_ACTIONS, SIZES, SQUARES, VERTICAL
-from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, Leaves, Paths, empty_leaves
+from deeppurple.games.quoridor.squares import (
+    ACTIONS,
+    FULL_SIZE,
+    MAX_ACTIONS,
+    SIZES,
+    SQUARES,
+    VERTICAL,
+)
+from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, Leaves, Paths, empty_leaves, step
 from deeppurple.jit import helper, kernel
 
 MAX_WALLS = 10
@@ -70,6 +77,15 @@ class Quoridor:
         leaves = empty_leaves(self, len(paths.starts))
         _follow(states, paths, leaves)
         return leaves
+
+
+def legal_mask(game: Quoridor, states: np.ndarray) -> np.ndarray:
+    """(N, 209) bool."""
+    leaves = step(game, states)
+    rows, slots = np.nonzero(np.arange(MAX_ACTIONS) < leaves.counts[:, None])
+    mask = np.zeros((len(states), ACTIONS), bool)
+    mask[rows, leaves.actions[rows, slots]] = True
+    return mask
 
 
 @kernel

@@ -25,5 +25,5 @@ def action_named(name: str) -> int:
     action = _ACTIONS.get(name.strip().lower())
     if action is None:
         shown = name if len(name) <= 20 else name[:20] + "..."
-        raise RulesError(f"{shown!r} is not a move: write a square (e2) or a wall (e3h, e3v)")
+        raise RulesError(f"{shown!a} is not a move: write a square (e2) or a wall (e3h, e3v)")
     return action

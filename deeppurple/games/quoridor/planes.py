@@ -48,6 +48,8 @@ from deeppurple.games.quoridor.squares import (
 )
 from deeppurple.jit import helper, kernel
 
+ENCODER_VERSION = 1  # Rises whenever a plane changes its meaning.
+
 
 class Plane(NamedTuple):
     name: str
