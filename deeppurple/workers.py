@@ -10,14 +10,17 @@ if it runs twice: the task of a worker that dies is run again.
 import logging
 import multiprocessing
 import os
+import re
 import signal
+import socket
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from deeppurple.errors import DeepPurpleError
@@ -27,7 +30,6 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 ATTEMPTS = 4
-_DIED = f"a worker died {ATTEMPTS} times on one task; is the machine out of memory?"
 
 
 class Workers:
@@ -78,58 +80,75 @@ class _Threads(Workers):
         self._pool.shutdown(cancel_futures=True)
 
 
-class _Processes(Workers):
-    """One death breaks a whole pool, so then a new pool runs all that was unfinished."""
+class _Processes(_Threads):
+    """Each thread minds one process over its own pipe, so a death harms no other worker."""
 
     def __init__(self, count: int) -> None:
-        self.count = count
-        self._context = multiprocessing.get_context("spawn")
-        self._their_end, self._lifeline = self._context.Pipe(duplex=False)
-        self._unfinished: dict[Callable[[], Any], Future[Any]] = {}
-        self._pool = self._new_pool()
-
-    def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.count, self._context, _hold_lifeline, (self._their_end,))
+        super().__init__(count)
+        self._mine = threading.local()
+        self._processes: list[BaseProcess] = []
+        self._starting = threading.Lock()
+        self._closed = False
 
     def _submit(self, function: Callable[[Task], Result], task: Task) -> Callable[[], Result]:
-        call = partial(function, task)
-        self._start(call)
-        return partial(self._result, call)
+        return self._pool.submit(self._delegate, function, task).result
 
-    def _start(self, call: Callable[[], Any]) -> None:
-        try:
-            self._unfinished[call] = self._pool.submit(call)
-        except BrokenProcessPool as error:
-            self._unfinished[call] = Future()
-            self._unfinished[call].set_exception(error)
-
-    def _result(self, call: Callable[[], Result]) -> Result:
+    def _delegate(self, function: Callable[[Task], Result], task: Task) -> Result:
         for _ in range(ATTEMPTS):
-            if not isinstance(self._unfinished[call].exception(), BrokenProcessPool):
-                return self._unfinished.pop(call).result()
-            self._pool.shutdown()
-            self._pool = self._new_pool()
-            for lost, future in list(self._unfinished.items()):
-                if not future.done() or isinstance(future.exception(), BrokenProcessPool):
-                    self._start(lost)
-        raise DeepPurpleError(_DIED)
+            pipe = self._mine.pipe = getattr(self._mine, "pipe", None) or self._start_process()
+            try:
+                pipe.send((function, task))
+                result, error = pipe.recv()
+            except (EOFError, OSError):
+                pipe.close()
+                self._mine.pipe = None
+                continue
+            if error:
+                raise error
+            return result
+        raise DeepPurpleError(f"a worker died {ATTEMPTS} times on one task; is memory short?")
+
+    def _start_process(self) -> Any:
+        context = multiprocessing.get_context("spawn")
+        with self._starting:
+            if self._closed:
+                raise CancelledError
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            with theirs:
+                process.start()
+            self._processes.append(process)
+        return ours
 
     def close(self) -> None:
-        self._lifeline.close()
-        self._pool.shutdown(cancel_futures=True)
-        self._their_end.close()
+        with self._starting:
+            self._closed = True
+        for process in self._processes:
+            process.kill()
+            process.join()
+        super().close()
 
 
-def _hold_lifeline(lifeline: Any) -> None:
-    """End this worker once the parent closes its end of the pipe, as even kill -9 makes it do."""
-
-    def wait() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(0)
-
+def _serve(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(_outcome(*pipe.recv()))
+
+
+def _outcome(function: Callable[[Task], Result], task: Task) -> tuple[Result | None, Any]:
+    try:
+        return function(task), None
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return None, error
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 class _Ray(Workers):
@@ -143,6 +162,7 @@ class _Ray(Workers):
         self._connected_here = not ray.is_initialized()
         try:
             if self._connected_here:
+                _knock(address)
                 ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except (OSError, ValueError, RuntimeError) as error:
             raise DeepPurpleError(f"{address}: cannot join a Ray cluster: {error}") from None
@@ -163,6 +183,12 @@ class _Ray(Workers):
     def close(self) -> None:
         if self._connected_here:
             self._ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Fail at once if nothing listens at the address, where Ray would try for minutes."""
+    if parts := re.fullmatch(r"(?:ray://)?\[?([^/]+?)]?:(\d{1,5})", address):
+        socket.create_connection((parts[1], int(parts[2])), timeout=10).close()
 
 
 def _call(function: Callable[[Task], Result], task: Task) -> Result:

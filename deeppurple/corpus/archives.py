@@ -11,7 +11,13 @@ from typing import IO, NamedTuple
 
 from deeppurple.corpus.limits import MAX_BYTES_WITHOUT_A_GAME
 from deeppurple.corpus.pgn_scanner import scan
-from deeppurple.corpus.unpack import ZIP_MAGIC, Metered, reporting_damage, text_blocks
+from deeppurple.corpus.unpack import (
+    ZIP_MAGIC,
+    Metered,
+    check_expansion,
+    reporting_damage,
+    text_blocks,
+)
 from deeppurple.errors import DataError
 from deeppurple.games.chess.characters import as_array
 
@@ -93,11 +99,18 @@ def stream_pieces(stream: IO[bytes], file: str, place: str) -> Iterator[Piece]:
 def _zip_pieces(stream: IO[bytes], file: str, place: str) -> Iterator[Piece]:
     try:
         with reporting_damage(place), zipfile.ZipFile(stream) as archive:
-            for member in archive.infolist():
-                if _ARCHIVE_NAME.fullmatch(Path(member.filename).name):
-                    yield from _member_pieces(archive, member, file, place, stream.tell)
-    except (RuntimeError, ValueError) as error:  # A password, or an unknown packing method.
+            members = [m for m in archive.infolist() if _ARCHIVE_NAME.fullmatch(_name_of(m))]
+            if not members:
+                raise DataError(f"{place}: holds no .pgn file")
+            check_expansion(place, stream.seek(0, os.SEEK_END), sum(m.file_size for m in members))
+            for member in members:
+                yield from _member_pieces(archive, member, file, place, stream.tell)
+    except (RuntimeError, ValueError) as error:  # How zipfile reports some kinds of damage.
         raise DataError(f"{place}: cannot unpack: {error}") from None
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    return member.filename.rpartition("/")[2]
 
 
 def _member_pieces(
@@ -113,7 +126,7 @@ def _member_pieces(
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # zipfile unpacks the other methods with no bound on memory.
         raise DataError(f"{place}: packed by a method other than deflate; unpack it first")
-    with archive.open(member) as stream:
+    with reporting_damage(place), archive.open(member) as stream:
         blocks = text_blocks(place, Metered(stream), lambda: member.compress_size)
         yield from _cut(blocks, file, place, tell)
 

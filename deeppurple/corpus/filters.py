@@ -49,15 +49,14 @@ class Filters:
         for speed in set(self.time_controls) - set(TIME_CONTROLS):
             raise DataError(f"unknown time control {speed!r}: use {', '.join(TIME_CONTROLS)}")
         for date in (self.since, self.until):
-            if date is not None and _days(date) is None:
+            if date is not None and not _days(date):
                 raise DataError(f"bad date {date!r}: write 2015, 2015-06 or 2015-06-30")
+        if _days(self.since or "0000")[0] > _days(self.until or "9999")[1]:
+            raise DataError(f"no date is from {self.since} on and up to {self.until}")
 
     @property
     def names(self) -> tuple[str, ...]:
         return (*(() if self.player is None else (self.player,)), *self.exclude_players)
-
-
-NO_FILTERS = Filters()
 
 
 def colours_to_learn(page: Page, filters: Filters, strangers: frozenset[str]) -> np.ndarray:
@@ -140,17 +139,20 @@ def _speed(tag: str) -> str | None:
     return next((speed for speed, most in SPEEDS.items() if seconds < most), "correspondence")
 
 
-def _days(date: str) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
-    """The first and last day that a partial date may stand for."""
+def _days(date: str) -> list[tuple[int, int, int]]:
+    """The first and last day that a partial date may stand for; nothing if it is no date."""
     if not (parts := _DATE.fullmatch(date)):
-        return None
+        return []
     year, month, day = (int(part) if part and part != "??" else 0 for part in parts.groups())
     if month > 12 or day > 31:
-        return None
-    return (year, month or 1, day or 1), (year, month or 12, day or 31)
+        return []
+    return [(year, month or 1, day or 1), (year, month or 12, day or 31)]
 
 
 def _date_fits(tag: str, since: str | None, until: str | None) -> bool:
     """A partial date fits only if every day that it may stand for does."""
     days, first, last = _days(tag), _days(since or "0000"), _days(until or "9999")
-    return bool(days and first and last and first[0] <= days[0] and days[1] <= last[1])
+    return bool(days) and first[0] <= days[0] and days[1] <= last[1]
+
+
+NO_FILTERS = Filters()

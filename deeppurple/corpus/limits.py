@@ -11,6 +11,6 @@ MAX_GAME_BYTES = 1 << 20
 # A file that passes one of these is refused.
 MAX_BYTES_WITHOUT_A_GAME = 16 << 20
 MAX_SKIPPED_IN_A_ROW = 100_000
-MAX_EXPANSION = 1000  # Real PGN packs about 4 to 1, and shards about 15 to 1.
+MAX_EXPANSION = 1000  # Real PGN packs about 4 to 1, and shards about 5 to 1.
 EXPANSION_ALLOWANCE = 128 << 20  # Unpacked bytes before MAX_EXPANSION applies.
 MAX_SHARD_LINE_BYTES = 256

@@ -19,11 +19,11 @@ from deeppurple.games.chess.characters import (
     peek,
     put,
 )
-from deeppurple.games.chess.fen import LONGEST_FEN, is_playable, read_fen, write_fen
+from deeppurple.games.chess.fen import LONGEST_FEN, empty_ranks, is_playable, read_fen, write_fen
 from deeppurple.games.chess.moves import play
 from deeppurple.games.chess.position import POSITION_SIZE, Position, load, store
 from deeppurple.games.chess.san import LONGEST_UCI, read_move, write_uci
-from deeppurple.games.chess.squares import MAX_MOVES
+from deeppurple.games.chess.squares import EVERYWHERE, MAX_MOVES
 from deeppurple.jit import helper, kernel
 
 # How a line's position stands to the one that the line before it leads to.
@@ -51,30 +51,34 @@ _PADDING = any_of(b" \t\x1a" + bytes([OPEN_SQUARE, CLOSE_SQUARE]) + "\ufeff".enc
 def write_lines(games: Games) -> np.ndarray:
     """The games' lines, as bytes."""
     text = np.empty(len(games.moves) * _LONGEST_LINE, np.uint8)
-    return text[: _write_lines(games, text)]
+    return text[: _write_lines(games, text, empty_ranks())]
 
 
 def fen_of(position: np.ndarray) -> str:
     text = np.empty(LONGEST_FEN, np.uint8)
-    return text[: _write_one_fen(position, text)].tobytes().decode()
+    return text[: _write_one_fen(position, text, empty_ranks())].tobytes().decode()
 
 
 @kernel
-def _write_one_fen(position: np.ndarray, text: np.ndarray) -> int:
-    return write_fen(text, 0, load(position))
+def _write_one_fen(position: np.ndarray, text: np.ndarray, ranks: np.ndarray) -> int:
+    return write_fen(text, 0, load(position), ranks, EVERYWHERE)
 
 
 @kernel
-def _write_lines(games: Games, text: np.ndarray) -> int:
+def _write_lines(games: Games, text: np.ndarray, ranks: np.ndarray) -> int:
     at = 0
     for game in range(len(games.results)):
-        position, result = load(games.starts[game]), games.results[game]
+        position, result, stale = load(games.starts[game]), games.results[game], EVERYWHERE
         for move in games.moves[games.offsets[game] : games.offsets[game + 1]]:
-            at = write_uci(text, put(text, write_fen(text, at, position), COLON), move)
+            at = write_fen(text, at, position, ranks, stale)
+            at = write_uci(text, put(text, at, COLON), move)
+            room = text[at:]
             for index in range(_ENDINGS.shape[1]):
-                text[at + index] = _ENDINGS[result, index]
+                room[index] = _ENDINGS[result, index]
             at += _ENDING_LENGTHS[result]
-            position = play(position, move)
+            after = play(position, move)
+            stale = (position.ours ^ after.theirs) | (position.theirs ^ after.ours)
+            position = after
     return at
 
 

@@ -71,11 +71,16 @@ def _given_names_agree(ours: tuple[_Given, ...], theirs: tuple[_Given, ...]) -> 
     if ours and not theirs:
         return False
     return all(
-        one.letters == other.letters
+        _transliterated(one.letters) == _transliterated(other.letters)
         or (one.is_short and other.letters.startswith(one.letters))
         or (other.is_short and one.letters.startswith(other.letters))
         for one, other in zip(ours, theirs, strict=False)
     )
+
+
+def _transliterated(given: str) -> str:
+    """Gary is Garry, and Alexey is Alexei."""
+    return re.sub(r"(?<=\w\w)y$", "i", re.sub(r"(\w)\1", r"\1", given))
 
 
 @functools.lru_cache(4096)

@@ -11,8 +11,10 @@ import numpy as np
 
 from deeppurple.corpus.archives import Piece, find_archives, pieces, stream_pieces
 from deeppurple.corpus.games import RESULT_TEXTS
+from deeppurple.corpus.limits import MAX_SKIPPED_IN_A_ROW
 from deeppurple.corpus.lines import fen_of
 from deeppurple.corpus.pgn import Page, Skipped, count_lines, pages, skipped_games
+from deeppurple.errors import DataError
 from deeppurple.games.chess.boards import move_from_action
 from deeppurple.games.chess.characters import as_array
 
@@ -31,6 +33,8 @@ def read_pgn(source: bytes | str | Path, name: str = "PGN", limit: int | None = 
     for game in each_game(source, name):
         if isinstance(game, Skipped):
             found.skipped.append(game)
+            if len(found.skipped) > MAX_SKIPPED_IN_A_ROW:
+                raise DataError(f"{game}, after {MAX_SKIPPED_IN_A_ROW:,} other bad games")
         else:
             found.games.append(game)
         if len(found.games) == limit:

@@ -90,9 +90,11 @@ def _scan(
 def _next_game(text: np.ndarray, at: int, word: np.ndarray) -> int:
     """Pass titles, rules and prose, up to a tag or a line that starts with moves."""
     at = skip_space(text, at)
-    while at < len(text) and not starts_tag(text, at) and not starts_movetext(text, at, word):
+    while at < len(text) and not starts_tag(text, at):
         if text[at] == OPEN_COMMENT:
             at = comment_stop(text, at)[0]
+        elif starts_movetext(text, at, word):
+            break
         else:
             while not ends_line(peek(text, at)) and not starts_tag(text, at):
                 at += 1

@@ -21,6 +21,7 @@ from deeppurple.corpus import players
 from deeppurple.corpus.archives import find_archives, is_regular, label, pieces
 from deeppurple.corpus.bulk import Seen, chosen, fingerprints
 from deeppurple.corpus.filters import NO_FILTERS, Filters
+from deeppurple.corpus.games import Games
 from deeppurple.corpus.index import entries_of
 from deeppurple.corpus.lines import write_lines
 from deeppurple.corpus.reader import Notes, Parsed, no_usable_game, numbered, parse
@@ -49,9 +50,9 @@ _ZSTD_LEVEL = 1
 
 # For the warning about disk space, as measured on master games.
 _PGN_PER_PACKED_BYTE = 3.5
-_SHARD_BYTES_PER_PGN_BYTE = 8.5
-_SHARD_BYTES_PER_GAME = 5500
-_ZSTD_SHRINKS_BY = 7
+_SHARD_BYTES_PER_PGN_BYTE = 8.7
+_SHARD_BYTES_PER_GAME = 5800
+_ZSTD_SHRINKS_BY = 5
 
 
 @dataclass(frozen=True)
@@ -187,7 +188,7 @@ def _first_games(stream: Iterator[Parsed], wanted: int) -> Iterator[Parsed]:
 
 def _render(valid_share: float, zstd: bool, parsed: Parsed) -> tuple[list[Part], Notes]:
     """The lines of a piece's games, for each of the two splits."""
-    games = parsed.games._make(np.require(column, requirements="W") for column in parsed.games)
+    games = Games(*map(np.array, parsed.games))  # Ray's are read-only, which would compile anew.
     entries = entries_of(games)
     is_valid = entries["fingerprint"] % (1 << 32) < valid_share * (1 << 32)
     parts = []
@@ -228,7 +229,7 @@ def _warn_if_short_of_space(job: _Job) -> None:
         needed = min(needed, _SHARD_BYTES_PER_GAME * job.filters.max_games)
     needed /= _ZSTD_SHRINKS_BY if job.zstd else 1
     if needed > (free := shutil.disk_usage(job.out).free) and not job.filters.player:
-        advice = "try --max-games" if job.zstd else f"--zstd needs {_ZSTD_SHRINKS_BY} times less"
+        advice = "try --max-games" if job.zstd else "--zstd takes a fifth of that"
         log.warning(
             f"The shards may take {needed / 1e9:.1f} GB, but {job.out} has {free / 1e9:.1f} GB "
             f"free: {advice}."

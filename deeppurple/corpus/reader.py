@@ -53,7 +53,8 @@ def read_games(inputs: Sequence[str | Path]) -> Iterator[Games]:
 def parse(
     piece: Piece, filters: Filters = NO_FILTERS, strangers: frozenset[str] = frozenset()
 ) -> Parsed:
-    parts, causes, names, good = [], [], Counter[str](), 0
+    parts, names, good = [], Counter[str](), 0
+    causes: list[tuple[int, str]] = []
     for page in pages(piece.text):
         learn = colours_to_learn(page, filters, strangers)
         parts.append(chosen(page.games._replace(learn=learn), learn > 0))

@@ -29,7 +29,7 @@ _WIDE_ENCODINGS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_DAMAGE = (zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, UnicodeError)
+_DAMAGE = (zlib.error, lzma.LZMAError, zstandard.ZstdError, UnicodeError)
 
 
 class Metered(io.RawIOBase):
@@ -61,12 +61,16 @@ def text_blocks(name: str, stream: Metered, packed_bytes: Callable[[], int]) -> 
     with reporting_damage(name):
         for block in _narrowed(_unpacked(name, stream)):
             unpacked += len(block)
-            if unpacked > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed_bytes()):
-                raise DataError(
-                    f"{name}: unpacks to over {MAX_EXPANSION} times its size, as no real archive "
-                    "does; if you trust it, unpack it first"
-                )
+            check_expansion(name, packed_bytes(), unpacked)
             yield block
+
+
+def check_expansion(name: str, packed_bytes: int, unpacked_bytes: int) -> None:
+    if unpacked_bytes > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed_bytes):
+        raise DataError(
+            f"{name}: unpacks to over {MAX_EXPANSION} times its size, as no real archive does; "
+            "if you trust it, unpack it first"
+        )
 
 
 @contextmanager
@@ -77,6 +81,8 @@ def reporting_damage(name: str) -> Iterator[None]:
         raise DataError(f"{name}: truncated: the file ends in the middle of its data") from None
     except OSError as error:
         raise DataError(f"{name}: {error.strerror or f'corrupt: {error}'}") from None
+    except zipfile.BadZipFile as error:
+        raise DataError(f"{name}: truncated or corrupt: {error}") from None
     except _DAMAGE as error:
         raise DataError(f"{name}: corrupt: {error}") from None
 
@@ -130,6 +136,5 @@ def _wide_encoding(first: bytes) -> str | None:
     for mark, encoding in _WIDE_ENCODINGS.items():
         if first.startswith(mark):
             return encoding
-    zeros = tuple(byte == 0 for byte in first[:8])
-    unmarked = {(False, True) * 4: "utf-16-le", (True, False) * 4: "utf-16-be"}
-    return unmarked.get(zeros)
+    zeros = "".join("x" if byte else "0" for byte in first[:8])
+    return {"x0x0x0x0": "utf-16-le", "0x0x0x0x": "utf-16-be"}.get(zeros)

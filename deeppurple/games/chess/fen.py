@@ -53,11 +53,27 @@ _CASTLING_LETTERS = tuple(b"KQkq")
 _ROOK_FILE_LETTERS = tuple(b"HAha")  # As Shredder writes them.
 _CORNERS = (7, 0, 63, 56)
 _E1, _E8 = 4, 60
+_RANK_ROOM = len("rnbqkbnr/")
+_MALFORMED = -1  # As a place in the text; each field's reader passes it on.
+
+
+def empty_ranks() -> np.ndarray:
+    """Room in which `write_fen` keeps the text of each rank, and its length, between calls."""
+    return np.zeros((8, _RANK_ROOM + 1), np.uint8)
 
 
 @helper
-def write_fen(text: np.ndarray, at: int, position: Position) -> int:
-    at = _write_board(text, at, position)
+def write_fen(text: np.ndarray, at: int, position: Position, ranks: np.ndarray, stale: int) -> int:
+    """`stale` holds the squares that changed since the last call, which are few after a move."""
+    while stale:
+        rank = lowest(stale) >> 3
+        ranks[rank, _RANK_ROOM] = _write_rank(ranks[rank], position, rank)
+        stale &= ~(RANK_1 << 8 * rank)
+    for rank in range(7, -1, -1):
+        room, written = text[at:], ranks[rank]
+        for index in range(_RANK_ROOM):  # Copying too much is quicker than a loop that varies.
+            room[index] = written[index]
+        at += written[_RANK_ROOM]
     at = put(text, put(text, at, _TURN_LETTERS[position.turn]), SPACE)
     for right in range(4):
         if has(position.castling, _CORNERS[right]):
@@ -74,23 +90,20 @@ def write_fen(text: np.ndarray, at: int, position: Position) -> int:
 
 
 @helper
-def _write_board(text: np.ndarray, at: int, position: Position) -> int:
+def _write_rank(text: np.ndarray, position: Position, rank: int) -> int:
     """A run of empty squares is always written, then overwritten if it is 0: that saves a jump."""
     black = ~white_pieces(position)
-    for rank in range(7, -1, -1):
-        files = (position.ours | position.theirs) >> 8 * rank & RANK_1
-        written = 0
-        while files:
-            file = lowest(files)
-            square = 8 * rank + file
-            text[at] = ZERO + file - written
-            at += file > written
-            letter = PIECE_LETTERS[kind_at(position, square)] | LOWER_CASE * has(black, square)
-            at = put(text, at, letter)
-            written, files = file + 1, without_lowest(files)
-        text[at] = ZERO + 8 - written
-        at = put(text, at + (written < 8), SLASH if rank else SPACE)
-    return at
+    files = (position.ours | position.theirs) >> 8 * rank & RANK_1
+    at = done = 0
+    while files:
+        file = lowest(files)
+        square = 8 * rank + file
+        text[at] = ZERO + file - done
+        letter = PIECE_LETTERS[kind_at(position, square)] | LOWER_CASE * has(black, square)
+        at = put(text, at + (file > done), letter)
+        done, files = file + 1, without_lowest(files)
+    text[at] = ZERO + 8 - done
+    return put(text, at + (done < 8), SLASH if rank else SPACE)
 
 
 @helper
@@ -108,9 +121,6 @@ def read_fen(text: np.ndarray, row: np.ndarray) -> bool:
     at = _read_counter(text, _next_field(text, at), row, _FULLMOVES)
     row[_FULLMOVES] = max(row[_FULLMOVES], 1)
     return _next_field(text, at) == len(text)
-
-
-_MALFORMED = -1  # As a place in the text; each field's reader passes it on.
 
 
 @helper
