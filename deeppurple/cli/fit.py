@@ -11,7 +11,9 @@ from deeppurple.training.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PRESETS
 @click.command("fit")
 @click.argument("kind", type=click.Choice(list(PRESETS)))
 @click.option("--data", metavar="DIR", help="The shards.  [default: runs/shards]")
-@click.option("--out", metavar="DIR", help="The model folder.  [default: runs/policy or runs/value]")
+@click.option(
+    "--out", metavar="DIR", help="The model folder.  [default: runs/policy or runs/value]"
+)
 @click.option(
     "--minutes",
     type=POSITIVE,

@@ -122,5 +122,7 @@ def _records_of_shards(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _held_out(games: Games) -> np.ndarray:
-    hashes = [zlib.crc32(games.moves[start:end].tobytes()) for start, end in pairwise(games.offsets)]
+    hashes = [
+        zlib.crc32(games.moves[start:end].tobytes()) for start, end in pairwise(games.offsets)
+    ]
     return np.repeat(np.array(hashes) % _ONE_GAME_IN == 0, np.diff(games.offsets))

@@ -22,6 +22,8 @@ from deeppurple.places import RUNS, SHIPPED_MODELS
 
 SHIPPED = ("accurate", "fast")
 KINDS = ("policy", "value")
+# Promotions share one output. By piece: how many logits rarer than the queen's each one is.
+_UNDER_PROMOTION = np.array([0, 0, 2.5, 4, 3.5, 0, 0, 0], np.float32)
 
 
 class Net:
@@ -47,7 +49,8 @@ class Nets(NamedTuple):
         """The policy's score for each of the (N, K) `moves`."""
         logits = self.policy.graph(encode(self.policy.encoder, states))["policy"]
         indices = policy_indices(self.policy.encoder, states, moves)
-        return logits[np.arange(len(states))[:, None], indices]
+        scores = logits[np.arange(len(states))[:, None], indices]
+        return scores - _UNDER_PROMOTION[(moves >> 12) & 7]
 
     def wdl(self, states: np.ndarray) -> np.ndarray:
         return softmax(self.value.graph(encode(self.value.encoder, states))["value"])

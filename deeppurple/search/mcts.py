@@ -75,11 +75,17 @@ class Search:
 
         def finished() -> bool:
             deep_enough = limits.depth is not None and self._best_line_is_complete(max_depth)
-            return deep_enough or time.monotonic() >= deadline or bool(should_stop and should_stop())
+            return (
+                deep_enough or time.monotonic() >= deadline or bool(should_stop and should_stop())
+            )
 
         while quotas.any():
             self._make_room()
             self._work_on_all_threads(run, finished)
+
+    def compact(self, least_visits: int = 0) -> None:
+        """Free the nodes that no root reaches, and those below a node with too few visits."""
+        compact(self.forest, least_visits, np.empty(self.forest.used[0], np.int32))
 
     def children(self, tree: int = 0) -> np.ndarray:
         """The root's children as NODE records, in the game's order; valid until the next change."""
@@ -175,7 +181,7 @@ class Search:
     def _make_room(self) -> None:
         least_visits = 0
         while not self._has_room() or (least_visits and self._is_half_full()):
-            compact(self.forest, least_visits, np.empty(self.forest.used[0], np.int32))
+            self.compact(least_visits)
             least_visits = 4 * max(least_visits, 1)
 
     def _is_half_full(self) -> bool:

@@ -33,7 +33,13 @@ def ranking(children: np.ndarray) -> np.ndarray:
     """Best first: the quickest proven win, then the most visited, last the slowest proven loss."""
     certain = (children["proof"] == LOSS).astype(int) - (children["proof"] == WIN)
     value = (children["losses"] - children["wins"]) / np.maximum(children["visits"], 1)
-    keys = (-children["prior"], -value, -children["visits"], certain * children["distance"], -certain)
+    keys = (
+        -children["prior"],
+        -value,
+        -children["visits"],
+        certain * children["distance"],
+        -certain,
+    )
     return np.lexsort(keys)
 
 

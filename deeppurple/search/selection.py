@@ -37,7 +37,9 @@ def new_batch(trees: int, per_tree: int) -> Batch:
     size = trees * per_tree
     starts, lengths = np.empty((2, size), np.int32)
     paths = Paths(starts, np.empty((size, MAX_DEPTH), np.int64), lengths)
-    return Batch(paths, np.empty(size, np.int64), np.empty(size, bool), np.empty(per_tree, np.int64))
+    return Batch(
+        paths, np.empty(size, np.int64), np.empty(size, bool), np.empty(per_tree, np.int64)
+    )
 
 
 @kernel
@@ -101,7 +103,10 @@ def _descend(forest: Forest, tree: int, puct: Puct, path: np.ndarray) -> tuple[i
 def _choose(nodes: np.ndarray, node: Node, root_priors: np.ndarray, puct: Puct) -> int:
     """The offset of the child with the highest value plus bonus for being little explored."""
     visits = node["visits"] + node["pending"]
-    bonus = (puct.exploration + puct.growth * math.log1p(visits / _GROWTH_FROM)) * math.sqrt(visits)
+    value = (node["wins"] - node["losses"]) / node["visits"]
+    doubt = 1 - puct.focus * value**2  # Near a decision, small differences in value mean more.
+    exploration = puct.exploration + puct.growth * math.log1p(visits / _GROWTH_FROM)
+    bonus = doubt * exploration * math.sqrt(visits)
     best, best_score = NO_NODE, -math.inf
     untried, untried_urge, tried_prior = NO_NODE, -1.0, 0.0
     for offset, child in enumerate(nodes[children_of(node)]):
@@ -111,14 +116,13 @@ def _choose(nodes: np.ndarray, node: Node, root_priors: np.ndarray, puct: Puct) 
         urge = bonus * prior / (1 + child["visits"] + child["pending"])
         if child["visits"]:
             tried_prior += prior
-            lost = puct.virtual_loss * child["pending"]
+            lost = doubt * puct.virtual_loss * child["pending"]
             score = urge + (child["losses"] - child["wins"] - lost) / (child["visits"] + lost)
             if score > best_score:
                 best, best_score = offset, score
         elif urge > untried_urge:
             untried, untried_urge = offset, urge
-    guess = (node["wins"] - node["losses"]) / node["visits"]
-    guess -= puct.first_play_reduction * math.sqrt(tried_prior)
+    guess = value - doubt * puct.first_play_reduction * math.sqrt(tried_prior)
     if untried != NO_NODE and guess + untried_urge > best_score:
         return untried
     return max(best, 0)

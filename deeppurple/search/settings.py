@@ -15,6 +15,7 @@ class Puct(NamedTuple):
     growth: float = 0.3  # Added to exploration each time visits grow e-fold, from a thousand on.
     first_play_reduction: float = 0.3  # How much worse than its parent an untried move is taken.
     virtual_loss: float = 0.2  # What each evaluation in flight counts as, in lost games.
+    focus: float = 0.0  # The share of exploration given up as a game nears its decision.
 
 
 @dataclass(frozen=True)

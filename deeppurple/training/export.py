@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import io
 import logging
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -52,7 +53,9 @@ def float_graph(net: keras.Model, planes: np.ndarray) -> bytes:
 def int8_graph(content: bytes, planes: np.ndarray) -> bytes:
     """A float graph with its trunk in int8, calibrated on `planes`."""
     graph = onnx.load_from_string(content)
-    batches = ({graph.graph.input[0].name: planes[at : at + 64]} for at in range(0, len(planes), 64))
+    batches = (
+        {graph.graph.input[0].name: planes[at : at + 64]} for at in range(0, len(planes), 64)
+    )
 
     class Calibration(quantization.CalibrationDataReader):
         def get_next(self) -> Any:
@@ -72,7 +75,8 @@ def int8_graph(content: bytes, planes: np.ndarray) -> bytes:
 
 
 def _in_trunk(node: onnx.NodeProto) -> bool:
-    return "/block" in node.name
+    """Whole runs of nodes must be int8, or converting between them eats the gain."""
+    return bool(re.search(r"/(block|squares/|add(_\d+)?/|re_lu)", node.name))
 
 
 def best_graph(

@@ -107,7 +107,9 @@ class Run:
 
     def finish(self, report: Callable[[Progress], None] | None) -> Card:
         minutes, epochs = self.plan.minutes, self.plan.epochs
-        budget = Budget(minutes and 60 * minutes, max(1, int(epochs * self.epoch)) if epochs else None)
+        budget = Budget(
+            minutes and 60 * minutes, max(1, int(epochs * self.epoch)) if epochs else None
+        )
         checked = in_batches(self.held_out[:_CHECKED_POSITIONS], 256)
         validation = [self.lesson.examples(records) for records in checked]
         loop = Loop(self.learner, budget, self.tally, validation, self._save, report, self.epoch)

@@ -14,13 +14,8 @@ _registered = keras.saving.register_keras_serializable(package="deeppurple")
 class ToFloat(keras.layers.Layer):
     """Planes travel as bytes."""
 
-    def __init__(self, scale: float = 1.0, **options: Any) -> None:
-        super().__init__(**options)
-        self.scale = scale
-
     def call(self, planes: Any) -> Any:
-        planes = ops.cast(planes, self.compute_dtype)
-        return planes if self.scale == 1 else planes * self.scale
+        return ops.cast(planes, self.compute_dtype)
 
 
 @_registered

@@ -109,7 +109,9 @@ class Learner:
 
         # The number of rows varies, and so does the number of actions in a row.
         signature = {
-            name: tf.TensorSpec((None, None) if one.ndim == 2 else (None, *one.shape[1:]), one.dtype)
+            name: tf.TensorSpec(
+                (None, None) if one.ndim == 2 else (None, *one.shape[1:]), one.dtype
+            )
             for name, one in examples.items()
         }
         return tf.function(on_every_replica, input_signature=[signature], autograph=False)

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from deeppurple.corpus.records import SWING_PLIES
 from deeppurple.games.chess.squares import POLICY_SIZE
 from deeppurple.training.backend import keras
 from deeppurple.training.layers import BoardWide, Embedding, ToFloat
@@ -11,6 +12,8 @@ from deeppurple.training.presets import Trunk
 
 layers = keras.layers
 Tensor = Any
+
+_MOVE_VECTOR = 32
 
 
 def convolution(features: Tensor, width: int, size: int, name: str, **options: Any) -> Tensor:
@@ -28,22 +31,26 @@ def trunk_of(planes: Tensor, trunk: Trunk) -> Tensor:
     features = convolution(planes, trunk.width, 1, "block_stem", use_bias=False)
     features = layers.ReLU()(Embedding(name="squares")(features))
     for index in range(trunk.depth):
-        features = _block(features, trunk, index)
+        if trunk.board_wide and index % 2:
+            features = _board_wide_block(features, index)
+        features = _local_block(features, index)
     return features
 
 
-def _block(features: Tensor, trunk: Trunk, index: int) -> Tensor:
-    name = f"block{index}"
-    if trunk.wide and index % trunk.wide == trunk.wide - 1:
-        sent = convolution(features, trunk.width // 2, 1, f"{name}_send", activation="relu")
-        heard = BoardWide(name=f"wide{index}")(sent)
-        features = layers.Add()([features, convolution(heard, trunk.width, 1, f"{name}_hear", kernel_initializer="zeros")])
-    hidden = convolution(features, trunk.width, 3, f"{name}_in", activation="relu")
-    if trunk.pool and index % trunk.pool == 0:
-        pooled = layers.GlobalAveragePooling2D(keepdims=True)(hidden)
-        features = layers.Add()([features, layers.Dense(trunk.width, name=f"{name}_pool", kernel_initializer="zeros")(pooled)])
-    change = convolution(hidden, trunk.width, 3 if trunk.kind == "full" else 1, f"{name}_out", kernel_initializer="zeros")
+def _local_block(features: Tensor, index: int) -> Tensor:
+    """Each block starts by changing nothing, which is why no layer needs normalising."""
+    width = features.shape[-1]
+    hidden = convolution(features, width, 3, f"block{index}_in", activation="relu")
+    change = convolution(hidden, width, 1, f"block{index}_out", kernel_initializer="zeros")
     return layers.ReLU()(layers.Add()([features, change]))
+
+
+def _board_wide_block(features: Tensor, index: int) -> Tensor:
+    width = features.shape[-1]
+    sent = convolution(features, width // 2, 1, f"block{index}_send", activation="relu")
+    heard = BoardWide(name=f"wide{index}")(sent)
+    change = convolution(heard, width, 1, f"block{index}_hear", kernel_initializer="zeros")
+    return layers.Add()([features, change])
 
 
 def value_head(features: Tensor, planes: Tensor, width: int) -> Tensor:
@@ -64,8 +71,8 @@ def policy_net(plane_count: int, trunk: Trunk) -> keras.Model:
         # A move scores by how well its origin's vector matches its target's.
         small = keras.initializers.VarianceScaling(0.05)
         origins, targets = (
-            layers.Reshape((64, trunk.head))(
-                convolution(features, trunk.head, 1, name, kernel_initializer=small)
+            layers.Reshape((64, _MOVE_VECTOR))(
+                convolution(features, _MOVE_VECTOR, 1, name, kernel_initializer=small)
             )
             for name in ("block_origins", "block_targets")
         )
@@ -78,9 +85,10 @@ def value_net(plane_count: int, trunk: Trunk) -> keras.Model:
     floats = ToFloat()(planes)
     features = trunk_of(floats, trunk)
     hidden = layers.Flatten()(features) if trunk.plain else value_head(features, floats, 64)
+    start = "glorot_uniform" if trunk.plain else "zeros"
     outputs = {
-        name: layers.Dense(size, name=name, kernel_initializer="zeros")(hidden)
-        for name, size in (("value", 3), ("swings", 2))
+        name: layers.Dense(size, name=name, kernel_initializer=start)(hidden)
+        for name, size in (("value", 3), ("swings", len(SWING_PLIES)))
     }
     return keras.Model(planes, outputs)
 

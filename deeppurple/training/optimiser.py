@@ -45,7 +45,7 @@ class MuonAdam(keras.optimizers.Optimizer):
         else:
             self.assign_add(square, (tf.square(gradient) - square) * (1 - _ADAM_MEMORY))
             settled = 1 - _ADAM_MEMORY ** tf.cast(self.iterations + 1, tf.float32)
-            update = self.settings.boost * mean * tf.math.rsqrt(square / settled + 1e-14)
+            update = mean * tf.math.rsqrt(square / settled + 1e-14)
         if self.decays[index]:
             update += self.settings.weight_decay * variable
         self.assign_sub(variable, learning_rate * update)

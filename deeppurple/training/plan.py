@@ -81,7 +81,9 @@ def make_plan(kind: str, options: FitOptions, positions: int) -> Plan:
     rate = preset.optimiser.rate
     if options.start_from:
         if options.preset or options.planes:
-            raise TrainingError("--from takes the net's shape from its model: drop --preset, --planes")
+            raise TrainingError(
+                "--from takes the net's shape from its model: drop --preset, --planes"
+            )
         folder, card = parent_of(kind, options.start_from)
         try:
             preset, earlier = preset_from_json(card["net"]), list(card["training"])

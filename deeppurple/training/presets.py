@@ -5,21 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Optimiser:
-    rate: float = 4e-3
+    rate: float = 5e-3
     weight_decay: float = 0.03
-    muon: bool = True
-    boost: float = 1.0
+    muon: bool = True  # Otherwise Adam throughout.
 
 
 @dataclass(frozen=True)
 class Trunk:
     width: int
     depth: int  # Residual blocks; for a plain net, layers.
+    board_wide: bool = False  # Whether every second block first mixes the whole board.
     plain: bool = False
-    kind: str = "full"
-    wide: int = 0
-    pool: int = 0
-    head: int = 32
 
 
 @dataclass(frozen=True)
@@ -32,4 +28,22 @@ class Preset:
 
 DEFAULT_MINUTES = {"policy": 10.0, "value": 5.0}
 DEFAULT_EPOCHS = 4.0
-PRESETS = {"policy": {"residual": Preset(Trunk(48, 3, kind="light"))}, "value": {"residual": Preset(Trunk(32, 1, kind="light"))}}
+
+_PAPER = {
+    f"paper{layers}": Preset(Trunk(64, layers, plain=True), "paper", Optimiser(1e-3, 0, muon=False))
+    for layers in (3, 5, 13)
+}
+PRESETS = {
+    "policy": {
+        "residual": Preset(Trunk(48, 4, board_wide=True)),
+        "small": Preset(Trunk(32, 3)),
+        "large": Preset(Trunk(64, 6, board_wide=True), batch_size=384),
+        **_PAPER,
+    },
+    "value": {
+        "residual": Preset(Trunk(32, 1), optimiser=Optimiser(3e-3), batch_size=1024),
+        "small": Preset(Trunk(32, 0), optimiser=Optimiser(3e-3), batch_size=1024),
+        "large": Preset(Trunk(32, 3, board_wide=True), optimiser=Optimiser(3e-3), batch_size=1024),
+        **_PAPER,
+    },
+}

@@ -36,7 +36,9 @@ def _basics(sides: tuple[str, str]) -> list[Plane]:
 
 PAPER = (
     *_basics(_COLOURS),
-    *_each("{side}_{kind}", "full if {side} may castle {kind}", _COLOURS, ("kingside", "queenside")),
+    *_each(
+        "{side}_{kind}", "full if {side} may castle {kind}", _COLOURS, ("kingside", "queenside")
+    ),
 )
 
 # Seen from the mover's side: for Black, ranks are mirrored. A move is *safe* if it loses nothing

@@ -61,7 +61,9 @@ LAST_MOVER_ATTACKS = _at("last_mover_attacks")
 
 
 @helper
-def mark_rich_planes(position: Position, history: int, masks: np.ndarray, moves: np.ndarray) -> None:
+def mark_rich_planes(
+    position: Position, history: int, masks: np.ndarray, moves: np.ndarray
+) -> None:
     """Fill `masks`, which starts empty. `moves` is scratch space."""
     flipped = position.turn == BLACK
     if flipped:
@@ -193,4 +195,6 @@ def _mark_history(position: Position, history: int, flipped: bool, masks: np.nda
     if masks[MOVES + 1]:
         square, occupied = lowest(masks[MOVES + 1]), position.ours | position.theirs
         masks[LAST_CAPTURE] = masks[MOVES + 1] if history & CAPTURED else 0
-        masks[LAST_MOVER_ATTACKS] = piece_attacks(kind_at(position, square), BLACK, square, occupied)
+        masks[LAST_MOVER_ATTACKS] = piece_attacks(
+            kind_at(position, square), BLACK, square, occupied
+        )

@@ -53,11 +53,6 @@ def promotion_of(move: int) -> int:
 
 
 @helper
-def policy_index(move: int, mirrored: bool) -> int:
-    return (move ^ MIRROR_MOVE if mirrored else move) & (POLICY_SIZE - 1)
-
-
-@helper
 def forward(squares: int, colour: int) -> int:
     return squares << 8 if colour == WHITE else shift_down(squares, 8)
 

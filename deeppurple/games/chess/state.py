@@ -63,3 +63,8 @@ def repetitions(state: np.ndarray) -> int:
     for index in range(state[KEY_COUNT] - 2, -1, -2):
         seen += state[KEYS + index] == current
     return seen
+
+
+def same_state(one: np.ndarray, other: np.ndarray) -> bool:
+    words = KEYS + one[KEY_COUNT]
+    return np.array_equal(one[:words], other[:words])

@@ -1,0 +1,56 @@
+"""How long to think."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+_MOVES_TO_COME = 20
+_MOST_OF_CLOCK = 0.4
+_EXTENSION = 2.0  # Times the usual share, while the most visited move is not the best valued.
+_SAFE_LEAD = 0.6  # Of the simulations still to come: the runner-up hardly ever gets more.
+
+
+@dataclass(frozen=True)
+class Limit:
+    """When a search ends: at the first of these. With none, it goes on until it is stopped."""
+
+    seconds: float | None = None
+    simulations: int | None = None
+    depth: int | None = None
+    mate: int | None = None  # Look for a mate in this many moves.
+    clock: float | None = None  # The mover's seconds left, of which the engine takes its share.
+    increment: float = 0.0
+    moves_to_go: int | None = None
+
+
+class TimeBudget:
+    """The seconds for one move, after `overhead` for getting it to the clock."""
+
+    def __init__(self, limit: Limit, overhead: float) -> None:
+        self.usual = self.most = math.inf
+        if limit.clock is not None:
+            left = max(0.0, limit.clock - overhead)
+            moves = min(max(limit.moves_to_go or _MOVES_TO_COME, 1), _MOVES_TO_COME)
+            self.usual = max(0.0, left / moves + limit.increment - overhead / 2)
+            self.most = min(_EXTENSION * self.usual, left * max(_MOST_OF_CLOCK, 0.8 / moves))
+        if limit.seconds is not None:
+            self.most = min(self.most, limit.seconds)
+
+    def is_spent(self, seconds: float, simulations: int, children: np.ndarray) -> bool:
+        """Whether to move now, after so much search, given the root's children."""
+        if seconds >= self.most:
+            return True
+        if self.usual == math.inf:
+            return False
+        if len(children) < 2:
+            return True
+        runner_up, leader = children[np.argsort(children["visits"])[-2:]]
+        if seconds < self.usual:
+            to_come = simulations * (self.usual - seconds) / max(seconds, 1e-6)
+            return leader["visits"] - runner_up["visits"] > _SAFE_LEAD * to_come > 0
+        return _value(leader) >= _value(runner_up)
+
+
+def _value(child: np.void) -> float:
+    return (child["losses"] - child["wins"]) / child["visits"] if child["visits"] else -1.0

@@ -1,0 +1,195 @@
+"""The chess player: a search, its nets, a clock and a level."""
+
+import dataclasses
+import threading
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import chess
+import numpy as np
+
+from deeppurple.engine.analysis import Analysis, line_of
+from deeppurple.engine.clock import Limit, TimeBudget
+from deeppurple.engine.evaluator import ChessEvaluator
+from deeppurple.engine.levels import FULL, Level, level_named
+from deeppurple.games.chess.boards import action_of, move_from_action, state_of
+from deeppurple.games.chess.game import Chess
+from deeppurple.games.chess.state import same_state
+from deeppurple.games.seam import LOSS, UNDECIDED, WIN, step
+from deeppurple.inference.model import softmax
+from deeppurple.inference.nets import Nets, load_nets
+from deeppurple.search.mcts import Search
+from deeppurple.search.settings import Limits, Puct, SearchSettings
+
+CHESS_SEARCH = SearchSettings(
+    puct=Puct(exploration=1.1, growth=0.25, first_play_reduction=0.25, focus=0.85),
+    temperature=1.25,
+    root_temperature=1.25,
+    batch_size=48,
+    lazy_policy=True,
+)
+_REPORT_SECONDS = 0.25
+_OPENING_MOVES = 8
+
+
+@dataclasses.dataclass
+class Watch:
+    """A hold on a running search, for another thread or a display."""
+
+    stop: threading.Event = dataclasses.field(default_factory=threading.Event)
+    # While this is set the limit's time does not run, as in pondering.
+    clock_paused: threading.Event = dataclasses.field(default_factory=threading.Event)
+    report: Callable[[Analysis], None] | None = None  # Called a few times a second.
+
+
+class Engine:
+    """Plays one game at a time, and keeps its tree from move to move.
+
+    `model` is a shipped name, a model folder, or Nets that several engines share.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | Nets = "fast",
+        *,
+        level: str | Level = FULL,
+        threads: int = 1,
+        megabytes: int = 128,
+        seed: int | None = None,
+    ) -> None:
+        self.nets = model if isinstance(model, Nets) else load_nets(model)
+        self.level = level_named(level) if isinstance(level, str) else level
+        self.move_overhead = 0.02  # Seconds that a move takes to reach the clock.
+        self.variety = 0.0  # Expected score, 0 to 1, that may be given up to vary the opening.
+        self._random = np.random.default_rng(seed)
+        settings = dataclasses.replace(CHESS_SEARCH, threads=threads, megabytes=megabytes)
+        self._search = Search(Chess(), ChessEvaluator(self.nets), state_of(chess.Board()), settings)
+        self._plies: int | None = None  # Played before the root, if it belongs to this game.
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, rather than on the clock."""
+        board = chess.Board()
+        board.push_uci("e2e4")
+        self._follow(board)
+        self._search.run(Limits(simulations=32))
+        self._search.compact()
+        self.new_game()
+
+    def new_game(self) -> None:
+        self._plies = None
+
+    def play(self, board: chess.Board, limit: Limit = Limit(seconds=1.0)) -> chess.Move | None:  # noqa: B008
+        """The engine's move, or None if there is no legal one."""
+        return self.analyse(board, limit).move
+
+    def analyse(
+        self,
+        board: chess.Board,
+        limit: Limit = Limit(seconds=1.0),  # noqa: B008
+        *,
+        lines: int = 1,
+        only: Collection[chess.Move] = (),
+        watch: Watch | None = None,
+    ) -> Analysis:
+        """Search `board`, among `only` these moves if any is legal; report the best `lines`.
+
+        It ends early once the result is proven, even with no limit.
+        """
+        thinking = _Thinking(self, limit, lines, watch or Watch())
+        if self.level.simulations is not None:
+            self.new_game()
+        self._follow(board)
+        counts = [
+            count for count in (limit.simulations, self.level.simulations) if count is not None
+        ]
+        limits = Limits(min(counts, default=None), limit.depth, past_proof=bool(limit.mate))
+        allowed = [action_of(move) for move in only if board.is_legal(move)]
+        self._search.run(limits, thinking.is_over, only=allowed)
+        return dataclasses.replace(thinking.analysis(), move=self._choose(board))
+
+    def probabilities(self, board: chess.Board) -> dict[chess.Move, float]:
+        """How likely the players that the policy learnt from are to make each move; no search."""
+        return move_probabilities(self.nets, board)
+
+    def _follow(self, board: chess.Board) -> None:
+        """Make `board` the root, keeping the tree if it continues the last one searched."""
+        state = state_of(board)
+        for move in board.move_stack[self._plies :] if self._plies is not None else ():
+            if action_of(move) not in self._search.children()["action"]:
+                break
+            self._search.advance(action_of(move))
+        if self._plies is None or not same_state(self._search.states[0], state):
+            self._search.reset(state)
+        self._plies = len(board.move_stack)
+
+    def _choose(self, board: chess.Board) -> chess.Move | None:
+        varied = self.variety > 0 and board.fullmove_number <= _OPENING_MOVES
+        candidates = self._search.candidates(None if varied or self.level.temperature else 1)
+        if not candidates:
+            return None
+        best = candidates[0]
+        if best.proof == UNDECIDED and (varied or self.level.temperature):
+            weights = np.array([one.prior + one.visits * (one.proof != LOSS) for one in candidates])
+            if not self.level.temperature:
+                scores = np.array([one.wdl[WIN] - one.wdl[LOSS] for one in candidates]) / 2
+                weights *= (scores >= scores[0] - self.variety) & (weights >= weights[0] / 8)
+            weights = (weights / weights.max()) ** (1 / (self.level.temperature or 1))
+            best = candidates[self._random.choice(len(weights), p=weights / weights.sum())]
+        return move_from_action(best.action)
+
+
+class _Thinking:
+    """One search as it runs: its time, its reports, and whether it is over."""
+
+    def __init__(self, engine: Engine, limit: Limit, lines: int, watch: Watch) -> None:
+        self.search, self.limit, self.lines, self.watch = engine._search, limit, lines, watch
+        self.budget = TimeBudget(limit, engine.move_overhead)
+        self.started = self.clock_started = self.reported = time.monotonic()
+        self.off_the_clock = 0
+
+    def is_over(self) -> bool:
+        now, simulations = time.monotonic(), int(self.search.depths.sum())
+        if self.watch.report and now - self.reported >= _REPORT_SECONDS:
+            self.reported = now
+            self.watch.report(self.analysis())
+        if self.watch.stop.is_set() or self._mate_is_found():
+            return True
+        if self.watch.clock_paused.is_set():
+            self.clock_started, self.off_the_clock = now, simulations
+            return False
+        spent = (now - self.clock_started, simulations - self.off_the_clock)
+        return self.budget.is_spent(*spent, self.search.children())
+
+    def _mate_is_found(self) -> bool:
+        if not self.limit.mate:
+            return False
+        children = self.search.children()
+        return bool(
+            ((children["proof"] == LOSS) & (children["distance"] < 2 * self.limit.mate)).any()
+        )
+
+    def analysis(self) -> Analysis:
+        lines = tuple(map(line_of, self.search.candidates(self.lines)))
+        depths, forest = self.search.depths, self.search.forest
+        simulations = int(depths.sum())
+        return Analysis(
+            move=lines[0].move if lines else None,
+            lines=lines,
+            wdl=lines[0].wdl if lines else self.search.wdl(),
+            simulations=simulations,
+            seconds=time.monotonic() - self.started,
+            depth=max(1, round(depths @ np.arange(len(depths)) / max(simulations, 1))),
+            deepest=int(np.flatnonzero(depths).max(initial=1)),
+            fullness=int(forest.used[0]) / len(forest.nodes),
+        )
+
+
+def move_probabilities(nets: Nets, board: chess.Board) -> dict[chess.Move, float]:
+    """The policy's opinion of every legal move, likeliest first."""
+    leaves = step(Chess(), state_of(board)[None])
+    actions = leaves.actions[:, : leaves.counts[0]]
+    if not actions.size:
+        return {}
+    chances = softmax(nets.logits(leaves.states, actions))[0]
+    return {move_from_action(actions[0, n]): float(chances[n]) for n in np.argsort(-chances)}

@@ -1,0 +1,53 @@
+"""The chess nets as the search's Evaluator."""
+
+import threading
+
+import numpy as np
+
+from deeppurple.engine.judgement import Quiet, judge, quieten
+from deeppurple.games.chess.board2array import encode
+from deeppurple.games.chess.state import HISTORY
+from deeppurple.games.seam import Leaves
+from deeppurple.inference.nets import Nets
+from deeppurple.search.evaluator import Evaluation
+
+MATERIAL_WEIGHT = 0.2  # Logits a pawn, on top of the value net's own opinion.
+_CACHE_ENTRIES = 1 << 17
+_NOTHING = np.empty((0, 3), np.float32)
+
+
+class ChessEvaluator:
+    """Many lines settle into the same quiet position, so the value net's answers are cached."""
+
+    def __init__(self, nets: Nets, material_weight: float = MATERIAL_WEIGHT) -> None:
+        self.nets, self.material_weight = nets, material_weight
+        self._keys = np.zeros(_CACHE_ENTRIES, np.int64)
+        self._logits = np.zeros((_CACHE_ENTRIES, 3), np.float32)
+        self._lock = threading.Lock()
+
+    def evaluate(
+        self, leaves: Leaves, value_rows: np.ndarray, policy_rows: np.ndarray
+    ) -> Evaluation:
+        wdl = logits = _NOTHING
+        if len(value_rows):
+            quiet, wdl = (
+                quieten(leaves.states, value_rows),
+                np.empty((len(value_rows), 3), np.float32),
+            )
+            judge(quiet, self._value_logits(quiet), self.material_weight, wdl)
+        if len(policy_rows):
+            moves = leaves.actions[policy_rows, : leaves.counts.max()]
+            logits = self.nets.logits(leaves.states[policy_rows, : HISTORY + 1], moves)
+        return Evaluation(wdl, logits)
+
+    def _value_logits(self, quiet: Quiet) -> np.ndarray:
+        slots = quiet.keys % _CACHE_ENTRIES
+        with self._lock:
+            logits = self._logits[slots]
+            (missing,) = (self._keys[slots] != quiet.keys).nonzero()
+        if len(missing):
+            net = self.nets.value
+            logits[missing] = net.graph(encode(net.encoder, quiet.states[missing]))["value"]
+            with self._lock:
+                self._keys[slots], self._logits[slots] = quiet.keys, logits
+        return logits

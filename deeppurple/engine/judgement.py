@@ -1,0 +1,117 @@
+"""The chess knowledge around the value net: what it is asked, and how its answer is read."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from deeppurple.games.bits import count, lowest, mix
+from deeppurple.games.chess.position import Position, insufficient_material, key, load, store
+from deeppurple.games.chess.quiescence import MATE, MAX_PLIES, settle
+from deeppurple.games.chess.squares import LIGHT_SQUARES, MAX_MOVES
+from deeppurple.games.chess.state import FIFTY_MOVES, HISTORY
+from deeppurple.games.seam import DRAW, LOSS, WIN
+from deeppurple.jit import helper, kernel
+
+_PROGRESS_SHARE = 0.15  # Of a win, withheld until material grows or the king is cornered.
+_CLOCK_SHARE = 0.3  # Of a win, lost as the fifty-move rule comes near.
+_MATE_SEEN = 0.995  # Short of certain, so that the search goes on to prove it.
+
+
+class Quiet(NamedTuple):
+    """Where the forcing play from N leaves ends."""
+
+    states: np.ndarray  # (N, HISTORY + 1) int64, without history
+    keys: np.ndarray  # (N,) int64: equal where the value net would see the same
+    leads: np.ndarray  # (N,) int64: the material lead, or ±MATE, of the mover there
+    flipped: np.ndarray  # (N,) bool: whether that is the leaf's other player
+
+
+def quieten(states: np.ndarray, rows: np.ndarray) -> Quiet:
+    keys, leads = np.empty((2, len(rows)), np.int64)
+    quiet = Quiet(
+        np.zeros((len(rows), HISTORY + 1), np.int64), keys, leads, np.empty(len(rows), bool)
+    )
+    _quieten(states, rows, quiet, np.empty((MAX_PLIES, MAX_MOVES), np.int64), MATE, 0)
+    return quiet
+
+
+@kernel
+def _quieten(
+    states: np.ndarray, rows: np.ndarray, quiet: Quiet, moves: np.ndarray, window: int, ply: int
+) -> None:
+    for slot, row in enumerate(rows):
+        leaf = load(states[row])
+        lead, end = settle(leaf, -window, window, ply, moves)
+        store(end, quiet.states[slot])
+        quiet.keys[slot] = mix(key(end), min(end.halfmove_clock // 10, 3))
+        quiet.flipped[slot] = end.turn != leaf.turn
+        quiet.leads[slot] = -lead if quiet.flipped[slot] else lead
+
+
+@kernel
+def judge(quiet: Quiet, logits: np.ndarray, material_weight: float, wdl: np.ndarray) -> None:
+    """Turn the net's (N, 3) `logits` for the quiet states into chances for the leaves."""
+    for slot in range(len(logits)):
+        win, loss = _chances(
+            load(quiet.states[slot]), quiet.leads[slot], logits[slot], material_weight
+        )
+        if quiet.flipped[slot]:
+            win, loss = loss, win
+        wdl[slot, WIN], wdl[slot, DRAW], wdl[slot, LOSS] = win, 1 - win - loss, loss
+
+
+@helper
+def _chances(
+    position: Position, lead: int, logits: np.ndarray, material_weight: float
+) -> tuple[float, float]:
+    if lead == -MATE:
+        return 0.0, _MATE_SEEN
+    if insufficient_material(position):
+        return 0.0, 0.0
+    # A master who is material down mostly has something for it; a search's stray line has not.
+    win = math.exp(logits[WIN] - logits[DRAW] + material_weight * lead)
+    loss = math.exp(logits[LOSS] - logits[DRAW] - material_weight * lead)
+    win, loss = win / (1 + win + loss), loss / (1 + win + loss)
+    if _mates_by_force(position, position.ours):
+        win, loss = 1.0, 0.0
+    elif _mates_by_force(position, position.theirs):
+        win, loss = 0.0, 1.0
+    patience = 1 - _CLOCK_SHARE * min(position.halfmove_clock / FIFTY_MOVES, 1) ** 2
+    win *= patience * _convertible(position, position.ours, lead)
+    return win, loss * patience * _convertible(position, position.theirs, -lead)
+
+
+@helper
+def _mates_by_force(position: Position, side: int) -> bool:
+    """Whether `side` has mating pieces against a bare king. Masters resign long before."""
+    if count((position.ours | position.theirs) & ~side) > 1:
+        return False
+    light, dark = position.bishops & LIGHT_SQUARES, position.bishops & ~LIGHT_SQUARES
+    colours = (light != 0) + (dark != 0) + (position.knights != 0)
+    return position.rooks | position.queens != 0 or colours >= 2
+
+
+@helper
+def _convertible(position: Position, side: int, lead: int) -> float:
+    """The share of its winning chances that `side` is credited with. Among positions that are
+    all won, it rises with progress, so that the engine converts instead of shuffling."""
+    minors = position.knights | position.bishops
+    if not side & ~position.kings & ~minors and count(side & minors) < 2:
+        return 0.05
+    progress = math.tanh(max(lead, 0) / 10)
+    if _mates_by_force(position, side):
+        progress = 0.4 + 0.25 * progress + 0.35 * _cornered(position, side)
+    return 1 - _PROGRESS_SHARE * (1 - progress)
+
+
+@helper
+def _cornered(position: Position, side: int) -> float:
+    """Towards 1 as the bare king nears a corner where it can be mated, and the other king, it."""
+    hunter, prey = lowest(position.kings & side), lowest(position.kings & ~side)
+    apart = abs(hunter % 8 - prey % 8) + abs(hunter // 8 - prey // 8)
+    file, rank = prey % 8 - 3.5, prey // 8 - 3.5
+    outwards = abs(file) + abs(rank)
+    if not position.rooks | position.queens and count(position.bishops) == 1:
+        outwards = abs(file - rank if position.bishops & LIGHT_SQUARES else file + rank)
+    return (2 * outwards + 14 - apart) / 26
