@@ -9,10 +9,10 @@ import numpy as np
 
 from deeppurple.errors import TrainingError
 from deeppurple.files import atomic, check_format, write_bytes
+from deeppurple.inference.metrics import METRICS_FORMAT
 
 CHECKPOINT = "checkpoint.npz"
 CHECKPOINT_FORMAT = 1
-METRICS_FORMAT = 1
 
 
 def save_checkpoint(path: Path, state: dict[str, Any], arrays: list[np.ndarray]) -> None:
