@@ -44,8 +44,9 @@ class Filters:
             raise DataError("the number of games to keep must be at least 1")
         if self.max_elo is not None and (self.min_elo or 0) > self.max_elo:
             raise DataError(f"no Elo is at least {self.min_elo} and at most {self.max_elo}")
-        if any(name is not None and not name.strip() for name in self.names):
-            raise DataError("a player's name is empty")
+        for name in self.names:
+            if not name.strip() or name.encode(errors="replace").decode() != name:
+                raise DataError(f"the player's name {name!r} is empty or not valid text")
         for speed in set(self.time_controls) - set(TIME_CONTROLS):
             raise DataError(f"unknown time control {speed!r}: use {', '.join(TIME_CONTROLS)}")
         for date in (self.since, self.until):

@@ -130,6 +130,7 @@ def test_bots(sift):
         {"min_elo": 2000, "max_elo": 1000},
         {"time_controls": ("slow",)},
         {"player": " "},
+        {"exclude_players": ("M\udcf6ller",)},
         {"max_games": 0},
     ],
 )
