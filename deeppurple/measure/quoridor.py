@@ -1,12 +1,10 @@
 """What a Quoridor match came to."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
 from deeppurple.engine.quoridor_match import Played
-
-_Z = 1.96
+from deeppurple.measure.statistics import wilson
 
 
 def summarise(results: Iterable[Played]) -> dict[str, Any]:
@@ -27,12 +25,5 @@ def _counts(games: list[Played]) -> dict[str, Any]:
         "p1_wins": points.count(1),
         "p2_wins": points.count(0),
         "draws": points.count(0.5),
-        "p1_win_interval": _wilson(points.count(1), len(games)),
+        "p1_win_interval": wilson(points.count(1), len(games)),
     }
-
-
-def _wilson(wins: int, games: int) -> list[float]:
-    """The 95% interval of a share, which stays sound at no wins and at all wins."""
-    middle = wins + _Z**2 / 2
-    spread = _Z * math.sqrt(wins * (games - wins) / max(games, 1) + _Z**2 / 4)
-    return [round(abs(middle + sign * spread) / (games + _Z**2), 4) for sign in (-1, 1)]

@@ -1,0 +1,80 @@
+"""deeppurple puzzles"""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deeppurple.cli.common import json_option, print_json
+
+
+@click.command("puzzles")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--model",
+    metavar="PLAYER",
+    default="fast",
+    help="A model, or any player that `match` takes.  [default: fast]",
+)
+@click.option("--seconds", metavar="S", help="Seconds a move.  [default: 1]")
+@click.option("--nodes", metavar="N", help="Nodes a move, instead.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Take the first N of each file.")
+@click.option("--missed", is_flag=True, help="List the puzzles that were not solved.")
+@json_option
+def command(
+    files: tuple[Path, ...],
+    model: str,
+    limit: int | None,
+    missed: bool,
+    as_json: bool,
+    **pace: str | None,
+) -> None:
+    """Solve EPD suites or Lichess puzzle CSV.
+
+    \b
+    Examples:
+      deeppurple puzzles wac.epd
+      deeppurple puzzles lichess_db_puzzle.csv.zst --limit 1000 --nodes 800
+    """
+    from tqdm import tqdm
+
+    from deeppurple.measure.entrants import Entrant
+    from deeppurple.measure.pace import Pace
+    from deeppurple.measure.puzzles import solve, tally
+    from deeppurple.measure.seat import Seat
+    from deeppurple.measure.suites import read_puzzles
+
+    entrant = Entrant.parse(model, Pace.parse(**pace) or Pace(seconds=1.0))
+    if entrant.pace.clock:
+        raise click.UsageError("puzzles take seconds or nodes, not a clock")
+    suites = {str(path): read_puzzles(path, limit) for path in files}
+    count = sum(map(len, suites.values()))
+    bar = tqdm(total=count, unit="puzzle", leave=False, disable=None)
+    with closing(Seat(entrant)) as seat, bar:
+        results = [{"file": name, **solve(seat, one, bar.update)} for name, one in suites.items()]
+    total = tally(sum(result["solved"] for result in results), count)
+    if as_json:
+        print_json({"player": entrant.name, "pace": str(entrant.pace), **total, "files": results})
+        return
+    click.echo(f"{entrant.name}, {entrant.pace}")
+    for result in results:
+        _show(result, missed)
+    if len(results) > 1:
+        click.echo(f"Together: {_counted(total)}")
+
+
+def _show(result: dict[str, Any], missed: bool) -> None:
+    click.echo(f"{result['file']}: {_counted(result)}")
+    for band, counts in result["by_rating"].items():
+        click.echo(f"  rated {band}: {_counted(counts)}")
+    for miss in result["missed"] if missed else ():
+        line = "  {id}: played {played}, wanted {wanted}".format(**miss)
+        click.echo("".join(filter(str.isprintable, line)))
+
+
+def _counted(counts: dict[str, Any]) -> str:
+    low, high = counts["interval"]
+    return (
+        "{solved} of {puzzles}, {share:.1%}".format(**counts) + f" (95%: {low:.1%} to {high:.1%})"
+    )
