@@ -1,3 +1,38 @@
-"""DeepPurple turns PGN archives into a chess engine on an ordinary CPU."""
+"""DeepPurple turns PGN archives into a chess engine on an ordinary CPU.
+
+The names in `__all__` are the whole public API. Each is imported on first use, so that nothing
+but `fit` ever loads TensorFlow.
+"""
+
+import importlib
+from typing import Any
 
 __version__ = "1.0.0"
+
+_HOMES = {
+    "Analysis": "engine.analysis",
+    "Board2Array": "games.chess.board2array",
+    "DataError": "errors",
+    "DeepPurpleError": "errors",
+    "Engine": "engine.engine",
+    "Filters": "corpus.filters",
+    "Limit": "engine.clock",
+    "Line": "engine.analysis",
+    "ModelError": "errors",
+    "RulesError": "errors",
+    "TrainingError": "errors",
+    "evaluate": "measure.accuracy",
+    "fit": "training.fit",
+    "preprocess": "corpus.preprocess",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -51,11 +51,10 @@ def command(kind: str, as_json: bool, **flags: Any) -> None:
 
 def fit_with_bar(kind: str, **flags: Any) -> dict[str, Any]:
     from deeppurple.training.fit import fit
-    from deeppurple.training.plan import FitOptions
 
     try:
         with training_bar(kind) as report:
-            return fit(kind, FitOptions(**flags), report)
+            return fit(kind, progress=report, **flags)
     except KeyboardInterrupt:
         click.echo("Stopped; the same command with --resume goes on from here.", err=True)
         raise

@@ -58,6 +58,10 @@ def moves_of(records: np.ndarray) -> np.ndarray:
     return records["moves"] & 0xFFFF
 
 
+def starts_game(records: np.ndarray) -> np.ndarray:
+    return records["moves"] >> 16 == 0
+
+
 def wdl_of(records: np.ndarray) -> np.ndarray:
     win, loss = (records[field].astype(np.float32) / CERTAIN for field in ("win", "loss"))
     return np.stack([win, np.maximum(1 - win - loss, 0), loss], axis=1)

@@ -62,3 +62,31 @@ def _log_softmax(logits: np.ndarray) -> np.ndarray:
 def _joined(parts: Iterable[Scores]) -> Scores:
     listed = list(parts)
     return {name: np.concatenate([part[name] for part in listed]) for name in listed[0]}
+
+
+class GameMean:
+    """A mean over positions, with a 95% margin that treats each game as one draw: the positions
+    of a game are far from independent. Memory stays the same however many are added."""
+
+    def __init__(self) -> None:
+        self._sums = np.zeros(2)
+        self._products = np.zeros((2, 2))
+
+    def add(self, scores: np.ndarray, games: np.ndarray) -> None:
+        """`games` numbers the game of each score; no game comes in two calls."""
+        per_game = np.array([np.bincount(games, scores), np.bincount(games)], np.float64)
+        self._sums += per_game.sum(1)
+        self._products += per_game @ per_game.T
+
+    @property
+    def count(self) -> int:
+        return int(self._sums[1])
+
+    @property
+    def mean(self) -> float:
+        return float(self._sums[0] / self._sums[1])
+
+    @property
+    def margin(self) -> float:
+        residual = np.array([1, -self.mean])
+        return float(1.96 * np.sqrt(max(0, residual @ self._products @ residual)) / self.count)

@@ -4,14 +4,16 @@ import threading
 
 import numpy as np
 
-from deeppurple.engine.judgement import Quiet, judge, quieten
+from deeppurple.engine.judgement import Bias, Quiet, judge, quieten
 from deeppurple.games.chess.board2array import encode
 from deeppurple.games.chess.state import HISTORY
 from deeppurple.games.seam import Leaves
 from deeppurple.inference.nets import Nets
 from deeppurple.search.evaluator import Evaluation
 
-MATERIAL_WEIGHT = 0.2  # Logits a pawn, on top of the value net's own opinion.
+# Logits a pawn, on top of a net that knows human games only: a master who is material down
+# mostly has something for it, and a search's stray line has not.
+_MATERIAL_WEIGHT = 0.2
 _CACHE_ENTRIES = 1 << 17
 _NOTHING = np.empty((0, 3), np.float32)
 
@@ -19,8 +21,11 @@ _NOTHING = np.empty((0, 3), np.float32)
 class ChessEvaluator:
     """Many lines settle into the same quiet position, so the value net's answers are cached."""
 
-    def __init__(self, nets: Nets, material_weight: float = MATERIAL_WEIGHT) -> None:
-        self.nets, self.material_weight = nets, material_weight
+    def __init__(self, nets: Nets, converting: bool = True) -> None:
+        """While `converting`, a won position is worth more the nearer the win is."""
+        self.nets = nets
+        improved = any("own_positions" in one for one in nets.value.card.get("training", ()))
+        self.bias = Bias(0.0 if improved else _MATERIAL_WEIGHT, converting)
         self._keys = np.zeros(_CACHE_ENTRIES, np.int64)
         self._logits = np.zeros((_CACHE_ENTRIES, 3), np.float32)
         self._lock = threading.Lock()
@@ -34,7 +39,7 @@ class ChessEvaluator:
                 quieten(leaves.states, value_rows),
                 np.empty((len(value_rows), 3), np.float32),
             )
-            judge(quiet, self._value_logits(quiet), self.material_weight, wdl)
+            judge(quiet, self._value_logits(quiet), self.bias, wdl)
         if len(policy_rows):
             moves = leaves.actions[policy_rows, : leaves.counts.max()]
             logits = self.nets.logits(leaves.states[policy_rows, : HISTORY + 1], moves)

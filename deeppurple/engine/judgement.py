@@ -18,6 +18,11 @@ _CLOCK_SHARE = 0.3  # Of a win, lost as the fifty-move rule comes near.
 _MATE_SEEN = 0.995  # Short of certain, so that the search goes on to prove it.
 
 
+class Bias(NamedTuple):
+    material_weight: float  # Logits a pawn, added to the net's own opinion.
+    converting: bool
+
+
 class Quiet(NamedTuple):
     """Where the forcing play from N leaves ends."""
 
@@ -50,36 +55,38 @@ def _quieten(
 
 
 @kernel
-def judge(quiet: Quiet, logits: np.ndarray, material_weight: float, wdl: np.ndarray) -> None:
+def judge(quiet: Quiet, logits: np.ndarray, bias: Bias, wdl: np.ndarray) -> None:
     """Turn the net's (N, 3) `logits` for the quiet states into chances for the leaves."""
     for slot in range(len(logits)):
-        win, loss = _chances(
-            load(quiet.states[slot]), quiet.leads[slot], logits[slot], material_weight
-        )
+        position, lead = load(quiet.states[slot]), quiet.leads[slot]
+        win, loss = _chances(position, logits[slot], bias.material_weight * lead)
+        if lead == -MATE:
+            win, loss = 0.0, _MATE_SEEN
+        elif bias.converting:
+            win *= _convertible(position, position.ours, lead)
+            loss *= _convertible(position, position.theirs, -lead)
         if quiet.flipped[slot]:
             win, loss = loss, win
         wdl[slot, WIN], wdl[slot, DRAW], wdl[slot, LOSS] = win, 1 - win - loss, loss
 
 
 @helper
-def _chances(
-    position: Position, lead: int, logits: np.ndarray, material_weight: float
-) -> tuple[float, float]:
-    if lead == -MATE:
-        return 0.0, _MATE_SEEN
+def _chances(position: Position, logits: np.ndarray, tilt: float) -> tuple[float, float]:
     if insufficient_material(position):
         return 0.0, 0.0
-    # A master who is material down mostly has something for it; a search's stray line has not.
-    win = math.exp(logits[WIN] - logits[DRAW] + material_weight * lead)
-    loss = math.exp(logits[LOSS] - logits[DRAW] - material_weight * lead)
-    win, loss = win / (1 + win + loss), loss / (1 + win + loss)
     if _mates_by_force(position, position.ours):
-        win, loss = 1.0, 0.0
-    elif _mates_by_force(position, position.theirs):
-        win, loss = 0.0, 1.0
-    patience = 1 - _CLOCK_SHARE * min(position.halfmove_clock / FIFTY_MOVES, 1) ** 2
-    win *= patience * _convertible(position, position.ours, lead)
-    return win, loss * patience * _convertible(position, position.theirs, -lead)
+        return 1.0, 0.0
+    if _mates_by_force(position, position.theirs):
+        return 0.0, 1.0
+    win = math.exp(logits[WIN] - logits[DRAW] + tilt) * _can_mate(position, position.ours)
+    loss = math.exp(logits[LOSS] - logits[DRAW] - tilt) * _can_mate(position, position.theirs)
+    return win / (1 + win + loss), loss / (1 + win + loss)
+
+
+@helper
+def _can_mate(position: Position, side: int) -> bool:
+    army = side & ~position.kings
+    return count(army) > 1 or army & ~(position.knights | position.bishops) != 0
 
 
 @helper
@@ -96,13 +103,11 @@ def _mates_by_force(position: Position, side: int) -> bool:
 def _convertible(position: Position, side: int, lead: int) -> float:
     """The share of its winning chances that `side` is credited with. Among positions that are
     all won, it rises with progress, so that the engine converts instead of shuffling."""
-    minors = position.knights | position.bishops
-    if not side & ~position.kings & ~minors and count(side & minors) < 2:
-        return 0.05
     progress = math.tanh(max(lead, 0) / 10)
     if _mates_by_force(position, side):
         progress = 0.4 + 0.25 * progress + 0.35 * _cornered(position, side)
-    return 1 - _PROGRESS_SHARE * (1 - progress)
+    stalling = min(position.halfmove_clock / FIFTY_MOVES, 1) ** 2
+    return (1 - _PROGRESS_SHARE * (1 - progress)) * (1 - _CLOCK_SHARE * stalling)
 
 
 @helper

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from deeppurple.errors import DeepPurpleError
 
 
@@ -35,6 +33,8 @@ def level_named(name: str) -> Level:
 
 def level_at(elo: int) -> Level:
     """A level between the named ones."""
+    import numpy as np  # Only here: `uciok` and --help name the levels, and cannot wait for it.
+
     if elo >= FULL.elo:
         return FULL
     elos = [level.elo for level in LEVELS]

@@ -16,12 +16,13 @@ import onnx
 from onnxruntime import quantization
 
 from deeppurple import __version__
-from deeppurple.errors import ModelError, TrainingError
-from deeppurple.files import atomic, write_json
+from deeppurple.errors import DataError, ModelError, TrainingError
+from deeppurple.files import atomic, write_bytes, write_json
 from deeppurple.inference.model import (
     CARD,
     GRAPH,
     KERAS_FILE,
+    METRICS,
     MODEL_FORMAT,
     Card,
     Graph,
@@ -40,7 +41,7 @@ def float_graph(net: keras.Model, planes: np.ndarray) -> bytes:
     heads = {name: output for name, output in net.output.items() if name in HEADS}
     playing = keras.Model(net.input, heads)
     expected = playing(planes[:64])
-    with _quiet(), tempfile.TemporaryDirectory() as folder:
+    with _quiet(), _scratch() as folder:
         playing.export(f"{folder}/{GRAPH}", format="onnx", verbose=False, opset_version=17)
         content = Path(folder, GRAPH).read_bytes()
     found = Graph(content)(planes[:64])
@@ -61,7 +62,7 @@ def int8_graph(content: bytes, planes: np.ndarray) -> bytes:
         def get_next(self) -> Any:
             return next(batches, None)
 
-    with _quiet(), tempfile.TemporaryDirectory() as folder:
+    with _quiet(), _scratch() as folder:
         quantization.quantize_static(
             graph,
             Path(folder, GRAPH),
@@ -92,7 +93,7 @@ def best_graph(
 
 def save_model(folder: Path, net: keras.Model, graph: bytes, card: Card) -> Card:
     """Write the model's files, which replace any earlier ones only once all are whole."""
-    with tempfile.TemporaryDirectory() as staging:
+    with _scratch() as staging:
         net.save(Path(staging, KERAS_FILE))
         files = {GRAPH: graph, KERAS_FILE: Path(staging, KERAS_FILE).read_bytes()}
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -104,6 +105,16 @@ def save_model(folder: Path, net: keras.Model, graph: bytes, card: Card) -> Card
     return card
 
 
+def copy_model(source: Path, copy: Path) -> None:
+    """Unless `copy` holds a model already."""
+    if (copy / CARD).exists():
+        return
+    copy.mkdir(parents=True, exist_ok=True)
+    for name in (GRAPH, KERAS_FILE, METRICS, CARD):
+        if (source / name).exists():
+            write_bytes(copy / name, (source / name).read_bytes())
+
+
 def load_net(folder: Path, card: Card) -> keras.Model:
     verified_bytes(folder, card, KERAS_FILE)
     try:
@@ -111,6 +122,16 @@ def load_net(folder: Path, card: Card) -> keras.Model:
             return keras.saving.load_model(folder / KERAS_FILE, compile=False)
     except (OSError, ValueError, TypeError, KeyError) as cause:
         raise ModelError(f"{folder / KERAS_FILE}: Keras cannot load it: {cause}") from cause
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[str]:
+    """Keras and the quantiser write only to files."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield folder
+        except OSError as cause:
+            raise DataError(f"{folder}: cannot write the model's scratch files: {cause}") from cause
 
 
 @contextlib.contextmanager

@@ -61,9 +61,11 @@ class Loop:
     _best: list[np.ndarray] = field(default_factory=list)
     _best_loss: float = np.inf
     _worse_checks: int = 0
+    _tolerance: float = _WORSE
 
-    def run(self, batches: Iterator[Examples]) -> None:
-        """Train, and leave the learner with the weights that validated best."""
+    def run(self, batches: Iterator[Examples], keep_best: bool) -> None:
+        """Train. To `keep_best` is to stop on overfitting, and go back to the best weights."""
+        self._tolerance = _WORSE if keep_best else np.inf
         self._check([])
         try:
             with ThreadPoolExecutor(1) as fetcher:
@@ -104,7 +106,8 @@ class Loop:
 
     def _check(self, steps: list[Figures]) -> None:
         valid = self.learner.assess(self.validation)
-        self._worse_checks = (self._worse_checks + 1) * (valid["loss"] > self._best_loss + _WORSE)
+        worse = valid["loss"] > self._best_loss + self._tolerance
+        self._worse_checks = self._worse_checks + 1 if worse else 0
         if valid["loss"] < self._best_loss:
             self._best, self._best_loss = self.learner.net.get_weights(), valid["loss"]
         if steps:

@@ -42,6 +42,11 @@ class FitOptions:
     threads: int | None = None
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        for name in ("minutes", "epochs", "rate"):
+            if (number := getattr(self, name)) is not None and not 0 < number < math.inf:
+                raise TrainingError(f"{name} must be a positive number, not {number}")
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -100,7 +105,7 @@ def make_plan(kind: str, options: FitOptions, positions: int) -> Plan:
         teacher=str(find_net(options.teacher, kind)) if options.teacher else None,
         rate=options.rate or rate,
         seed=options.seed,
-        command=_command(kind, options),
+        command=command_line(["fit", kind], vars(options)),
         earlier=earlier,
     )
 
@@ -111,12 +116,12 @@ def _named_preset(kind: str, name: str | None) -> Preset:
     return PRESETS[kind][name or "residual"]
 
 
-def _command(kind: str, options: FitOptions) -> str:
-    words = ["deeppurple", "fit", kind]
-    for name, value in vars(options).items():
+def command_line(command: list[str], flags: dict[str, Any]) -> str:
+    """For a card: the flags that shape the result, without the folders above an absolute path."""
+    words = ["deeppurple", *command]
+    for name, value in flags.items():
         if value and not isinstance(value, bool):
             shown = f"{value:g}" if isinstance(value, float) else str(value)
-            # A card gets shared, and an absolute path says more than its owner means to.
             shown = Path(shown).name if Path(shown).is_absolute() else shown
             words += ["--from" if name == "start_from" else f"--{name}", shown]
     return shlex.join(words)

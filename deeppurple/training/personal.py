@@ -1,0 +1,59 @@
+"""Fine-tuning a policy net on one player's moves."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+
+from deeppurple.corpus.cache import Split
+from deeppurple.corpus.records import TEACHES_MOVE, starts_game
+from deeppurple.corpus.scoring import GameMean, policy_scores
+from deeppurple.errors import DataError
+from deeppurple.files import locked
+from deeppurple.inference.model import Card, Graph
+from deeppurple.inference.nets import Net, find_net
+from deeppurple.training import backend
+from deeppurple.training.fit import fit_in
+from deeppurple.training.plan import FitOptions
+from deeppurple.training.run import Report, Run
+
+BASE = "accurate"
+EPOCHS, MINUTES = 3.0, 3.0
+_MOST_CHUNKS = 32  # Of unseen games: about 1,500.
+_MOST_CHECKED = 2048
+
+
+def fit_player(data: Path, out: Path, options: FitOptions, report: Report | None) -> Card:
+    """Train on shards made with `--player`. The card's figures say what was gained."""
+    options = dataclasses.replace(
+        options, data=data, start_from=BASE, epochs=EPOCHS, minutes=options.minutes or MINUTES
+    )
+    backend.use_threads(options.threads)
+    with locked(out):
+        return fit_in(out, "policy", options, _PersonalRun, report)
+
+
+class _PersonalRun(Run):
+    def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
+        """The games that decide when to stop are not the ones that measure the gain."""
+        chunks = [split.chunk(index) for index in range(min(split.chunks, _MOST_CHUNKS))]
+        records = np.concatenate(chunks)
+        games = np.cumsum(starts_game(records))
+        if self.scored_on != "valid" or games[-1] < 4:
+            raise DataError(f"{self.plan.data}: too few games to learn a style from; 100 will do")
+        own, stopping = records["flags"] & TEACHES_MOVE != 0, games % 4 == 0
+        self._games = games[own & ~stopping]
+        return records[own & stopping][:_MOST_CHECKED], records[own & ~stopping]
+
+    def figures(self, graph: Graph) -> Card:
+        base = Net(find_net(BASE, "policy"), "policy")
+        before = policy_scores(base.graph, base.encoder, self.scored)["top1"]
+        after = policy_scores(graph, self.lesson.encoder, self.scored)["top1"]
+        gain = GameMean()
+        gain.add(after.astype(float) - before, self._games)
+        return super().figures(graph) | {
+            "games": len(np.unique(self._games)),
+            "top1_before": round(float(before.mean()), 5),
+            "top1_gain": round(gain.mean, 5),
+            "top1_gain_margin": round(gain.margin, 5),
+        }

@@ -1,0 +1,74 @@
+import json
+import shutil
+
+import pytest
+
+from deeppurple import ModelError
+from deeppurple.inference.nets import SHIPPED, load_nets
+from deeppurple.places import SHIPPED_MODELS
+
+
+@pytest.fixture
+def model(tmp_path):
+    return shutil.copytree(SHIPPED_MODELS / "fast", tmp_path / "mine")
+
+
+def edit_card(folder, **changes):
+    card = json.loads((folder / "card.json").read_text())
+    (folder / "card.json").write_text(json.dumps(card | changes))
+
+
+def test_a_net_that_the_user_lacks_is_the_shipped_one(model):
+    shutil.rmtree(model / "value")
+    for name in (model, model / "policy"):
+        nets = load_nets(name)
+        assert nets.policy.folder == model / "policy"
+        assert nets.value.folder == SHIPPED_MODELS / "fast/value"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"format": 2}, "card.json: format 2 is newer"),
+        ({"encoder": {"version": 7, "planes": "rich"}}, "needs encoder version 7"),
+        ({"encoder": {"version": 1, "planes": "paper"}}, "model.onnx: is not the policy net"),
+        ({"encoder": {"version": 1, "planes": []}}, "unknown plane set"),
+        ({"game": "quoridor"}, "for 'quoridor', not chess"),
+        ({"kind": "value"}, "holds a value net"),
+        ({"sha256": None}, "'sha256' is missing"),
+    ],
+)
+def test_a_mismatched_model_is_refused(model, changes, cause):
+    edit_card(model / "policy", **changes)
+    with pytest.raises(ModelError, match=cause):
+        load_nets(model)
+
+
+@pytest.mark.parametrize("name", ["card.json", "model.onnx"])
+def test_a_truncated_or_missing_file_is_named(model, name):
+    path = model / "value" / name
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(ModelError, match=name):
+        load_nets(model)
+    path.unlink()
+    with pytest.raises(ModelError, match=name):
+        load_nets(model)
+
+
+def test_a_folder_without_nets_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="no finished policy net"):
+        load_nets(tmp_path)
+    with pytest.raises(ModelError, match="no such folder"):
+        load_nets(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_no_shipped_net_has_seen_the_players_kept_for_fine_tuning(name):
+    for net in load_nets(name):
+        for stretch in net.card["training"]:
+            excluded = set(stretch["data"]["filters"]["exclude_players"])
+            assert excluded >= {"Shirov, Alexei", "Polgar, Judit", "Andersson, Ulf"}
+
+
+def test_the_shipped_files_fit_in_25_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED_MODELS.rglob("*")) < 25e6
