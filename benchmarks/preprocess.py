@@ -45,11 +45,14 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def measure(command: list[str | Path], cores: int) -> Run:
+def measure(command: list[str | Path], cores: int, stderr: int | None = None) -> Run:
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started = time.perf_counter()
     process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, preexec_fn=lambda: os.sched_setaffinity(0, allowed)
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -90,8 +93,8 @@ def python_chess_rate(source: Path) -> float:
 def pgn_extract_rate(source: Path, positions: int) -> float | None:
     if not (program := shutil.which("pgn-extract") or shutil.which("/usr/games/pgn-extract")):
         return None
-    flags = ["--quiet", "-s", "-l", os.devnull, "-Wepd", "-o", source.with_name("positions.epd")]
-    return positions / measure([program, *flags, source], 1).seconds
+    flags = ["-s", "-Wepd", "-o", source.with_name("positions.epd")]
+    return positions / measure([program, *flags, source], 1, subprocess.DEVNULL).seconds
 
 
 def benchmark(files: list[str], folder: Path, repeats: int, script_bytes: int) -> dict:

@@ -19,14 +19,21 @@ def spellings_of(player: str, census: Census, strangers: frozenset[str]) -> dict
     taken = _commonest(census, (n for n in census if n not in strangers and matches(player, n)))
     if not taken:
         raise DataError(f"no player is named {player!r}{suggestions(player, census)}")
-    if any(not (matches(a, b) or matches(b, a)) for a, b in combinations(taken, 2)):
+    if _are_several(taken):
         raise DataError(f"{player!r} could be several players: {listed(taken)}")
     return taken
 
 
 def doubtful(player: str, census: Census) -> frozenset[str]:
-    """Abbreviations that fit the player, but also a namesake who plays often enough to matter."""
-    taken = spellings_of(player, census, frozenset())
+    """Spellings that fit the player, but may well be someone else.
+
+    They are abbreviations that also fit a namesake who plays often enough to matter. If the
+    player was asked for by such an abbreviation, just as the archive has it, they are all the rest.
+    """
+    taken = {name: games for name, games in census.items() if matches(player, name)}
+    if _are_several(taken):
+        is_exact = player in taken and "," in player
+        return frozenset(taken.keys() - {player} if is_exact else ())
     rivals = {
         name: sum(census[other] for other in census if other not in taken and matches(name, other))
         for name in taken
@@ -52,6 +59,10 @@ def listed(census: Census, most: int | None = _MOST_CANDIDATES) -> str:
     names = [f"{name!r} ({games:,})" for name, games in census.items()][:most]
     more = len(census) - len(names)
     return ", ".join(names) + (f" and {more:,} more" if more else "")
+
+
+def _are_several(names: Iterable[str]) -> bool:
+    return any(not (matches(a, b) or matches(b, a)) for a, b in combinations(names, 2))
 
 
 def _sorted_words(name: str) -> str:

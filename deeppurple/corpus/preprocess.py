@@ -139,17 +139,17 @@ def _run(job: _Job, pool: Workers, strangers: frozenset[str] = frozenset()) -> S
     tally, player = shop.tally, job.filters.player
     if not (player and tally.names):
         return _finish(job, tally, {})
-    try:
-        spellings = players.spellings_of(player, tally.names, strangers)
-    except DataError:
-        discard(job.out)
-        raise
     if not strangers and (doubtful := players.doubtful(player, tally.names)):
         names = players.listed({name: tally.names[name] for name in sorted(doubtful)})
         if job.total_bytes is not None:
             log.warning(f"Leaving out {names}, which may be someone else.")
             return _run(job, pool, doubtful)
-        log.warning(f"Took {names}, which may be someone else.")
+        log.warning(f"A pipe cannot be read again to leave out {names}, which may be someone else.")
+    try:
+        spellings = players.spellings_of(player, tally.names, strangers)
+    except DataError:
+        discard(job.out)
+        raise
     return _finish(job, tally, spellings)
 
 

@@ -70,6 +70,11 @@ def test_an_initial_that_fits_a_namesake_is_left_out(sift, caplog):
     assert "Leaving out 'Polgar,J'" in caplog.text
 
 
+def test_such_an_initial_can_be_asked_for_as_it_stands(sift):
+    kept, _ = sift(whites("Polgar, Judit", "Polgar,J", "Polgar, Janos"), player="Polgar,J")
+    assert list(kept) == [1]
+
+
 @pytest.mark.parametrize(
     ("player", "message"),
     [
