@@ -1,0 +1,58 @@
+"""A fit's speed, its share of the matrix-multiply rate, its waiting for data and its memory.
+
+python -m benchmarks.fit SHARDS [policy|value] [MINUTES]
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from deeppurple import fit
+from deeppurple.inference.metrics import read_metrics
+from deeppurple.training.backend import compute_policy, keras, tf
+from deeppurple.training.export import load_net
+
+MOST_WAITING, MOST_GIGABYTES = 0.1, 3.0
+
+
+def matmul_rate() -> float:
+    """Floating-point operations a second, in the precision that training uses."""
+    size, repeats = 2048, 10
+    matrix = tf.cast(
+        tf.random.normal((size, size)), keras.DTypePolicy(compute_policy()).compute_dtype
+    )
+    tf.matmul(matrix, matrix)
+    began = time.perf_counter()
+    for _ in range(repeats):
+        tf.matmul(matrix, matrix)
+    return repeats * 2 * size**3 / (time.perf_counter() - began)
+
+
+def operations(net: keras.Model) -> int:
+    """For one position, forwards and backwards, in convolutions and dense layers alone."""
+    squares = {keras.layers.Conv2D: 64, keras.layers.Dense: 1}
+    return sum(
+        6 * squares[type(layer)] * layer.kernel.numpy().size
+        for layer in net.layers
+        if type(layer) in squares
+    )
+
+
+def main(shards: str, kind: str = "policy", minutes: str = "1") -> int | str:
+    with tempfile.TemporaryDirectory() as out:
+        card = fit(kind, data=shards, out=out, minutes=float(minutes))
+        rows, work = read_metrics(Path(out)), operations(load_net(Path(out), card))
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    first, last = rows[0], rows[-1]
+    rate = (last["positions"] - first["positions"]) / (last["seconds"] - first["seconds"])
+    waiting, peak = last["waiting_seconds"] / last["seconds"], matmul_rate()
+    print(f"{rate:,.0f} positions/s, validation included; {compute_policy()}")
+    print(f"{rate * work / peak:.0%} of {peak / 1e9:.0f} GFLOP/s")
+    print(f"waited for data {waiting:.1%} of the time; peak memory {gigabytes:.2f} GB")
+    return 0 if waiting < MOST_WAITING and gigabytes < MOST_GIGABYTES else "missed a target"
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,42 @@
+"""Writes planes.md from the table that the encoder follows.
+
+python docs/make_planes.py
+"""
+
+from pathlib import Path
+
+from deeppurple.games.chess.planes import PAPER, RICH, Plane
+
+PAGE = """# Planes
+
+`Board2Array` gives a uint8 array of 0 and 1, indexed `[rank, file, plane]`.
+`python docs/make_planes.py` writes this page from the encoder's own table.
+
+## rich
+
+The default. It is seen from the mover's side: for Black, ranks are mirrored. A move is *safe* if
+it loses nothing by static exchange. A piece's *prey* is any enemy but the king that is worth more
+than it, or undefended. The last moves come from a board's move stack; a policy net is trained
+without them one time in ten, so a bare FEN works, and a value net never sees them.
+
+{rich}
+
+## paper
+
+The planes of the DeepPurple paper, with White at the bottom.
+
+{paper}
+"""
+
+
+def table(planes: tuple[Plane, ...]) -> str:
+    rows = [f"| {index} | `{name}` | {meaning} |" for index, (name, meaning) in enumerate(planes)]
+    return "\n".join(["| | Name | Set on |", "|---|---|---|", *rows])
+
+
+def page() -> str:
+    return PAGE.format(rich=table(RICH), paper=table(PAPER))
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("planes.md").write_text(page(), encoding="utf-8")
