@@ -1,0 +1,38 @@
+"""deeppurple uci"""
+
+import os
+import sys
+
+import click
+
+from deeppurple import cli
+from deeppurple.cli.common import model_option
+
+
+@click.command()
+@model_option("fast")
+def command(model: str | None) -> None:
+    """Be a UCI engine, for a chess GUI or lichess-bot.
+
+    For a GUI that takes no arguments, the same engine is installed as deeppurple-uci.
+
+    \b
+    Example:
+      deeppurple uci --model runs
+    """
+    from pathlib import Path
+
+    from deeppurple.errors import ModelError
+    from deeppurple.frontends.uci.options import Settings
+    from deeppurple.frontends.uci.session import Session
+    from deeppurple.places import SHIPPED_MODELS
+
+    if model and not ((SHIPPED_MODELS / model).is_dir() or Path(model).expanduser().is_dir()):
+        raise ModelError(f"{model}: no such folder or shipped model")
+    Session(sys.stdout.buffer, Settings(model=model or Settings.model)).run(sys.stdin.buffer)
+    os._exit(0)  # All is flushed, and unloading numba takes longer than a GUI cares to wait.
+
+
+def main() -> None:
+    """The deeppurple-uci executable."""
+    cli.main(["uci", *sys.argv[1:]])

@@ -1,0 +1,90 @@
+"""The options that a GUI can set: one table declares them and checks their values."""
+
+import dataclasses
+import re
+from typing import Any, NamedTuple
+
+from deeppurple.engine.levels import FULL, LEVELS
+from deeppurple.errors import DataError
+
+_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(\.[0-9]*)?")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    threads: int = 1
+    megabytes: int = 128
+    lines: int = 1
+    ponder: bool = False  # Tells a GUI that it may send `go ponder`; nothing more.
+    overhead: int = 20
+    show_wdl: bool = True
+    limit_strength: bool = False
+    elo: int = 1500
+    syzygy: str = ""
+    model: str = "fast"
+    variety: int = 0
+
+
+class Option(NamedTuple):
+    name: str
+    setting: str
+    least: int = 0
+    most: int = 0
+
+
+OPTIONS = (
+    Option("Threads", "threads", 1, 256),
+    Option("Hash", "megabytes", 1, 65536),
+    Option("MultiPV", "lines", 1, 256),
+    Option("Ponder", "ponder"),
+    Option("Move Overhead", "overhead", 0, 10000),
+    Option("UCI_ShowWDL", "show_wdl"),
+    Option("UCI_LimitStrength", "limit_strength"),
+    Option("UCI_Elo", "elo", LEVELS[0].elo, FULL.elo),
+    Option("SyzygyPath", "syzygy"),
+    Option("Model", "model"),
+    Option("Opening Variety", "variety", 0, 50),
+)
+
+
+def declaration(option: Option, defaults: Settings) -> str:
+    match default := getattr(defaults, option.setting):
+        case bool():
+            kind = f"check default {str(default).lower()}"
+        case int():
+            kind = f"spin default {default} min {option.least} max {option.most}"
+        case _:
+            kind = f"string default {default or '<empty>'}"
+    return f"option name {option.name} type {kind}"
+
+
+def with_option(settings: Settings, arguments: str) -> Settings:
+    """`settings` after `setoption <arguments>`."""
+    name, *value = re.split(r"\svalue(?:\s|$)", arguments, maxsplit=1, flags=re.IGNORECASE)
+    words = name.lower().split()
+    if words[:1] != ["name"]:
+        raise DataError("expected name NAME value VALUE")
+    for option in OPTIONS:
+        if option.name.lower().split() == words[1:]:
+            new = _value(option, getattr(settings, option.setting), "".join(value).strip())
+            return dataclasses.replace(settings, **{option.setting: new})
+    raise DataError(f"no option {' '.join(name.split()[1:])!r}")
+
+
+def whole_number(text: str) -> int | None:
+    match = _NUMBER.fullmatch(text)
+    return int(match[1]) if match else None
+
+
+def _value(option: Option, old: object, text: str) -> Any:
+    if isinstance(old, bool):
+        if text.lower() not in ("true", "false"):
+            raise DataError(f"{option.name} is true or false, not {text!r}")
+        return text.lower() == "true"
+    if isinstance(old, int):
+        number = whole_number(text)
+        if number is None or not option.least <= number <= option.most:
+            raise DataError(f"{option.name} is from {option.least} to {option.most}, not {text!r}")
+        return number
+    # Windows's "Copy as path" adds the quotes.
+    return "" if text == "<empty>" else text.removeprefix('"').removesuffix('"')

@@ -1,0 +1,24 @@
+"""Lines to the GUI, from any thread."""
+
+import contextlib
+import threading
+from typing import BinaryIO
+
+from deeppurple.frontends.lines import printable
+
+_LONGEST_REMARK = 400
+
+
+class Output:
+    def __init__(self, sink: BinaryIO) -> None:
+        self._sink, self._lock = sink, threading.Lock()
+
+    def send(self, *lines: str) -> None:
+        text = "".join(f"{line}\n" for line in lines)
+        # If the GUI has gone, the end of input is about to say so.
+        with self._lock, contextlib.suppress(OSError):
+            self._sink.write(text.encode(errors="replace"))
+            self._sink.flush()
+
+    def remark(self, text: str) -> None:
+        self.send(f"info string {printable(text[:_LONGEST_REMARK])}")

@@ -1,0 +1,99 @@
+"""The engine behind UCI: what the options say to load, its position, and its latest search."""
+
+import gc
+
+from deeppurple.engine.engine import Engine
+from deeppurple.engine.levels import FULL, level_at
+from deeppurple.engine.tablebase import Tables, open_tables
+from deeppurple.errors import DataError, ModelError
+from deeppurple.frontends.uci.go import read_go
+from deeppurple.frontends.uci.options import Settings
+from deeppurple.frontends.uci.output import Output
+from deeppurple.frontends.uci.position import Position
+from deeppurple.frontends.uci.search import Search
+from deeppurple.inference.nets import Nets, load_nets
+from deeppurple.places import usable_cores
+
+
+class Player:
+    def __init__(self, output: Output) -> None:
+        self.output = output
+        self.position = Position()
+        self._starts_anew = False
+        self._search: Search | None = None
+        self._prepared: Settings | None = None
+        self._engine: Engine
+        self._tables: Tables | None = None
+
+    @property
+    def is_searching(self) -> bool:
+        return self._search is not None and not self._search.has_answered
+
+    def prepare(self, settings: Settings) -> None:
+        """Do whatever is slow about a change of settings."""
+        old = self._prepared
+        if settings == old:
+            return
+        if not old or _shape(old) != _shape(settings):
+            same_model = old and old.model == settings.model
+            self._build(self._engine.nets if same_model else self._nets(settings.model), settings)
+        if not old or old.syzygy != settings.syzygy:
+            self._tables = None
+            try:
+                self._tables = open_tables(settings.syzygy) if settings.syzygy else None
+            except DataError as error:
+                self.output.remark(f"SyzygyPath: {error}; playing without tables")
+        self._engine.level = level_at(settings.elo) if settings.limit_strength else FULL
+        self._engine.move_overhead = settings.overhead / 1000
+        self._engine.variety = settings.variety / 100
+        self._prepared = settings
+
+    def new_game(self) -> None:
+        self._starts_anew = True
+
+    def set_position(self, words: list[str]) -> None:
+        if self.is_searching:  # The search keeps the board that it has.
+            self.position.board = self.position.board.copy()
+        self.position.set(words)
+
+    def go(self, words: list[str], settings: Settings, clock_started: float) -> None:
+        self.stop()
+        self.prepare(settings)
+        if self._starts_anew:
+            self._starts_anew = False
+            self._engine.new_game()
+        go = read_go(words, self.position.board, self.output.remark)
+        self._search = Search(self._engine, self.position.board, go, settings, self.output)
+        self._search.start(self._tables, clock_started)
+
+    def stop(self) -> None:
+        if self._search:
+            self._search.stop()
+
+    def ponderhit(self) -> None:
+        if self._search:
+            self._search.ponderhit()
+
+    def _nets(self, model: str) -> Nets:
+        try:
+            return load_nets(model or Settings.model)
+        except (ModelError, OSError, ValueError, RuntimeError) as error:
+            self.output.remark(f"Model: {error}; playing with {Settings.model}")
+            return load_nets(Settings.model)
+
+    def _build(self, nets: Nets, settings: Settings) -> None:
+        threads = min(settings.threads, usable_cores())
+        try:
+            self._engine = Engine(nets, threads=threads, megabytes=settings.megabytes)
+        except MemoryError:
+            self.output.remark(
+                f"Hash: no room for {settings.megabytes}; using {Settings.megabytes}"
+            )
+            self._engine = Engine(nets, threads=threads, megabytes=Settings.megabytes)
+        self._engine.warm_up()
+        gc.freeze()  # A full collection of all that is now loaded would cost a bullet game.
+
+
+def _shape(settings: Settings) -> tuple[str, int, int]:
+    """What an Engine cannot change once it is built."""
+    return settings.model, settings.threads, settings.megabytes

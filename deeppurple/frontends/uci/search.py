@@ -1,0 +1,104 @@
+"""One `go`, from its start on a thread to its `bestmove`."""
+
+import dataclasses
+import math
+import threading
+import time
+
+import chess
+
+from deeppurple.engine.analysis import Analysis
+from deeppurple.engine.clock import Limit
+from deeppurple.engine.engine import Engine, Watch
+from deeppurple.engine.tablebase import Tables, Verdict, consult
+from deeppurple.errors import DataError
+from deeppurple.frontends.uci.go import Go
+from deeppurple.frontends.uci.options import Settings
+from deeppurple.frontends.uci.output import Output
+from deeppurple.frontends.uci.reports import bestmove_line, info_lines
+
+_PROBING_SHARE_OF_CLOCK = 0.1
+
+
+class Search:
+    def __init__(
+        self, engine: Engine, board: chess.Board, go: Go, settings: Settings, output: Output
+    ) -> None:
+        self.engine, self.board, self.go = engine, board, go
+        self.settings, self.output = settings, output
+        self.has_answered = False
+        self._verdict: Verdict | None = None
+        self._probing = 0.0  # Seconds spent in the tables.
+        self._watch = Watch(report=self._report)
+        # A proof ends a search early, but the GUI must not hear of it before it asks.
+        self._may_answer = threading.Event()
+        if go.ponder:
+            self._watch.clock_paused.set()
+        elif not go.infinite:
+            self._may_answer.set()
+
+    def start(self, tables: Tables | None, clock_started: float) -> None:
+        self._thread = threading.Thread(target=self._run, args=(tables, clock_started), daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Return once `bestmove` has been sent."""
+        self._watch.stop.set()
+        self._may_answer.set()
+        self._thread.join()
+
+    def ponderhit(self) -> None:
+        self._watch.clock_paused.clear()
+        if not self.go.infinite:
+            self._may_answer.set()
+
+    def _run(self, tables: Tables | None, clock_started: float) -> None:
+        # Even if the search fails, with a traceback on stderr, the game goes on.
+        answer = f"bestmove {next(iter(self.go.only or self.board.legal_moves), '(none)')}"
+        try:
+            self._verdict = self._consult(tables) if tables else None
+            analysis = self.engine.analyse(
+                self.board,
+                self._limit_left(time.monotonic() - clock_started),
+                lines=self.settings.lines,
+                only=self._verdict.moves if self._verdict else self.go.only,
+                watch=self._watch,
+            )
+            self._report(analysis)
+            answer = bestmove_line(analysis)
+        finally:
+            self._may_answer.wait()
+            self.has_answered = True
+            self._watch.report = None  # Breaks the cycle that would keep a replaced engine alive.
+            self.output.send(answer)
+
+    def _limit_left(self, spent: float) -> Limit:
+        limit = self.go.limit
+        if limit.clock is not None and not self.go.ponder:
+            limit = dataclasses.replace(limit, clock=limit.clock - spent)
+        if limit.seconds is not None:
+            limit = dataclasses.replace(limit, seconds=max(0.0, limit.seconds - self._probing))
+        return limit
+
+    def _consult(self, tables: Tables) -> Verdict | None:
+        limit, started = self.go.limit, time.monotonic()
+        allowed = math.inf if limit.seconds is None else limit.seconds
+        if limit.clock is not None:
+            allowed = min(allowed, _PROBING_SHARE_OF_CLOCK * limit.clock)
+
+        def give_up() -> bool:
+            self._probing = time.monotonic() - started
+            return self._watch.stop.is_set() or self._probing >= allowed
+
+        try:
+            return consult(tables, self.board, self.go.only, give_up)
+        except DataError as error:
+            self.output.remark(str(error))
+            return None
+
+    def _report(self, analysis: Analysis) -> None:
+        if self._verdict:
+            known = self._verdict.wdl
+            lines = [dataclasses.replace(line, wdl=known) for line in analysis.lines]
+            analysis = dataclasses.replace(analysis, lines=tuple(lines))
+        self.output.send(*info_lines(analysis, self.board, self.settings.show_wdl))
