@@ -14,7 +14,7 @@ from chess.engine import Limit
 from deeppurple.frontends.uci.go import read_go
 from deeppurple.frontends.uci.position import Position
 from deeppurple.places import SHIPPED_MODELS
-from tests.support import COMMAND, assert_refused, boards_along, random_game, run
+from tests.support import COMMAND, assert_refused, random_game, run
 
 PATIENCE = 300  # Seconds: the first start compiles.
 MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/K3R3 w - - 0 1"
@@ -141,8 +141,7 @@ def test_lichess_bots_options_with_pondering(engine):
         board.push(result.move)
         surprises = (move for move in board.legal_moves if move != result.ponder)
         board.push(result.ponder if expected and result.ponder else next(surprises))
-    engine.ping()
-    assert all(one.is_valid() for one in boards_along(board))
+    assert engine.play(board, limit, game=game).move in board.legal_moves  # Ends the pondering.
 
 
 def test_limited_strength_thinks_less_and_varies(engine):
