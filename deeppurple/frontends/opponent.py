@@ -1,0 +1,29 @@
+"""The engine as a person meets it: some nets, a level, and so much thought a move."""
+
+import dataclasses
+
+from deeppurple.engine.clock import Limit
+from deeppurple.engine.engine import Engine
+from deeppurple.engine.levels import FULL, Level
+from deeppurple.inference.nets import Nets
+
+_VARIETY = 0.02  # Nobody wants the same opening every time.
+
+
+@dataclasses.dataclass(frozen=True)
+class Opponent:
+    nets: Nets
+    limit: Limit
+    level: Level = FULL
+    seed: int | None = None
+
+    def engine(self) -> Engine:
+        """A new one, ready to think."""
+        engine = Engine(self.nets, level=self.level, seed=self.seed)
+        engine.variety = _VARIETY
+        engine.warm_up()
+        return engine
+
+    @property
+    def folders(self) -> str:
+        return f"Policy: {self.nets.policy.folder}\nValue:  {self.nets.value.folder}"
