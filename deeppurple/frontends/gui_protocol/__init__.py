@@ -1,0 +1,1 @@
+"""The eight-digit protocol between the engine and a GUI, over TCP."""
