@@ -1,4 +1,4 @@
-"""Seeded Quoridor games for the tests."""
+"""Seeded Quoridor games, and a task that workers can import."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from deeppurple.games.quoridor.baselines import greedy_actions
 from deeppurple.games.quoridor.board import Board
 from deeppurple.games.quoridor.game import Quoridor
 from deeppurple.games.quoridor.notation import NAMES
+from tests.worker_tasks import die_once
 
 
 def boards_along(seed, size=9, walls=None):
@@ -18,3 +19,10 @@ def boards_along(seed, size=9, walls=None):
         greedy = [NAMES[action] for action in greedy_actions(board.state)]
         board.push(random.choice((greedy, greedy, steps, board.legal_moves)[random.integers(4)]))
         yield board
+
+
+def timed_or_die_once(marker, task):
+    from deeppurple.training.selfplay import timed
+
+    die_once(marker, 3)
+    return timed(task)

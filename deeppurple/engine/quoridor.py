@@ -111,7 +111,9 @@ def searched_decision(search: Search, tree: int) -> Decision:
         shares[best["action"]] = 1
     else:
         shares[children["action"]] = visits / visits.sum()
-    return Decision(int(best["action"]), shares, search.wdl(tree))
+    # After a proven win the root goes on counting the visits to worse moves.
+    wdl = (1.0, 0.0, 0.0) if best["proof"] == LOSS else search.wdl(tree)
+    return Decision(int(best["action"]), shares, wdl)
 
 
 BASELINES = {

@@ -35,7 +35,8 @@ from deeppurple.workers import Workers, start_workers
 _OPTIMISER = Optimiser(rate=4e-3, weight_decay=0.03)
 _BATCH_SIZE = 128
 _REUSE = 8  # How often an example is learnt from, on average.
-_WARM_UP_STEPS, _DECAY_STEPS = 30, 1500
+_WARM_UP_STEPS, _DECAY_STEPS = 30, 1200
+_LOWEST_RATE_SHARE = 0.08
 _LEAST_TASKS = 2  # So that one core and two train the same net.
 _BOOTSTRAP_GENERATIONS = 2
 _RATED_KEPT = 3
@@ -181,7 +182,7 @@ class Run:
 
 def _rate_share(step: int) -> float:
     """The rate follows the steps and not the budget, so that any run can be extended."""
-    return min(step / _WARM_UP_STEPS, (1 + step / _DECAY_STEPS) ** -0.75)
+    return min(step / _WARM_UP_STEPS, max(1 / (1 + step / _DECAY_STEPS), _LOWEST_RATE_SHARE))
 
 
 def _command(plan: Plan, generations: int) -> str:

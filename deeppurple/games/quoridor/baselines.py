@@ -15,10 +15,11 @@ def random_actions(state: np.ndarray) -> np.ndarray:
     return _scored(state, wall_worth=0.0, win_bonus=0.0)[0]
 
 
-def opening_action(state: np.ndarray, random: np.random.Generator) -> int:
-    """A random action that is a step half the time: nearly all legal actions are walls."""
+def opening_action(state: np.ndarray, random: np.random.Generator, step_share: float = 0.5) -> int:
+    """A random step, or else any random action; which, with walls in hand, is mostly a wall."""
     actions = random_actions(state)
-    return int(random.choice(actions[actions < VERTICAL] if random.random() < 0.5 else actions))
+    steps = actions[actions < VERTICAL]
+    return int(random.choice(steps if random.random() < step_share else actions))
 
 
 def greedy_scores(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -86,3 +88,11 @@ def test_no_plane_passes_its_cap():
     states = np.array([board.state for seed in range(10) for board in boards_along(seed)])
     highest = encode(states).max(axis=(0, 1, 2))
     assert all(0 < value <= plane.cap for value, plane in zip(highest, PLANES, strict=True))
+
+
+def test_the_manual_lists_every_plane():
+    manual = (Path(__file__).parents[3] / "docs" / "quoridor.md").read_text()
+    assert f"{len(PLANES)} planes" in manual
+    for plane in PLANES:
+        name = plane.name.removeprefix("our ").removeprefix("their ")
+        assert f"| `{name}` | {plane.meaning}" in manual
