@@ -29,7 +29,7 @@ class Entrant:
             raise DeepPurpleError(f"{text!r} names no model or engine")
         pairs = (setting.partition("=") for setting in settings)
         options = {name.strip().lower(): value.strip() for name, _, value in pairs}
-        name = options.pop("name", None) or text
+        name = " ".join((options.pop("name", None) or text).split())
         own_pace = Pace.parse(**{key: options.pop(key, None) for key in PACE_NAMES})
         return Entrant(name, who, tuple(sorted(options.items())), own_pace or pace)
 

@@ -3,7 +3,7 @@
 import datetime
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import chess
-import chess.pgn
 
 from deeppurple.files import locked
 from deeppurple.measure import openings
 from deeppurple.measure.entrants import Entrant
+from deeppurple.measure.pgn_text import pgn_text
 from deeppurple.measure.referee import play_game
 from deeppurple.measure.scoresheet import GAMES, Played, Scoresheet
 from deeppurple.measure.seat import Seat
@@ -54,14 +54,18 @@ class Match:
     ) -> Summary:
         """Play until the folder `out` holds so many games, or the SPRT has its answer."""
         starts = self._openings(games)
-        schedule = self._schedule(starts.boards, next(starts.boards))
+        schedule = enumerate(board for board in starts.boards for _ in range(self.games_an_opening))
         with ExitStack() as stack:
             stack.callback(_close_seats)
             settings = self._settings(starts.identity)
             out = out or _new_folder()
             stack.enter_context(locked(out))
             sheet = Scoresheet.open(out, settings)
-            _log.info(f"{len(sheet.marks)} games so far in {out}; --out {out} goes on with them")
+            _log.info(
+                f"Resuming {out} after game {len(sheet.marks)}."
+                if sheet.marks
+                else f"If this match is stopped, the same command with --out {out} resumes it."
+            )
             if concurrency > 1:
                 _close_seats()
             pool = stack.enter_context(start_workers(concurrency))
@@ -81,14 +85,6 @@ class Match:
             wanted = 0 if self.sprt else games // self.games_an_opening
             return openings.from_book(self.book, self.seed, wanted)
         return openings.from_policy(self.seed)
-
-    def _schedule(
-        self, later: Iterator[chess.Board], board: chess.Board
-    ) -> Iterator[tuple[int, chess.Board]]:
-        for number in count():
-            if number and number % self.games_an_opening == 0:
-                board = next(later)
-            yield number, board
 
     def _settings(self, starts: str) -> dict[str, Any]:
         """All that must stay the same for games to be counted together."""
@@ -148,7 +144,7 @@ def _play(match: Match, task: tuple[int, chess.Board]) -> Played:
         fault["detail"] = verdict.fault
     mark = "=" if verdict.winner is None else "1" if verdict.winner == a_side else "0"
     moves = (game.end().ply() - opening.ply() + 1) // 2
-    return Played(mark, verdict.ending, moves, fault, game.accept(chess.pgn.StringExporter()))
+    return Played(mark, verdict.ending, moves, fault, pgn_text(game))
 
 
 def _seat(label: str, entrant: Entrant) -> Seat:

@@ -61,6 +61,7 @@ def from_material(ending: str, seed: int) -> Openings:
     if not (sides := re.fullmatch(r"(K[QRBNP]{0,7})[-V]?(K[QRBNP]{0,7})", ending.upper())):
         raise DeepPurpleError(f"an ending is written like KQ-K or KRP-KR, not {ending!r}")
     pieces, chooser = sides[1] + sides[2].lower(), random.Random(seed)
+    _scattered(pieces, random.Random(seed))  # An impossible ending is refused now, not in play.
     return Openings(f"ending {pieces}", _varied(lambda: _scattered(pieces, chooser)))
 
 

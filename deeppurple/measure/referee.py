@@ -82,7 +82,7 @@ def _remark(score: int | None, seconds: float) -> str:
 
 def _label(game: chess.pgn.Game, seats: dict[chess.Color, Seat], verdict: Verdict) -> None:
     white, black = seats[chess.WHITE].entrant, seats[chess.BLACK].entrant
-    game.headers["White"], game.headers["Black"] = _tag(white.name), _tag(black.name)
+    game.headers["White"], game.headers["Black"] = white.name, black.name
     game.headers["Result"] = {True: "1-0", False: "0-1", None: "1/2-1/2"}[verdict.winner]
     if white.pace == black.pace and white.pace.clock:
         game.headers["TimeControl"] = str(white.pace)
@@ -94,10 +94,4 @@ def _label(game: chess.pgn.Game, seats: dict[chess.Color, Seat], verdict: Verdic
     }
     game.headers["Termination"] = words.get(verdict.ending, "normal")
     if verdict.culprit is not None:
-        game.headers["Fault"] = _tag(f"{chess.COLOR_NAMES[verdict.culprit]}, {verdict.fault}")
-
-
-def _tag(text: str) -> str:
-    """python-chess writes tags without escaping them."""
-    plain = "".join(letter if letter.isprintable() else " " for letter in text)
-    return plain.replace("\\", "/").replace('"', "'")[:255]
+        game.headers["Fault"] = f"{chess.COLOR_NAMES[verdict.culprit]}, {verdict.fault}"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from deeppurple.corpus.pgn import decode
 from deeppurple.corpus.unpack import Metered, reporting_damage, text_blocks
 from deeppurple.errors import DataError, RulesError
 
@@ -26,7 +25,7 @@ def numbered_lines(path: Path) -> Lines:
     for number, line in enumerate(_lines(path), 1):
         if len(line) > MAX_LINE_BYTES:
             raise DataError(f"{path}, line {number}: longer than {MAX_LINE_BYTES >> 10} KB")
-        text = unicodedata.normalize("NFKC", decode(line)).translate(_TYPOGRAPHY)
+        text = unicodedata.normalize("NFKC", _decoded(line)).translate(_TYPOGRAPHY)
         if text.strip() and not text.lstrip().startswith("#"):
             yield number, text
 
@@ -38,6 +37,13 @@ def at_line(path: Path, number: int) -> Iterator[None]:
         yield
     except (DataError, RulesError) as cause:
         raise DataError(f"{path}, line {number}: {cause}") from None
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace")
 
 
 def _lines(path: Path) -> Iterator[bytes]:
