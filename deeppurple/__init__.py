@@ -23,7 +23,9 @@ _HOMES = {
     "TrainingError": "errors",
     "evaluate": "measure.accuracy",
     "fit": "training.fit",
+    "plot_runs": "measure.plots",
     "preprocess": "corpus.preprocess",
+    "read_metrics": "inference.metrics",
 }
 __all__ = list(_HOMES)
 

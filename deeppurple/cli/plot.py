@@ -1,0 +1,34 @@
+"""deeppurple plot"""
+
+from pathlib import Path
+
+import click
+
+from deeppurple.places import RUNS
+
+
+@click.command("plot")
+@click.argument("runs", nargs=-1)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default=RUNS / "curves.png",
+    help="The picture, .png or .svg.  [default: runs/curves.png]",
+)
+def command(runs: tuple[str, ...], out: Path) -> None:
+    """Draw the learning curves of training runs.
+
+    A run is a folder, or a shipped name: accurate, fast or quoridor. With none, this draws what
+    is in runs/, or else the shipped chess nets.
+
+    \b
+    Example:
+      deeppurple plot runs/policy accurate --out curves.svg
+    """
+    from deeppurple.inference.model import METRICS
+    from deeppurple.inference.nets import SHIPPED
+    from deeppurple.measure.plots import plot_runs, save_picture
+
+    runs = runs or ((str(RUNS),) if any(RUNS.glob(f"*/{METRICS}")) else SHIPPED)
+    save_picture(plot_runs(*runs), out)
+    click.echo(f"Drew {', '.join(runs)} in {out}")

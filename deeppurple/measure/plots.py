@@ -1,0 +1,151 @@
+"""The curves of training runs: a row of panels for each kind of net, a colour for each run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from deeppurple.errors import DataError
+from deeppurple.files import atomic, read_json
+from deeppurple.inference.metrics import Row, read_metrics
+from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT
+from deeppurple.places import SHIPPED_MODELS
+
+PICTURE_SUFFIXES = (".png", ".svg")
+
+# Told apart with any common colour blindness.
+_COLOURS = ("#5b2a86", "#e69f00", "#009e73", "#56b4e9", "#d55e00", "#cc79a7", "#0072b2", "#555555")
+_STYLES: Final = ("-", "--", ":")
+_PANEL_INCHES = 4.6, 3.0
+_MOST_MARKERS = 25
+
+
+class Panel(NamedTuple):
+    title: str
+    curves: dict[str, str]  # The log's keys, with their names in the legend.
+    is_share: bool = False
+
+
+class Log(NamedTuple):
+    run: str
+    kind: str
+    rows: list[Row]
+
+
+_LOSS = Panel("loss", {"valid_loss": "validation", "loss": "training"})
+_HITS = {"valid_accuracy": "validation", "accuracy": "training"}
+_PANELS = {
+    "policy": (_LOSS, Panel("moves predicted", _HITS, is_share=True)),
+    "value": (_LOSS, Panel("results predicted", _HITS, is_share=True)),
+    "net": (_LOSS, Panel("accuracy", _HITS, is_share=True)),  # A fit that has no card yet.
+    "quoridor": (
+        Panel("loss", {"policy_loss": "policy", "value_loss": "value"}),
+        Panel(
+            "games won",
+            {
+                "mcts_vs_greedy": "search against greedy",
+                "net_vs_greedy": "net alone against greedy",
+                "mcts_vs_net": "search against net alone",
+            },
+            is_share=True,
+        ),
+        Panel("Elo of the net alone, from the first", {"elo": ""}),
+        Panel("cross-entropy with greedy's moves", {"greedy_cross_entropy": ""}),
+        Panel("plies in a self-play game", {"game_plies": ""}),
+        Panel("self-play games drawn", {"draws": ""}, is_share=True),
+    ),
+}
+
+
+def plot_runs(*runs: str | Path) -> Figure:
+    """Each run is a shipped name, a net's folder, or a folder of such folders."""
+    names = list(dict.fromkeys(map(str, runs)))
+    if not 1 <= len(names) <= len(_COLOURS):
+        raise DataError(f"a plot takes from 1 to {len(_COLOURS)} runs, not {len(names)}")
+    logs = [log for run in dict.fromkeys(runs) for log in _logs_of(run)]
+    colours = dict(zip(dict.fromkeys(log.run for log in logs), _COLOURS, strict=False))
+    if any(log.run not in colours for log in logs):
+        raise DataError(f"{', '.join(names)}: over {len(_COLOURS)} runs; name some of them")
+    kinds = {log.kind for log in logs}
+    panels = [(kind, panel) for kind in _PANELS if kind in kinds for panel in _PANELS[kind]]
+    rows, (width, height) = len(panels) // 2, _PANEL_INCHES
+    figure = Figure((2 * width, rows * height + 0.4), layout="constrained")
+    for axes, (kind, panel) in zip(
+        figure.subplots(rows, 2, squeeze=False).flat, panels, strict=True
+    ):
+        _draw(axes, kind, panel, [log for log in logs if log.kind == kind], colours)
+    keys = [Line2D([], [], color=colour, linewidth=3) for colour in colours.values()]
+    labels = [name.replace("$", r"\$") for name in colours]  # Or they would be read as formulas.
+    columns = max(1, 100 // (max(map(len, labels)) + 8))
+    figure.legend(keys, labels, loc="outside upper center", ncols=columns, frameon=False)
+    return figure
+
+
+def save_picture(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise DataError(f"{path}: a picture's name ends in {' or '.join(PICTURE_SUFFIXES)}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(path) as scratch:
+        figure.savefig(scratch, dpi=120)
+
+
+def _logs_of(run: str | Path) -> list[Log]:
+    is_shipped = isinstance(run, str) and run.isalpha() and (SHIPPED_MODELS / run).is_dir()
+    place = SHIPPED_MODELS / run if is_shipped else Path(run).expanduser()
+    if not place.exists():
+        shipped = sorted({path.name for path in SHIPPED_MODELS.glob("[a-z]*") if path.is_dir()})
+        raise DataError(f"{run}: no such folder; the shipped models are {', '.join(shipped)}")
+    own = place if place.is_file() else place / METRICS
+    paths = [own] if own.is_file() else sorted(place.glob(f"*/{METRICS}"))
+    if not paths:
+        raise DataError(f"{run}: holds no {METRICS}; a fit writes one within a minute or so")
+    logs = []
+    for path in paths:
+        if not (rows := read_metrics(path)):
+            raise DataError(f"{path}: is empty")
+        kind = _kind_of(path.parent, rows)
+        if not any(key in row for panel in _PANELS[kind] for key in panel.curves for row in rows):
+            raise DataError(f"{path}: holds no loss or accuracy")
+        is_plain = path == own or path.parent.name == kind
+        logs.append(Log(str(run if is_plain else Path(run) / path.parent.name), kind, rows))
+    return logs
+
+
+def _kind_of(folder: Path, rows: list[Row]) -> str:
+    if "generation" in rows[0]:
+        return "quoridor"
+    card = read_json(folder / CARD, MODEL_FORMAT) if (folder / CARD).is_file() else {}
+    kind = card.get("kind", folder.resolve().name)
+    return kind if kind in ("policy", "value") else "net"
+
+
+def _draw(
+    axes: Axes, kind: str, panel: Panel, logs: Sequence[Log], colours: dict[str, str]
+) -> None:
+    along, label = (
+        ("games", "self-play games") if kind == "quoridor" else ("positions", "positions")
+    )
+    for log in logs:
+        for key, style in zip(panel.curves, _STYLES, strict=False):
+            if points := [
+                (row[along], row[key]) for row in log.rows if key in row and along in row
+            ]:
+                marker = "." if len(points) <= _MOST_MARKERS else ""
+                xs, ys = zip(*points, strict=True)
+                axes.plot(xs, ys, linestyle=style, marker=marker, color=colours[log.run])
+    if len(panel.curves) > 1:
+        keys = [Line2D([], [], color="0.3", linestyle=style) for style in _STYLES]
+        axes.legend(keys[: len(panel.curves)], panel.curves.values(), frameon=False, fontsize=9)
+    axes.set_title(f"{kind.capitalize()}: {panel.title}", loc="left", fontsize=11)
+    axes.set_xlabel(label)
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if panel.is_share:
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="0.92")

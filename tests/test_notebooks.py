@@ -1,0 +1,33 @@
+import re
+import runpy
+from pathlib import Path
+
+import nbformat
+import pytest
+
+FOLDER = Path(__file__).parents[1] / "notebooks"
+NAMES = ["board2array", "inside_a_search", "loss_curves", "quoridor_curves"]
+
+
+def pictures(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    return sum("image/png" in output.get("data", {}) for output in outputs)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_is_stored_small_and_with_its_outputs(name):
+    path = FOLDER / f"{name}.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    assert all(cell.outputs for cell in notebook.cells if cell.cell_type == "code")
+    assert path.stat().st_size < 250_000
+    text = path.read_text(encoding="utf-8")
+    assert not re.search(r"[\s\"'](/(home|tmp|work|Users)/|[A-Z]:\\\\)", text)
+    assert "from deeppurple." not in text, "notebooks keep to the public API"
+
+
+def test_the_notebooks_run():
+    """In one test, so that there is one kernel at a time."""
+    executed = runpy.run_path(str(FOLDER / "refresh.py"))["executed"]
+    assert sorted(path.stem for path in FOLDER.glob("*.ipynb")) == NAMES
+    for path in FOLDER.glob("*.ipynb"):
+        assert pictures(executed(path)) == pictures(nbformat.read(path, as_version=4)) > 0
