@@ -1,0 +1,103 @@
+"""The models and logs on disk, by name. A request picks from these lists; it never gives a path."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from deeppurple.errors import DeepPurpleError
+from deeppurple.files import read_json
+from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT, Card
+from deeppurple.inference.nets import KINDS, SHIPPED, Nets, find_net, load_nets
+from deeppurple.inference.quoridor import QuoridorNet, load_net
+from deeppurple.places import RUNS, SHIPPED_MODELS
+
+_DEEPEST = 3
+_MODELS_KEPT = 8
+
+Stamp = tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Looks afresh on every call, so a net is on offer as soon as its fit ends."""
+
+    runs: Path = RUNS
+    model: str | None = None  # The chess model to offer first: a shipped name or any folder.
+
+    def chess_models(self) -> dict[str, str | Path]:
+        """The default comes first: `model`, or else the user's own net, or else `fast`."""
+        models: dict[str, str | Path] = {name: name for name in SHIPPED}
+        for folder, _ in _cards(self.runs, "chess"):
+            is_half = folder.name in KINDS and folder != self.runs
+            model = folder.parent if is_half else folder
+            models[_name("runs", self.runs, model)] = model
+        if self.model:
+            models[self.model] = self.model
+        first = self.model or ("runs" if "runs" in models else "fast")
+        return {first: models[first]} | models
+
+    def quoridor_models(self) -> dict[str, tuple[Path, object]]:
+        """Each net's folder and the size of its board; the user's own come first."""
+        return {
+            _name(label, root, folder): (folder, card["board"].get("size"))
+            for label, root in self._roots()
+            for folder, card in _cards(root, "quoridor")
+            if isinstance(card.get("board"), dict)
+        }
+
+    def logs(self) -> dict[str, Path]:
+        return {
+            _name(label, root, folder): folder
+            for label, root in self._roots()
+            for folder in _folders_with(METRICS, root)
+        }
+
+    def _roots(self) -> tuple[tuple[str, Path], ...]:
+        return ("runs", self.runs), ("", SHIPPED_MODELS)
+
+
+def chess_nets(model: str | Path) -> Nets:
+    return _chess_nets(model, tuple(stamp(find_net(model, kind) / CARD) for kind in KINDS))
+
+
+def quoridor_net(folder: Path) -> QuoridorNet:
+    return _quoridor_net(folder, stamp(folder / CARD))
+
+
+def stamp(path: Path) -> Stamp:
+    """When a file was written, in nanoseconds, and its size."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@functools.lru_cache(_MODELS_KEPT)
+def _chess_nets(model: str | Path, _: tuple[Stamp, ...]) -> Nets:
+    return load_nets(model)
+
+
+@functools.lru_cache(_MODELS_KEPT)
+def _quoridor_net(folder: Path, _: Stamp) -> QuoridorNet:
+    return load_net(folder)
+
+
+def _name(label: str, root: Path, folder: Path) -> str:
+    return (label / folder.relative_to(root)).as_posix()
+
+
+def _folders_with(name: str, root: Path) -> list[Path]:
+    patterns = ("*/" * depth + name for depth in range(_DEEPEST + 1))
+    return sorted(path.parent for pattern in patterns for path in root.glob(pattern))
+
+
+def _cards(root: Path, game: str) -> Iterator[tuple[Path, Card]]:
+    for folder in _folders_with(CARD, root):
+        try:
+            card = read_json(folder / CARD, MODEL_FORMAT)
+        except DeepPurpleError:
+            continue  # One broken folder must not hide the others.
+        if card.get("game") == game:
+            yield folder, card

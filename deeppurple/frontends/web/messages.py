@@ -1,0 +1,101 @@
+"""Requests in and replies out, as JSON whose every field is checked."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from deeppurple.errors import DeepPurpleError
+from deeppurple.frontends.web.limits import MAX_BODY_BYTES, MAX_PLIES, MAX_SECONDS
+
+Json = dict[str, Any]
+
+_LONGEST_MESSAGE = 300
+
+
+class Refusal(DeepPurpleError):
+    """A request that the server will not serve."""
+
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Fields:
+    """A request's JSON object."""
+
+    def __init__(self, body: bytes) -> None:
+        try:
+            self._content = json.loads(body)
+        except (ValueError, RecursionError):
+            raise Refusal("the body is not valid JSON") from None
+        if not isinstance(self._content, dict):
+            raise Refusal("the body must be a JSON object")
+
+    def get(self, name: str, default: Any) -> Any:
+        """The field, which must be of the same type as its default."""
+        value = self._content.get(name, default)
+        if type(value) is not type(default):
+            kinds = {str: "a string", int: "an integer", list: "a list", dict: "an object"}
+            raise Refusal(f"{name} must be {kinds[type(default)]}")
+        return value
+
+    def choice(self, name: str, options: Collection[str], default: str | None = None) -> str:
+        """One of `options`; unless there is another default, the first."""
+        value = self.get(name, default or next(iter(options), ""))
+        if value not in options:
+            raise Refusal(f"{name} must be one of: {', '.join(options) or '(there is none)'}")
+        return value
+
+    def moves(self) -> list[str]:
+        moves = self.get("moves", [])
+        if len(moves) > MAX_PLIES:
+            raise Refusal(f"a game may have at most {MAX_PLIES} plies")
+        if not all(isinstance(move, str) for move in moves):
+            raise Refusal("moves must be strings")
+        return moves
+
+    def since(self) -> int:
+        """How many of the game's positions the client has already."""
+        if not 0 <= (since := self.get("since", 0)) <= len(self.moves()):
+            raise Refusal("since must be between 0 and the number of moves")
+        return since
+
+    def seconds(self) -> float:
+        seconds = self._content.get("seconds", 1.0)
+        if type(seconds) not in (int, float) or not 0 < seconds <= MAX_SECONDS:
+            raise Refusal(f"seconds must be above 0 and at most {MAX_SECONDS:g}")
+        return seconds
+
+
+async def read_body(request: Request) -> bytes:
+    too_large = Refusal(f"a request may be at most {MAX_BODY_BYTES >> 20} MB", 413)
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+    except ClientDisconnect:
+        raise Refusal("the request broke off") from None
+    return bytes(body)
+
+
+def encoded(content: Json) -> bytes:
+    """One line of ASCII, which even a lone surrogate in a user's text survives."""
+    return json.dumps(content, separators=(",", ":")).encode() + b"\n"
+
+
+def reply(content: Json, status: int = 200) -> Response:
+    return Response(encoded(content), status, media_type="application/json")
+
+
+def refusal(message: object, status: int) -> Response:
+    response = reply({"error": str(message)[:_LONGEST_MESSAGE]}, status)
+    if status == 503:
+        response.headers["Retry-After"] = "5"
+    return response

@@ -1,0 +1,84 @@
+"""Listening, warming up and stopping."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from deeppurple.errors import DeepPurpleError
+from deeppurple.frontends.web import chess_api, pgn_api, quoridor_api
+from deeppurple.frontends.web.app import create_app
+from deeppurple.frontends.web.catalog import Catalog
+from deeppurple.frontends.web.messages import Fields, encoded
+from deeppurple.frontends.web.searches import Searches
+
+_GRACE_SECONDS = 3
+
+
+class Server(uvicorn.Server):
+    """Listens from the moment that it is made; port 0 takes any that is free."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        searches: Searches | None = None,
+    ) -> None:
+        self.catalog, self.searches = catalog, Searches() if searches is None else searches
+        self._socket = _listen(host, port)
+        shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        shown = f"[{shown}]" if ":" in shown else shown
+        self.url = f"http://{shown}:{self._socket.getsockname()[1]}"
+        config = uvicorn.Config(
+            create_app(catalog, self.searches, host),
+            ws="none",
+            lifespan="off",
+            log_level="warning",
+            proxy_headers=False,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        super().__init__(config)
+
+    def warm_up(self) -> None:
+        """Load the default model and every kernel now, rather than during someone's move."""
+        chess = Fields(encoded({"moves": ["e2e4"], "seconds": 0.01}))
+        quoridor = Fields(encoded({"moves": ["e2"], "player": "greedy"}))
+        jobs = chess_api.search(self.catalog, chess), quoridor_api.search(self.catalog, quoridor)
+        for job in jobs:
+            job(lambda _: None, threading.Event())
+        quoridor_api.positions(quoridor)
+        pgn_api.read(b"1. e4 *")
+
+    def run_until_stopped(self) -> None:
+        self.run([self._socket])
+
+    @contextmanager
+    def in_background(self) -> Iterator["Server"]:
+        thread = threading.Thread(target=self.run_until_stopped)
+        thread.start()
+        try:
+            yield self
+        finally:
+            self.should_exit = True
+            thread.join()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.searches.close()  # Or else uvicorn would wait for each to end.
+        await super().shutdown(sockets)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "no such host"
+        raise DeepPurpleError(f"cannot listen on {host}, port {port}: {cause}") from None
+    # Connections inherit this. Without it, each small reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,60 @@
+"""What a browser loads: three pages, their modules and styles, and the pieces."""
+
+import mimetypes
+from pathlib import Path
+from string import Template
+from xml.etree import ElementTree
+
+import chess
+import chess.svg
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
+
+_HERE = Path(__file__).parent
+_PAGES = {"/": "chess", "/quoridor": "quoridor", "/training": "training"}
+
+
+class _Fixed:
+    """The same response every time. Each is built anew, as middleware adds to its headers."""
+
+    def __init__(self, model: Response) -> None:
+        self._model = model
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await Response(self._model.body, headers=self._model.headers)(scope, receive, send)
+
+
+def site_routes() -> list[BaseRoute]:
+    # Windows may have these registered as plain text, which a browser refuses to run.
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css"}.items():
+        mimetypes.add_type(kind, suffix)
+    responses = {path: _page(name) for path, name in _PAGES.items()}
+    for letter, colour in {"w": chess.WHITE, "b": chess.BLACK}.items():
+        for kind_of_piece in chess.PIECE_TYPES:
+            piece = chess.Piece(kind_of_piece, colour)
+            responses[f"/pieces/{letter}{piece.symbol().upper()}.svg"] = _picture(piece)
+    return [
+        *(Route(path, _Fixed(response), methods=["GET"]) for path, response in responses.items()),
+        Mount("/static", StaticFiles(directory=_HERE / "static")),
+    ]
+
+
+def _page(name: str) -> Response:
+    parts = {path.stem: path.read_text("utf-8") for path in (_HERE / "pages").glob("*.html")}
+    main = Template(parts[name]).substitute(parts)
+    page = Template(parts["shell"]).substitute(name=name, title=name.title(), main=main)
+    return HTMLResponse(page.replace(f'data-page="{name}"', 'aria-current="page"'))
+
+
+def _picture(piece: chess.Piece) -> Response:
+    """Inline styles become attributes: some browsers hold even images to the page's policy."""
+    drawing = ElementTree.fromstring(chess.svg.piece(piece))
+    for shape in drawing.iter():
+        for rule in shape.attrib.pop("style", "").split(";"):
+            name, colon, value = rule.partition(":")
+            if colon:
+                shape.set(name.strip(), value.strip())
+    headers = {"Cache-Control": "max-age=86400"}
+    return Response(ElementTree.tostring(drawing), headers=headers, media_type="image/svg+xml")

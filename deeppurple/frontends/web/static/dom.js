@@ -1,0 +1,62 @@
+// Building the page. Strings only ever become text nodes, never markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export const html = (tag, attributes, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+function fill(element, attributes = {}, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) element.style.setProperty(name, value);
+    else element.setAttribute(name, value);
+  }
+  element.append(...children);
+  return element;
+}
+
+/** Leaves equal text alone, so that a screen reader does not say it again. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** Show a problem until it is dismissed or retried; with no `text`, take it away. */
+export function notice(text, retry) {
+  byId("notice").hidden = !text;
+  setText(byId("notice-text"), text ? capitalised(text) : "");
+  byId("notice-action").textContent = retry ? "Try again" : "Dismiss";
+  byId("notice-action").onclick = () => {
+    notice();
+    retry?.();
+  };
+}
+
+/** Make the buttons in `grid` one tab stop, within which the arrow keys move. */
+export function rove(grid, columns) {
+  grid.addEventListener("keydown", (event) => {
+    const cells = [...grid.children];
+    const [at, width] = [cells.indexOf(event.target), columns()];
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -width, ArrowDown: width }[event.key];
+    if (!step || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const column = (at % width) + step;
+    if (Math.abs(step) === width || (column >= 0 && column < width)) cells[at + step]?.focus();
+  });
+  grid.addEventListener("focusin", (event) => {
+    for (const cell of grid.children) cell.tabIndex = cell === event.target ? 0 : -1;
+  });
+}
+
+/** A mouse leaves the focus off the board, so that the arrow keys still step through the game. */
+export function keepFocusOff(board) {
+  board.addEventListener("mousedown", (event) => {
+    event.preventDefault();
+    document.activeElement?.blur();
+  });
+}

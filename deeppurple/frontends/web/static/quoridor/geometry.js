@@ -1,0 +1,60 @@
+// Where squares and walls lie. The unit is a groove's width, and the origin the top left.
+
+export const TILE = 4;
+const PITCH = TILE + 1;
+
+export const isWall = (move) => move.length === 3;
+
+export class Geometry {
+  constructor(size, flipped) {
+    Object.assign(this, { size, flipped, width: PITCH * size - 1 });
+  }
+
+  /** The square in a column and row of the screen. */
+  squareAt(column, row) {
+    return this.#name(...this.#turned(column, row, this.size - 1));
+  }
+
+  /** The wall whose middle is at the lower right corner of a column and row. */
+  wallAt(column, row, direction) {
+    const within = (one) => Math.max(0, Math.min(one, this.size - 2));
+    return this.#name(...this.#turned(within(column), within(row), this.size - 2)) + direction;
+  }
+
+  /** The rectangle of a square or a wall. */
+  box(move) {
+    const last = this.size - (isWall(move) ? 2 : 1);
+    const [column, row] = this.#turned(move.charCodeAt(0) - 97, Number(move[1]) - 1, last);
+    const [x, y] = [PITCH * column, PITCH * row];
+    if (!isWall(move)) return { x, y, width: TILE, height: TILE };
+    if (move[2] === "h") return { x, y: y + TILE, width: TILE + PITCH, height: 1 };
+    return { x: x + TILE, y, width: 1, height: TILE + PITCH };
+  }
+
+  centre(move) {
+    const { x, y, width, height } = this.box(move);
+    return [x + width / 2, y + height / 2];
+  }
+
+  /** The two walls that would cover the nearest groove, the nearer first, and how far it is. */
+  wallsNear(x, y) {
+    const [column, row] = [x, y].map((one) => (one - TILE - 0.5) / PITCH);
+    const nearest = (one) => Math.max(0, Math.min(Math.round(one), this.size - 2));
+    const both = (one) => [Math.round(one), Math.floor(one) + Math.ceil(one) - Math.round(one)];
+    const [across, down] = [column, row].map((one) => PITCH * Math.abs(one - nearest(one)));
+    const walls =
+      down <= across
+        ? both(column).map((one) => this.wallAt(one, nearest(row), "h"))
+        : both(row).map((one) => this.wallAt(nearest(column), one, "v"));
+    return { walls, distance: Math.min(across, down) };
+  }
+
+  /** From column and row to file and rank, or back. */
+  #turned(across, along, last) {
+    return this.flipped ? [last - across, along] : [across, last - along];
+  }
+
+  #name(file, rank) {
+    return "abcdefghi"[file] + (rank + 1);
+  }
+}

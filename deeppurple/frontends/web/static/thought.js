@@ -1,0 +1,53 @@
+// The engine's opinion: the win/draw/loss bar and the best lines, from the first player's side.
+
+import { byId, html, percent, setText } from "./dom.js";
+
+const LINES = 3;
+
+/** The lines to draw on the board. */
+export const linesOnShow = (game) => (game.showsThinking && game.thoughts.get(game.cursor)?.lines) || [];
+
+export function showThought(game, seats) {
+  // Until there is an opinion of this position, the last one stays up.
+  const plies = game.showsThinking ? [game.cursor, game.cursor - 1, game.cursor - 2] : [];
+  const ply = plies.find((one) => game.thoughts.has(one));
+  const [thought, turn] = [game.thoughts.get(ply), game.positions[ply]?.turn];
+  const isOld = thought && ply !== game.cursor;
+  setText(byId("thought-title"), isOld ? `Engine, before ${game.positions[ply + 1].name}` : "Engine");
+  setText(byId("effort"), thought?.simulations ? `${thought.simulations.toLocaleString("en")} simulations` : "");
+  byId("thought").ariaBusy = Boolean(game.search?.running);
+  const { result } = game.position;
+  if (result) showWdl([0, null, 1].map((winner) => Number(winner === result.winner)), seats);
+  else showWdl(turn ? thought.wdl?.toReversed() : thought?.wdl, seats);
+  const empty = game.showsThinking ? "Its best lines appear here as it thinks." : "Its thinking is hidden.";
+  const rows = thought?.lines.slice(0, LINES).map((line) => rowOf(line, turn));
+  byId("lines").replaceChildren(...(rows ?? [html("li", { class: "empty" }, empty)]));
+}
+
+function showWdl(wdl, seats) {
+  const names = [seats[0], "Draw", seats[1]];
+  const labels = wdl?.map((share, index) => `${names[index]} ${percent(share)}`);
+  byId("wdl").ariaLabel = labels?.join(", ") ?? "No estimate of the result";
+  [...byId("wdl").children].forEach((part, index) => {
+    const share = wdl ? wdl[index] : Number(index === 1);
+    part.style.flexGrow = 100 * share;
+    part.textContent = !wdl || share < 0.11 ? "" : share < 0.28 ? percent(share) : labels[index];
+  });
+}
+
+function rowOf(line, turn) {
+  const score = scoreOf(line, turn ? -1 : 1);
+  return html(
+    "li",
+    {},
+    html("span", { class: "share", "--share": line.share }, percent(line.share)),
+    score && html("b", {}, score),
+    html("span", { class: "text", title: line.text }, line.text),
+  );
+}
+
+function scoreOf({ mate, centipawns }, sign) {
+  if (mate) return `#${sign * mate}`.replace("-", "−");
+  if (typeof centipawns !== "number") return "";
+  return `${sign * centipawns < 0 ? "−" : "+"}${(Math.abs(centipawns) / 100).toFixed(2)}`;
+}

@@ -1,0 +1,76 @@
+import json
+import os
+
+import httpx
+import pytest
+
+from deeppurple.frontends.web.catalog import Catalog
+from deeppurple.frontends.web.server import Server
+from tests.web_support import find_chromium, launch
+
+
+@pytest.fixture
+def runs(tmp_path):
+    return tmp_path / "runs"
+
+
+@pytest.fixture
+def server(runs):
+    server = Server(Catalog(runs))
+    server.warm_up()
+    with server.in_background():
+        yield server
+
+
+@pytest.fixture
+def client(server):
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture
+def ask(client):
+    """Post fields to an API route; return the reply, or for a search its last report."""
+
+    def ask(route, **fields):
+        response = client.post(f"/api/{route}", content=json.dumps(fields))
+        assert response.status_code == 200, response.text
+        return json.loads(response.text.splitlines()[-1])
+
+    return ask
+
+
+# Not for the whole session: while Playwright runs, no other test can start an event loop.
+@pytest.fixture(scope="module")
+def browser():
+    if not find_chromium():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Open a page. A script error, a breach of the policy or a foreign request fails the test."""
+    contexts, problems = [], []
+
+    def watch(page):
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda note: "Policy" in note.text and problems.append(note.text))
+        page.on("request", lambda one: server.url in one.url or problems.append(one.url))
+
+    def visit(path="/", **device):
+        contexts.append(browser.new_context(reduced_motion="reduce", **device))
+        contexts[-1].on("page", watch)
+        page = contexts[-1].new_page()
+        page.goto(server.url + path)
+        page.locator("[data-square], .card:visible").first.wait_for()
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert not problems
