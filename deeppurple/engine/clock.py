@@ -7,6 +7,7 @@ import numpy as np
 
 _MOVES_TO_COME = 20
 _MOST_OF_CLOCK = 0.4
+_RESERVE = 0.15  # Seconds never planned for, in case the machine stalls.
 _EXTENSION = 2.0  # Times the usual share, while the most visited move is not the best valued.
 _SAFE_LEAD = 0.6  # Of the simulations still to come: the runner-up hardly ever gets more.
 
@@ -30,7 +31,7 @@ class TimeBudget:
     def __init__(self, limit: Limit, overhead: float) -> None:
         self.usual = self.most = math.inf
         if limit.clock is not None:
-            left = max(0.0, limit.clock - overhead)
+            left = max(0.0, limit.clock - overhead - _RESERVE)
             moves = min(max(limit.moves_to_go or _MOVES_TO_COME, 1), _MOVES_TO_COME)
             self.usual = max(0.0, left / moves + limit.increment - overhead / 2)
             self.most = min(_EXTENSION * self.usual, left * max(_MOST_OF_CLOCK, 0.8 / moves))

@@ -47,7 +47,7 @@ def _quieten(
 ) -> None:
     for slot, row in enumerate(rows):
         leaf = load(states[row])
-        lead, end = settle(leaf, -window, window, ply, moves)
+        lead, end = settle(leaf, -window, window, ply, ply == 0, moves)
         store(end, quiet.states[slot])
         quiet.keys[slot] = mix(key(end), min(end.halfmove_clock // 10, 3))
         quiet.flipped[slot] = end.turn != leaf.turn
