@@ -50,8 +50,10 @@ class Searches:
         if len(self) >= self.slots:
             reports.put_nowait({"waiting": len(self) - self.slots + 1})
         self._stops.add(stop := threading.Event())
-        report = partial(asyncio.get_running_loop().call_soon_threadsafe, reports.put_nowait)
-        search = self._threads.submit(_run, job, report, stop)
+        loop = asyncio.get_running_loop()
+        search = self._threads.submit(
+            _run, job, lambda report: loop.call_soon_threadsafe(reports.put_nowait, report), stop
+        )
         search.add_done_callback(lambda _: self._stops.discard(stop))
         listener = asyncio.create_task(_until_gone(receive))
         listener.add_done_callback(lambda _: reports.put_nowait(None))

@@ -3,8 +3,8 @@
 import os
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import uvicorn
 
@@ -13,7 +13,7 @@ from deeppurple.frontends.web import chess_api, pgn_api, quoridor_api
 from deeppurple.frontends.web.app import create_app
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.messages import Fields, encoded
-from deeppurple.frontends.web.searches import Searches
+from deeppurple.frontends.web.searches import Job, Searches
 
 _GRACE_SECONDS = 3
 
@@ -45,13 +45,16 @@ class Server(uvicorn.Server):
 
     def warm_up(self) -> None:
         """Load the default model and every kernel now, rather than during someone's move."""
-        chess = Fields(encoded({"moves": ["e2e4"], "seconds": 0.01}))
-        quoridor = Fields(encoded({"moves": ["e2"], "player": "greedy"}))
-        jobs = chess_api.search(self.catalog, chess), quoridor_api.search(self.catalog, quoridor)
-        for job in jobs:
-            job(lambda _: None, threading.Event())
-        quoridor_api.positions(quoridor)
+        self._rehearse(chess_api.search, moves=["e2e4"])
+        self._rehearse(quoridor_api.search, player="greedy")
+        with suppress(DeepPurpleError):  # Quoridor can be played without a net.
+            self._rehearse(quoridor_api.search, player="mcts")
+        quoridor_api.positions(Fields(b"{}"))
         pgn_api.read(b"1. e4 *")
+
+    def _rehearse(self, search: Callable[[Catalog, Fields], Job], **fields: object) -> None:
+        job = search(self.catalog, Fields(encoded({"seconds": 0.01, **fields})))
+        job(lambda _: None, threading.Event())
 
     def run_until_stopped(self) -> None:
         self.run([self._socket])

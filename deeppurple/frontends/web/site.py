@@ -10,20 +10,9 @@ import chess.svg
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
-from starlette.types import Receive, Scope, Send
 
 _HERE = Path(__file__).parent
 _PAGES = {"/": "chess", "/quoridor": "quoridor", "/training": "training"}
-
-
-class _Fixed:
-    """The same response every time. Each is built anew, as middleware adds to its headers."""
-
-    def __init__(self, model: Response) -> None:
-        self._model = model
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await Response(self._model.body, headers=self._model.headers)(scope, receive, send)
 
 
 def site_routes() -> list[BaseRoute]:
@@ -36,7 +25,7 @@ def site_routes() -> list[BaseRoute]:
             piece = chess.Piece(kind_of_piece, colour)
             responses[f"/pieces/{letter}{piece.symbol().upper()}.svg"] = _picture(piece)
     return [
-        *(Route(path, _Fixed(response), methods=["GET"]) for path, response in responses.items()),
+        *(Route(path, response, methods=["GET"]) for path, response in responses.items()),
         Mount("/static", StaticFiles(directory=_HERE / "static")),
     ]
 

@@ -20,14 +20,15 @@ _CURVES = (
 
 def runs(catalog: Catalog) -> Json:
     """The user's runs, the latest first, and then the shipped nets."""
-    own, shipped = [], []
-    for name, folder in catalog.logs().items():
-        if written := stamp(folder / METRICS):
-            is_own = name.split("/")[0] == "runs"
-            (own if is_own else shipped).append((written, name, folder))
+    logs = [
+        (written, name, folder)
+        for name, folder in catalog.logs().items()
+        if (written := stamp(folder / METRICS))
+    ]
+    own = [log for log in logs if log[1].split("/")[0] == "runs"]
     return {
         "runs": [_run(*log) for log in sorted(own, reverse=True)[:MAX_RUNS]],
-        "shipped": [_run(*log) for log in shipped],
+        "shipped": [_run(*log) for log in logs if log not in own],
     }
 
 
