@@ -1,0 +1,70 @@
+"""Retake docs/images/*.png from a real server: python -m docs.screenshots [RUNS]
+
+Run it from the top of the repository. It needs Chromium and the test extra. The training page
+shows the logs under RUNS (runs/ by default) and those of the shipped nets.
+"""
+
+import sys
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from deeppurple.frontends.web.catalog import Catalog
+from deeppurple.frontends.web.server import Server
+from tests.web_support import choose, groove, launch, load, type_move
+
+IMAGES = Path(__file__).parent / "images"
+WINDOW = {"width": 1180, "height": 780}
+SCALE = 1.25
+CHESS_GAME = """
+1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7 6. Re1 b5 7. Bb3 d6 8. c3 O-O 9. h3 Na5
+10. Bc2 c5 11. d4 Qc7 12. Nbd2
+"""
+QUORIDOR_GAME = "e2 e8 e3 e7 e4 e6 d3h e6h f3h c6h e5v d5v"
+
+
+def chess(page):
+    load(page, "pgn", CHESS_GAME)
+    expect(page.locator("#moves button").last).to_have_text("Nbd2")
+    page.click("#back")
+    think(page)
+
+
+def quoridor(page):
+    choose(page, side="both")
+    page.uncheck("[name=thinking]")
+    for move in QUORIDOR_GAME.split():
+        type_move(page, move)
+        expect(page.locator("#moves button").last).to_have_text(move)
+    page.check("[name=thinking]")
+    think(page)
+    page.mouse.move(*groove(page, "g6h"))
+
+
+def training(page):
+    page.locator("figure").first.wait_for()
+
+
+def think(page):
+    choose(page, seconds=3)
+    expect(page.locator("#thought")).to_have_attribute("aria-busy", "false", timeout=30_000)
+    page.evaluate("document.activeElement.blur()")
+    page.mouse.move(0, 0)
+
+
+def main():
+    catalog = Catalog(*map(Path, sys.argv[1:2]), model="fast")
+    with Server(catalog).in_background() as server, sync_playwright() as playwright:
+        server.warm_up()
+        browser = launch(playwright)
+        for path, stage in {"/": chess, "/quoridor": quoridor, "/training": training}.items():
+            page = browser.new_page(viewport=WINDOW, device_scale_factor=SCALE)
+            page.goto(server.url + path)
+            page.locator("[data-square], figure").first.wait_for()
+            stage(page)
+            page.screenshot(path=IMAGES / f"{stage.__name__}.png", animations="disabled")
+            page.close()
+
+
+if __name__ == "__main__":
+    main()
