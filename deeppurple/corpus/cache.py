@@ -4,7 +4,7 @@ import hashlib
 import logging
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -58,12 +58,7 @@ def open_cache(folder: Path) -> Iterator[dict[str, Split]]:
 
 
 def write_cache(path: Path, blocks: Iterable[tuple[str, np.ndarray]], fingerprint: str) -> None:
-    # Through a Python file, a full disk is an ordinary OSError rather than a wedged library.
-    with (
-        atomic(path) as scratch,
-        scratch.open("wb+", buffering=0) as file,
-        h5py.File(file, "w", libver="v110", rdcc_nbytes=0) as cache,
-    ):
+    with atomic(path) as scratch, _new_hdf5(scratch) as cache:
         cache.attrs.update(format=CACHE_FORMAT, shards=np.bytes_(fingerprint))
         counts = {split: dict.fromkeys(_COUNTS.values(), 0) for split in SPLITS}
         for split in SPLITS:
@@ -78,6 +73,20 @@ def write_cache(path: Path, blocks: Iterable[tuple[str, np.ndarray]], fingerprin
                 counts[split][name] += np.count_nonzero(records["flags"] & flag)
         for split in SPLITS:
             cache[split].attrs.update(counts[split])
+
+
+@contextmanager
+def _new_hdf5(path: Path) -> Iterator[h5py.File]:
+    """With no chunk cache, a full disk fails the write itself, and not the closing too late."""
+    file = h5py.File(path, "w", libver="v110", rdcc_nbytes=0, locking=False)
+    try:
+        yield file
+        file.close()
+    except RuntimeError as cause:
+        raise OSError(str(cause)) from cause
+    finally:
+        with suppress(OSError, RuntimeError):
+            file.close()
 
 
 def _is_current(path: Path, quiet: bool = False) -> bool:

@@ -105,7 +105,8 @@ class Learner:
             shares = self._strategy.experimental_distribute_values_from_function(
                 lambda replica: share_of(batch, replica.replica_id_in_sync_group, replicas)
             )
-            return self._strategy.reduce("mean", self._strategy.run(step, (shares,)), axis=None)
+            figures = self._strategy.run(step, (shares,))
+            return {name: self._strategy.reduce("mean", one, None) for name, one in figures.items()}
 
         # The number of rows varies, and so does the number of actions in a row.
         signature = {

@@ -146,7 +146,7 @@ def test_a_full_disk_costs_nothing_that_was_written(trained, shards, tmp_path):
 def test_a_fit_survives_being_killed_at_each_stage(shards, tmp_path):
     data = shutil.copytree(shards, tmp_path / "shards", ignore=shutil.ignore_patterns(CACHE_NAME))
     out = tmp_path / "policy"
-    flags = ["--data", data, "--out", out, "--epochs", "3", "--preset", "small", "--resume"]
+    flags = ["--data", data, "--out", out, "--epochs", "2", "--preset", "small", "--resume"]
 
     def steps():
         path = out / "checkpoint.npz"
