@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from deeppurple.engine.quoridor import BASELINES, Mcts, choose, make_player
+from deeppurple.engine.quoridor_match import Match, Played
+from deeppurple.errors import DeepPurpleError, RulesError
+from deeppurple.games.quoridor.board import Board
+from deeppurple.games.quoridor.game import Quoridor
+from deeppurple.inference.quoridor import find_net, load_net
+from deeppurple.measure.quoridor import summarise
+from deeppurple.search.evaluator import Indifferent
+from deeppurple.workers import start_workers
+from tests.quoridor_support import boards_along
+
+GREEDY, RANDOM = BASELINES["greedy"], BASELINES["random"]
+
+
+@pytest.fixture(scope="module")
+def net():
+    return load_net(find_net("quoridor"))
+
+
+@pytest.mark.parametrize("kind", ["random", "greedy", "alphabeta", "net", "mcts"])
+def test_every_player_spreads_its_favour_over_legal_moves(kind, net):
+    player = make_player(kind, net, simulations=8)
+    for board in boards_along(0):
+        if board.result:
+            with pytest.raises(RulesError, match="over"):
+                choose(player, board)
+        elif len(board.moves) % 5 == 0:
+            decision = choose(player, board)
+            assert decision.move in decision.probabilities.keys() <= set(board.legal_moves)
+            assert sum(decision.probabilities.values()) == pytest.approx(1, abs=1e-4)
+
+
+def test_search_wins_by_the_quickest_way_and_sees_a_threat():
+    player = Mcts(Indifferent(), 2000)
+    racing = choose(player, Board(Quoridor(5, 0), "c2 c4 c3 c2 c4 b2"))
+    assert (racing.probabilities, racing.wdl) == ({"c5": 1}, (1, 0, 0))
+    threatened = Board(Quoridor(5, 1), "c2 b5 c3 a5 c4")
+    assert choose(player, threatened).move in ("b4h", "c4h")
+
+
+@pytest.mark.parametrize(("kind", "games", "least"), [("net", 100, 0.7), ("mcts", 20, 0.8)])
+def test_the_shipped_net_beats_greedy_from_both_seats(net, kind, games, least):
+    match = Match(net.game, make_player(kind, net, simulations=48), GREEDY)
+    summary = summarise(match.play_together(range(games)))
+    for seat in ("p1_first", "p1_second"):
+        assert summary[seat]["p1_wins"] >= least * games / 2
+
+
+def test_seats_alternate_and_the_winner_gets_the_point():
+    for p1, p2, points in ((GREEDY, RANDOM, 1), (RANDOM, GREEDY, 0)):
+        results = list(Match(Quoridor(), p1, p2).play(5))
+        assert [played[:2] for played in results] == [(n % 2, points) for n in range(5)]
+
+
+def test_openings_vary():
+    match = Match(Quoridor(), GREEDY, GREEDY)
+    assert len({match.opening(pair)[:10].tobytes() for pair in range(200)}) > 190
+
+
+def test_results_depend_on_the_seed_and_not_on_the_workers(net):
+    match = Match(net.game, make_player("net", net), GREEDY, seed=1)
+    with start_workers(2) as workers:
+        assert list(match.play(6, workers)) == list(match.play(6))
+    assert list(match.play(6)) != list(Match(net.game, match.p1, GREEDY, seed=2).play(6))
+
+
+def test_a_summary_counts_by_seat_and_gives_wilson_intervals():
+    summary = summarise([Played(0, 1, 30)] * 8 + [Played(1, 0, 40), Played(1, 0.5, 20)])
+    assert (summary["p1_wins"], summary["p2_wins"], summary["draws"]) == (8, 1, 1)
+    assert summary["p1_win_interval"] == pytest.approx([0.4902, 0.9433], abs=1e-4)
+    assert summary["p1_first"]["p1_win_interval"][1] == 1
+    assert summary["p1_second"]["p1_win_interval"][0] == 0
+
+
+def test_players_that_cannot_be_made_or_used_are_refused(net):
+    for kind, cause in (("perfect", "no player"), ("mcts", "needs a net")):
+        with pytest.raises(DeepPurpleError, match=cause):
+            make_player(kind)
+    with pytest.raises(DeepPurpleError, match="9 wide, not 5"):
+        choose(make_player("net", net), Board(Quoridor.sized(5)), np.random.default_rng(0))

@@ -1,0 +1,51 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from deeppurple.errors import ModelError
+from deeppurple.games.seam import step
+from deeppurple.inference.quoridor import USERS_NET, find_net, load_net
+from tests.quoridor_support import boards_along
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "quoridor-run-v1"
+
+
+def test_the_evaluator_answers_for_the_rows_and_actions_asked():
+    net = load_net(find_net("quoridor"))
+    leaves = step(net.game, np.array([board.state for board in boards_along(0)])[:12])
+    logits, wdl = net.predict(leaves.states)
+    found = net.evaluate(leaves, np.array([2, 9]), np.array([3, 9, 10]))
+    assert np.allclose(found.wdl, wdl[[2, 9]], atol=1e-5)
+    for slot, row in enumerate([3, 9, 10]):
+        legal = leaves.actions[row, : leaves.counts[row]]
+        assert np.allclose(found.logits[slot, : len(legal)], logits[row, legal], atol=1e-4)
+
+
+def test_the_users_net_comes_first_if_it_suits_the_board(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shipped = find_net()
+    shutil.copytree(FIXTURE, USERS_NET)
+    assert find_net() == find_net(size=3) == USERS_NET
+    assert find_net(size=9) == find_net("quoridor") == shipped != USERS_NET
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "newer"),
+        ({"game": "chess"}, "not quoridor"),
+        ({"encoder": {"version": 2}}, "encoder version 2"),
+        ({"board": None}, "'board' needs"),
+        ({"board": {"size": 99, "walls": 1}}, "'board' needs"),
+        ({"board": {"size": 5, "walls": 1}}, "not the net that its card describes"),
+        ({"sha256": {}}, "checksum"),
+    ],
+)
+def test_a_card_that_does_not_fit_is_refused(tmp_path, change, cause):
+    card = shutil.copytree(FIXTURE, tmp_path / "net") / "card.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+    with pytest.raises(ModelError, match=cause):
+        load_net(card.parent)
