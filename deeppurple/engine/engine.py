@@ -23,7 +23,7 @@ from deeppurple.search.mcts import Search
 from deeppurple.search.settings import Limits, Puct, SearchSettings
 
 CHESS_SEARCH = SearchSettings(
-    puct=Puct(exploration=1.1, growth=0.25, first_play_reduction=0.25, focus=0.85),
+    puct=Puct(exploration=1.25, growth=0.25, first_play_reduction=0.25, focus=0.85),
     temperature=1.25,
     root_temperature=1.25,
     batch_size=48,

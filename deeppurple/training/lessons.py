@@ -14,12 +14,13 @@ from deeppurple.training.nets import policy_net, value_net
 from deeppurple.training.presets import Preset
 
 _FORGET_HISTORY = 0.1  # The share of examples shown as a bare FEN.
-_TRUST_IN_TEACHER = 0.85  # The rest of the target is the move that was played.
+_TRUST_IN_TEACHER = 0.85  # The rest of the target is what happened in the game.
 
 
 class PolicyLesson:
     flag = TEACHES_MOVE
     headline = "top1"
+    wants_sequels = False
 
     def __init__(self, preset: Preset, teacher: Net | None) -> None:
         self.trunk, self.teacher = preset.trunk, teacher
@@ -57,16 +58,24 @@ class ValueLesson:
         # With history, it would learn that whatever a master has just played must be sound.
         self.encoder = Board2Array(preset.planes, history=False)
         self.objective = objectives.value_and_swings
+        self.wants_sequels = teacher is not None
 
     def build(self) -> keras.Model:
         return value_net(len(self.encoder.names), self.trunk)
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
-        examples = value_examples(self.encoder, records)
-        if self.teacher and random:
-            planes = value_examples(self.teacher.encoder, records)["planes"]
-            taught = softmax(self.teacher.graph(planes)["value"])
-            examples["value"] += _TRUST_IN_TEACHER * (taught - examples["value"])
+        """A result is a noisy label, and a game has only one. The teacher's view of where the
+        players went next is far steadier, and differs all along the game."""
+        if records.ndim == 1 or self.teacher is None:
+            return value_examples(self.encoder, records)
+        now, later = np.ascontiguousarray(records.T)
+        examples, goes_on = value_examples(self.encoder, now), later["flags"] != 0
+        if goes_on.any():
+            planes = value_examples(self.teacher.encoder, later[goes_on])["planes"]
+            hindsight = softmax(self.teacher.graph(planes)["value"])
+            examples["value"][goes_on] += _TRUST_IN_TEACHER * (
+                hindsight - examples["value"][goes_on]
+            )
         return examples
 
     def score(self, predict: Predict, records: np.ndarray) -> dict[str, float]:

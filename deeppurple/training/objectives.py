@@ -13,7 +13,7 @@ Tensors = dict[str, Any]
 Objective = Callable[[Tensors, Tensors], Tensors]
 
 _NEVER = -1e9
-_SWING_WEIGHT = 0.25
+_SWING_WEIGHT = 0.1
 
 
 def policy(outputs: Tensors, examples: Tensors) -> Tensors:

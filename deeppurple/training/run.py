@@ -87,7 +87,8 @@ class Run:
         # A later stretch goes on through the data from where the earlier ones stopped.
         seen = self.tally.positions + sum(one["positions"] for one in self.plan.earlier)
         size = min(self.plan.preset.batch_size, max(8, self.epoch // 16))
-        return shuffled(self.train, self.lesson.flag, size, self.plan.seed, seen)
+        lesson = self.lesson
+        return shuffled(self.train, lesson.flag, size, self.plan.seed, seen, lesson.wants_sequels)
 
     def batches(self) -> Iterator[Examples]:
         random = np.random.default_rng([self.plan.seed, self.tally.step])

@@ -124,3 +124,16 @@ def test_a_cache_from_a_newer_version_is_refused(shards):
         cache.attrs["format"] = 99
     with pytest.raises(DataError, match="format 99 is newer"), open_cache(shards):
         pass
+
+
+def test_a_sequel_comes_from_later_in_the_same_game(shards):
+    with open_cache(shards) as splits:
+        stored = splits["valid"].chunk(0)
+        pairs = next(shuffled(splits["valid"], TEACHES_MOVE, len(stored), sequels=True))
+    places = {record.tobytes(): place for place, record in enumerate(stored)}
+    games = np.cumsum(starts_game(stored))
+    goes_on = pairs["flags"][:, 1] != 0
+    assert 0.7 < goes_on.mean() < 0.95
+    for now, later in ([places[one.tobytes()] for one in pair] for pair in pairs[goes_on]):
+        assert games[now] == games[later]
+        assert later - now in range(8, 26, 2)

@@ -1,0 +1,51 @@
+"""Files that this version wrote, and every later one must open. Never regenerate them."""
+
+import shutil
+from pathlib import Path
+
+import chess
+import h5py
+import pytest
+
+from deeppurple import Engine, Limit, fit
+from deeppurple.corpus.cache import Split
+from deeppurple.corpus.records import RECORD, states_of, wdl_of
+from deeppurple.corpus.shards import list_shards, read_shard
+from deeppurple.games.chess.position import Position
+from deeppurple.training.checkpoint import load_checkpoint
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def test_a_model_plays():
+    move = Engine(FIXTURES / "model-v1").play(chess.Board(), Limit(simulations=30))
+    assert move in chess.Board().legal_moves
+
+
+def test_a_checkpoint_resumes_and_a_keras_file_trains_on(tmp_path):
+    shards = shutil.copytree(FIXTURES / "shards-v1", tmp_path / "shards")
+    value = shutil.copytree(FIXTURES / "model-v1/value", tmp_path / "value")
+    before = load_checkpoint(value / "checkpoint.npz")[0]["tally"]["positions"]
+    assert (
+        fit("value", data=shards, out=value, resume=True, epochs=3)["training"][0]["positions"]
+        > before
+    )
+    policy = FIXTURES / "model-v1/policy"
+    card = fit("policy", data=shards, out=tmp_path / "policy", start_from=policy, epochs=1)
+    assert len(card["training"]) == 2
+
+
+def test_a_cache_holds_the_positions_of_its_shards():
+    (games,) = read_shard(list_shards(FIXTURES / "shards-v1", "train")[0])
+    path = FIXTURES / "cache-v1/positions.h5"
+    with h5py.File(path, "r", locking=False) as cache:
+        records = Split(cache["train"], path).chunk(0)
+    assert list(records["moves"] & 0xFFFF) == list(games.moves)
+    fields = Position._fields.index("fullmove_number")
+    assert (states_of(records)[games.offsets[:-1], :fields] == games.starts[:, :fields]).all()
+
+
+def test_own_play_keeps_its_labels():
+    state, (content,) = load_checkpoint(FIXTURES / "own-play-v1/own-play-00000.npz")
+    assert state["command"].startswith("deeppurple improve")
+    assert wdl_of(content.view(RECORD)).sum(1) == pytest.approx([1] * 20, abs=1e-5)
