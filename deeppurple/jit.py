@@ -32,7 +32,7 @@ def helper(function: Function) -> Function:
 
 def recursive(function: Function) -> Function:
     """A helper that calls itself."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
 
 
 def kernel(function: Function) -> Function:

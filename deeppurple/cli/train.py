@@ -70,10 +70,10 @@ def _refuse_to_overwrite(out: Path, kinds: list[str]) -> None:
 def _preprocess(files: list[str], shards: Path, filters: dict[str, Any]) -> None:
     from deeppurple.corpus.preprocess import Filters, preprocess
 
-    # One player's games are few, so more of them are needed to measure anything.
-    split = {"valid_share": 0.25} if filters["player"] else {}
+    split: dict[str, Any] = {}
     if filters["player"]:
-        filters["no_duplicates"] = True
+        # One player's games are few, so more of them are needed to measure anything.
+        split["valid_share"], filters["no_duplicates"] = 0.25, True
     with progress_bar() as progress:
         done = preprocess(files, shards, filters=Filters(**filters), progress=progress, **split)
     click.echo(describe(done))

@@ -70,7 +70,7 @@ def write_cache(path: Path, blocks: Iterable[tuple[str, np.ndarray]], fingerprin
             cache[split].resize((start + len(records),))
             cache[split][start:] = records
             for flag, name in _COUNTS.items():
-                counts[split][name] += np.count_nonzero(records["flags"] & flag)
+                counts[split][name] += int(np.count_nonzero(records["flags"] & flag))
         for split in SPLITS:
             cache[split].attrs.update(counts[split])
 

@@ -1,18 +1,17 @@
 """The chess player: a search, its nets, a clock and a level."""
 
 import dataclasses
-import threading
-import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 
 import chess
 import numpy as np
 
-from deeppurple.engine.analysis import Analysis, line_of
-from deeppurple.engine.clock import Limit, TimeBudget
+from deeppurple.engine.analysis import Analysis
+from deeppurple.engine.clock import Limit
 from deeppurple.engine.evaluator import ChessEvaluator
 from deeppurple.engine.levels import FULL, Level, level_named
+from deeppurple.engine.thinking import Thinking, Watch
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.game import Chess
 from deeppurple.games.chess.state import same_state
@@ -29,18 +28,8 @@ CHESS_SEARCH = SearchSettings(
     batch_size=48,
     lazy_policy=True,
 )
-_REPORT_SECONDS = 0.25
 _OPENING_MOVES = 8
-
-
-@dataclasses.dataclass
-class Watch:
-    """A hold on a running search, for another thread or a display."""
-
-    stop: threading.Event = dataclasses.field(default_factory=threading.Event)
-    # While this is set the limit's time does not run, as in pondering.
-    clock_paused: threading.Event = dataclasses.field(default_factory=threading.Event)
-    report: Callable[[Analysis], None] | None = None  # Called a few times a second.
+_ONE_SECOND = Limit(seconds=1.0)
 
 
 class Engine:
@@ -79,14 +68,14 @@ class Engine:
     def new_game(self) -> None:
         self._plies = None
 
-    def play(self, board: chess.Board, limit: Limit = Limit(seconds=1.0)) -> chess.Move | None:  # noqa: B008
+    def play(self, board: chess.Board, limit: Limit = _ONE_SECOND) -> chess.Move | None:
         """The engine's move, or None if there is no legal one."""
         return self.analyse(board, limit).move
 
     def analyse(
         self,
         board: chess.Board,
-        limit: Limit = Limit(seconds=1.0),  # noqa: B008
+        limit: Limit = _ONE_SECOND,
         *,
         lines: int = 1,
         only: Collection[chess.Move] = (),
@@ -96,7 +85,7 @@ class Engine:
 
         It ends early once the result is proven, even with no limit.
         """
-        thinking = _Thinking(self, limit, lines, watch or Watch())
+        thinking = Thinking(self._search, limit, self.move_overhead, lines, watch or Watch())
         if self.level.simulations is not None:
             self.new_game()
         self._follow(board)
@@ -137,52 +126,6 @@ class Engine:
             weights = (weights / weights.max()) ** (1 / (self.level.temperature or 1))
             best = candidates[self._random.choice(len(weights), p=weights / weights.sum())]
         return move_from_action(best.action)
-
-
-class _Thinking:
-    """One search as it runs: its time, its reports, and whether it is over."""
-
-    def __init__(self, engine: Engine, limit: Limit, lines: int, watch: Watch) -> None:
-        self.search, self.limit, self.lines, self.watch = engine._search, limit, lines, watch
-        self.budget = TimeBudget(limit, engine.move_overhead)
-        self.started = self.clock_started = self.reported = time.monotonic()
-        self.off_the_clock = 0
-
-    def is_over(self) -> bool:
-        now, simulations = time.monotonic(), int(self.search.depths.sum())
-        if self.watch.report and now - self.reported >= _REPORT_SECONDS:
-            self.reported = now
-            self.watch.report(self.analysis())
-        if self.watch.stop.is_set() or self._mate_is_found():
-            return True
-        if self.watch.clock_paused.is_set():
-            self.clock_started, self.off_the_clock = now, simulations
-            return False
-        spent = (now - self.clock_started, simulations - self.off_the_clock)
-        return self.budget.is_spent(*spent, self.search.children())
-
-    def _mate_is_found(self) -> bool:
-        if not self.limit.mate:
-            return False
-        children = self.search.children()
-        return bool(
-            ((children["proof"] == LOSS) & (children["distance"] < 2 * self.limit.mate)).any()
-        )
-
-    def analysis(self) -> Analysis:
-        lines = tuple(map(line_of, self.search.candidates(self.lines)))
-        depths, forest = self.search.depths, self.search.forest
-        simulations = int(depths.sum())
-        return Analysis(
-            move=lines[0].move if lines else None,
-            lines=lines,
-            wdl=lines[0].wdl if lines else self.search.wdl(),
-            simulations=simulations,
-            seconds=time.monotonic() - self.started,
-            depth=max(1, round(depths @ np.arange(len(depths)) / max(simulations, 1))),
-            deepest=int(np.flatnonzero(depths).max(initial=1)),
-            fullness=int(forest.used[0]) / len(forest.nodes),
-        )
 
 
 def move_probabilities(nets: Nets, board: chess.Board) -> dict[chess.Move, float]:

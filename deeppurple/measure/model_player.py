@@ -6,8 +6,9 @@ import chess
 import chess.engine
 
 from deeppurple.engine.clock import Limit
-from deeppurple.engine.engine import Engine, Watch
+from deeppurple.engine.engine import Engine
 from deeppurple.engine.levels import level_at, level_named
+from deeppurple.engine.thinking import Watch
 from deeppurple.errors import DeepPurpleError
 from deeppurple.inference.model import GRAPH
 from deeppurple.inference.nets import Net, load_nets

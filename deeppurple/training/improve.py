@@ -78,6 +78,7 @@ def _play(options: ImproveOptions, out: Path, playing: Callable[[float], object]
     spent, allowed = sum(one["seconds"] for one in states), 60 * options.minutes * _PLAYING_SHARE
     policy, value = (find_net(options.model, kind) for kind in ("policy", "value"))
     flags = {name: getattr(options, name) for name in ("model", "data", "out", "minutes", "seed")}
+    command = command_line(["improve"], flags)
     with open_cache(options.data) as splits, start_workers(options.workers) as workers:
         seed = int(np.random.default_rng([options.seed, len(states)]).integers(1 << 31))
         starts = shuffled(splits["train"], TEACHES_MOVE, GAMES, seed)
@@ -93,8 +94,7 @@ def _play(options: ImproveOptions, out: Path, playing: Callable[[float], object]
                 cpu_seconds, seconds = cpu_seconds + cost, time.monotonic() - began
                 playing(min(1.0, (spent + seconds) / allowed))
             spent += seconds
-            state = {"seconds": seconds, "cpu_seconds": cpu_seconds}
-            state["command"] = command_line(["improve"], flags)
+            state = {"seconds": seconds, "cpu_seconds": cpu_seconds, "command": command}
             path = out / PLAYED.replace("*", f"{number:05}")
             save_checkpoint(path, state, [np.concatenate(parts).view(np.uint8)])
 

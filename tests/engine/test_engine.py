@@ -7,9 +7,9 @@ import pytest
 
 from deeppurple import DeepPurpleError, Engine, Limit
 from deeppurple.engine.clock import TimeBudget
-from deeppurple.engine.engine import Watch
 from deeppurple.engine.judgement import quieten
 from deeppurple.engine.levels import FULL, LEVELS, level_at
+from deeppurple.engine.thinking import Watch
 from deeppurple.games.chess.boards import position_of, state_of
 from deeppurple.games.chess.position import POSITION_SIZE
 from deeppurple.games.chess.quiescence import MATE

@@ -9,8 +9,9 @@ import chess
 
 from deeppurple.engine.analysis import Analysis
 from deeppurple.engine.clock import Limit
-from deeppurple.engine.engine import Engine, Watch
+from deeppurple.engine.engine import Engine
 from deeppurple.engine.tablebase import Tables, Verdict, consult
+from deeppurple.engine.thinking import Watch
 from deeppurple.errors import DataError
 from deeppurple.frontends.uci.go import Go
 from deeppurple.frontends.uci.options import Settings

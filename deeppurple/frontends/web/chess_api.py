@@ -8,8 +8,9 @@ import numpy as np
 
 from deeppurple.engine.analysis import Analysis
 from deeppurple.engine.clock import Limit
-from deeppurple.engine.engine import Engine, Watch
+from deeppurple.engine.engine import Engine
 from deeppurple.engine.levels import FULL, LEVELS
+from deeppurple.engine.thinking import Watch
 from deeppurple.errors import RulesError
 from deeppurple.frontends.web.catalog import Catalog, chess_nets
 from deeppurple.frontends.web.limits import TREE_MEGABYTES
