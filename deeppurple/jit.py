@@ -32,7 +32,8 @@ def helper(function: Function) -> Function:
 
 def recursive(function: Function) -> Function:
     """A helper that calls itself."""
-    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def kernel(function: Function) -> Function:
