@@ -1,6 +1,7 @@
 """What many tests need: seeded games, and the command line as a real process."""
 
 import random
+import signal
 import subprocess
 import sys
 
@@ -14,6 +15,11 @@ def run(*arguments, cwd=None, stdin="", timeout=600, env=None):
     return subprocess.run(
         command, cwd=cwd, input=stdin, env=env, timeout=timeout, capture_output=True, text=True
     )
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`: children of a background job start with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def assert_refused(finished, *words):

@@ -1,7 +1,9 @@
 import doctest
+import os
 import re
 import runpy
 import shlex
+import sysconfig
 from pathlib import Path
 
 import click
@@ -18,7 +20,9 @@ every_page = pytest.mark.parametrize(
 
 
 @every_page
-def test_python_examples_run(page):
+def test_python_examples_run(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     for example in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
         exec(example, {})
 

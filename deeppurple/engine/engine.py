@@ -9,7 +9,7 @@ import numpy as np
 
 from deeppurple.engine.analysis import Analysis
 from deeppurple.engine.clock import Limit
-from deeppurple.engine.evaluator import ChessEvaluator
+from deeppurple.engine.evaluator import BARE_KING_PROGRESS_SHARE, PROGRESS_SHARE, ChessEvaluator
 from deeppurple.engine.levels import FULL, Level, level_named
 from deeppurple.engine.thinking import Thinking, Watch
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
@@ -53,7 +53,8 @@ class Engine:
         self.variety = 0.0  # Expected score, 0 to 1, that may be given up to vary the opening.
         self._random = np.random.default_rng(seed)
         settings = dataclasses.replace(CHESS_SEARCH, threads=threads, megabytes=megabytes)
-        self._search = Search(Chess(), ChessEvaluator(self.nets), state_of(chess.Board()), settings)
+        self._evaluator = ChessEvaluator(self.nets)
+        self._search = Search(Chess(), self._evaluator, state_of(chess.Board()), settings)
         self._plies: int | None = None  # Played before the root, if it belongs to this game.
 
     def warm_up(self) -> None:
@@ -104,6 +105,11 @@ class Engine:
     def _follow(self, board: chess.Board) -> None:
         """Make `board` the root, keeping the tree if it continues the last one searched."""
         state = state_of(board)
+        bare = board.occupied_co[not board.turn].bit_count() == 1
+        share = BARE_KING_PROGRESS_SHARE if bare else PROGRESS_SHARE
+        if share != self._evaluator.bias.progress_share:
+            self._evaluator.bias = self._evaluator.bias._replace(progress_share=share)
+            self.new_game()  # The tree's values are on the other scale.
         for move in board.move_stack[self._plies :] if self._plies is not None else ():
             if action_of(move) not in self._search.children()["action"]:
                 break

@@ -14,6 +14,8 @@ from deeppurple.search.evaluator import Evaluation
 # Logits a pawn, on top of a net that knows human games only: a master who is material down
 # mostly has something for it, and a search's stray line has not.
 _MATERIAL_WEIGHT = 0.2
+PROGRESS_SHARE = 0.15
+BARE_KING_PROGRESS_SHARE = 1.0  # Once the game has come to that, progress is all that counts.
 _CACHE_ENTRIES = 1 << 17
 _NOTHING = np.empty((0, 3), np.float32)
 
@@ -21,11 +23,10 @@ _NOTHING = np.empty((0, 3), np.float32)
 class ChessEvaluator:
     """Many lines settle into the same quiet position, so the value net's answers are cached."""
 
-    def __init__(self, nets: Nets, converting: bool = True) -> None:
-        """While `converting`, a won position is worth more the nearer the win is."""
+    def __init__(self, nets: Nets, progress_share: float = PROGRESS_SHARE) -> None:
         self.nets = nets
         improved = any("own_positions" in one for one in nets.value.card.get("training", ()))
-        self.bias = Bias(0.0 if improved else _MATERIAL_WEIGHT, converting)
+        self.bias = Bias(0.0 if improved else _MATERIAL_WEIGHT, progress_share)
         self._keys = np.zeros(_CACHE_ENTRIES, np.int64)
         self._logits = np.zeros((_CACHE_ENTRIES, 3), np.float32)
         self._lock = threading.Lock()

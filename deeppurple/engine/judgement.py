@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.games.bits import count, lowest, mix
+from deeppurple.games.bits import count, mix
+from deeppurple.games.chess.bare_king import cornered, mates_by_force
 from deeppurple.games.chess.position import Position, insufficient_material, key, load, store
 from deeppurple.games.chess.quiescence import MATE, MAX_PLIES, settle
-from deeppurple.games.chess.squares import LIGHT_SQUARES, MAX_MOVES
+from deeppurple.games.chess.squares import MAX_MOVES
 from deeppurple.games.chess.state import FIFTY_MOVES, HISTORY
 from deeppurple.games.seam import DRAW, LOSS, WIN
 from deeppurple.jit import helper, kernel
 
-_PROGRESS_SHARE = 0.15  # Of a win, withheld until material grows or the king is cornered.
 _CLOCK_SHARE = 0.3  # Of a win, lost as the fifty-move rule comes near.
 _MATE_SEEN = 0.995  # Short of certain, so that the search goes on to prove it.
 
 
 class Bias(NamedTuple):
     material_weight: float  # Logits a pawn, added to the net's own opinion.
-    converting: bool
+    progress_share: float  # Of a win, withheld until material grows or the king is cornered.
 
 
 class Quiet(NamedTuple):
@@ -62,9 +62,9 @@ def judge(quiet: Quiet, logits: np.ndarray, bias: Bias, wdl: np.ndarray) -> None
         win, loss = _chances(position, logits[slot], bias.material_weight * lead)
         if lead == -MATE:
             win, loss = 0.0, _MATE_SEEN
-        elif bias.converting:
-            win *= _convertible(position, position.ours, lead)
-            loss *= _convertible(position, position.theirs, -lead)
+        elif bias.progress_share:
+            win *= _convertible(position, position.ours, lead, bias.progress_share)
+            loss *= _convertible(position, position.theirs, -lead, bias.progress_share)
         if quiet.flipped[slot]:
             win, loss = loss, win
         wdl[slot, WIN], wdl[slot, DRAW], wdl[slot, LOSS] = win, 1 - win - loss, loss
@@ -74,9 +74,9 @@ def judge(quiet: Quiet, logits: np.ndarray, bias: Bias, wdl: np.ndarray) -> None
 def _chances(position: Position, logits: np.ndarray, tilt: float) -> tuple[float, float]:
     if insufficient_material(position):
         return 0.0, 0.0
-    if _mates_by_force(position, position.ours):
+    if mates_by_force(position, position.ours):
         return 1.0, 0.0
-    if _mates_by_force(position, position.theirs):
+    if mates_by_force(position, position.theirs):
         return 0.0, 1.0
     win = math.exp(logits[WIN] - logits[DRAW] + tilt) * _can_mate(position, position.ours)
     loss = math.exp(logits[LOSS] - logits[DRAW] - tilt) * _can_mate(position, position.theirs)
@@ -90,33 +90,11 @@ def _can_mate(position: Position, side: int) -> bool:
 
 
 @helper
-def _mates_by_force(position: Position, side: int) -> bool:
-    """Whether `side` has mating pieces against a bare king. Masters resign long before."""
-    if count((position.ours | position.theirs) & ~side) > 1:
-        return False
-    light, dark = position.bishops & LIGHT_SQUARES, position.bishops & ~LIGHT_SQUARES
-    colours = (light != 0) + (dark != 0) + (position.knights != 0)
-    return position.rooks | position.queens != 0 or colours >= 2
-
-
-@helper
-def _convertible(position: Position, side: int, lead: int) -> float:
+def _convertible(position: Position, side: int, lead: int, progress_share: float) -> float:
     """The share of its winning chances that `side` is credited with. Among positions that are
     all won, it rises with progress, so that the engine converts instead of shuffling."""
     progress = math.tanh(max(lead, 0) / 10)
-    if _mates_by_force(position, side):
-        progress = 0.4 + 0.25 * progress + 0.35 * _cornered(position, side)
+    if mates_by_force(position, side):
+        progress = 0.25 + 0.25 * progress + 0.5 * cornered(position, side)
     stalling = min(position.halfmove_clock / FIFTY_MOVES, 1) ** 2
-    return (1 - _PROGRESS_SHARE * (1 - progress)) * (1 - _CLOCK_SHARE * stalling)
-
-
-@helper
-def _cornered(position: Position, side: int) -> float:
-    """Towards 1 as the bare king nears a corner where it can be mated, and the other king, it."""
-    hunter, prey = lowest(position.kings & side), lowest(position.kings & ~side)
-    apart = abs(hunter % 8 - prey % 8) + abs(hunter // 8 - prey // 8)
-    file, rank = prey % 8 - 3.5, prey // 8 - 3.5
-    outwards = abs(file) + abs(rank)
-    if not position.rooks | position.queens and count(position.bishops) == 1:
-        outwards = abs(file - rank if position.bishops & LIGHT_SQUARES else file + rank)
-    return (2 * outwards + 14 - apart) / 26
+    return (1 - progress_share * (1 - progress)) * (1 - _CLOCK_SHARE * stalling)

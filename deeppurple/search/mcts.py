@@ -99,7 +99,9 @@ class Search:
         children, root = self.children(tree), self.forest.nodes[self.forest.roots[tree]]
         order = ranking(children)
         order = order[self.forest.root_priors[tree, order] != BARRED]
-        return [candidate(self.forest.nodes, root, children[one]) for one in order[:count]]
+        priors = children["prior"].astype(float) ** self.settings.temperature
+        priors /= priors.sum() or 1
+        return [candidate(self.forest.nodes, root, children[n], priors[n]) for n in order[:count]]
 
     def _work_on_all_threads(self, run: Run, finished: Callable[[], bool]) -> None:
         if len(self._batches) == 1:

@@ -14,7 +14,7 @@ class Candidate(NamedTuple):
     """One action at the root, from the side of the player who takes it."""
 
     action: int
-    prior: float
+    prior: float  # The evaluator's own, without temperature or noise.
     visits: int
     wdl: Wdl  # The root's own, while the action is unvisited.
     proof: int  # WIN, DRAW, LOSS or UNDECIDED.
@@ -54,10 +54,10 @@ def line_from(nodes: np.ndarray, node: Node) -> list[Node]:
     return line
 
 
-def candidate(nodes: np.ndarray, root: Node, child: Node) -> Candidate:
+def candidate(nodes: np.ndarray, root: Node, child: Node, prior: float) -> Candidate:
     return Candidate(
         action=int(child["action"]),
-        prior=float(child["prior"]),
+        prior=float(prior),
         visits=int(child["visits"]),
         wdl=wdl_at(child)[::-1] if child["visits"] else wdl_at(root),
         proof={WIN: LOSS, DRAW: DRAW, LOSS: WIN, UNDECIDED: UNDECIDED}[child["proof"]],

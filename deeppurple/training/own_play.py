@@ -49,7 +49,7 @@ def play_on(task: Task) -> tuple[np.ndarray, float]:
     states = np.zeros((len(task.starts), STATE_SIZE), np.int64)
     states[:, : task.starts.shape[1]] = task.starts
     settings = dataclasses.replace(CHESS_SEARCH, batch_size=2)
-    search = Search(Chess(), ChessEvaluator(nets, converting=False), states, settings)
+    search = Search(Chess(), ChessEvaluator(nets, progress_share=0.0), states, settings)
     plies = [_play_ply(search, random) for _ in range(_PLIES)]
     for later, earlier in zip(plies[:0:-1], plies[-2::-1], strict=True):
         share = _LOOK_AHEAD * (earlier.best_played & earlier.in_play)[:, None]

@@ -1,13 +1,14 @@
 """Fine-tuning a policy net on one player's moves."""
 
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from deeppurple.corpus.cache import Split
 from deeppurple.corpus.records import TEACHES_MOVE, starts_game
-from deeppurple.corpus.scoring import GameMean, policy_scores
+from deeppurple.corpus.scoring import GameMean, in_batches, policy_scores
 from deeppurple.errors import DataError
 from deeppurple.files import locked
 from deeppurple.inference.model import Card, Graph
@@ -18,15 +19,18 @@ from deeppurple.training.plan import FitOptions
 from deeppurple.training.run import Report, Run
 
 BASE = "accurate"
-EPOCHS, MINUTES = 3.0, 3.0
-_MOST_CHUNKS = 32  # Of unseen games: about 1,500.
+EPOCHS, MINUTES, RATE = 3.0, 3.0, 3e-4
+_BATCH_SIZE = 128
+_OPENING_PLIES, _OPENING_WEIGHT = 20, 6
+_MOST_TRAINING_CHUNKS, _MOST_UNSEEN_CHUNKS = 512, 32  # About 25,000 games, and 1,500.
 _MOST_CHECKED = 2048
 
 
 def fit_player(data: Path, out: Path, options: FitOptions, report: Report | None) -> Card:
     """Train on shards made with `--player`. The card's figures say what was gained."""
+    minutes = options.minutes or MINUTES
     options = dataclasses.replace(
-        options, data=data, start_from=BASE, epochs=EPOCHS, minutes=options.minutes or MINUTES
+        options, data=data, start_from=BASE, epochs=EPOCHS, minutes=minutes, rate=RATE
     )
     backend.use_threads(options.threads)
     with locked(out):
@@ -34,10 +38,20 @@ def fit_player(data: Path, out: Path, options: FitOptions, report: Report | None
 
 
 class _PersonalRun(Run):
+    def records(self) -> Iterator[np.ndarray]:
+        """Most of what sets a player apart is a repertoire, so openings are drawn more often."""
+        records = _first_chunks(self.train, _MOST_TRAINING_CHUNKS)
+        places = np.arange(len(records))
+        plies = places - np.maximum.accumulate(places * starts_game(records))
+        weights = np.where(plies < _OPENING_PLIES, _OPENING_WEIGHT, 1)
+        pool = places.repeat(weights * (records["flags"] & TEACHES_MOVE != 0))
+        random = np.random.default_rng([self.plan.seed, self.tally.step])
+        while True:
+            yield from map(records.take, in_batches(random.permutation(pool), _BATCH_SIZE))
+
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         """The games that decide when to stop are not the ones that measure the gain."""
-        chunks = [split.chunk(index) for index in range(min(split.chunks, _MOST_CHUNKS))]
-        records = np.concatenate(chunks)
+        records = _first_chunks(split, _MOST_UNSEEN_CHUNKS)
         games = np.cumsum(starts_game(records))
         if self.scored_on != "valid" or games[-1] < 4:
             raise DataError(f"{self.plan.data}: too few games to learn a style from; 100 will do")
@@ -57,3 +71,7 @@ class _PersonalRun(Run):
             "top1_gain": round(gain.mean, 5),
             "top1_gain_margin": round(gain.margin, 5),
         }
+
+
+def _first_chunks(split: Split, most: int) -> np.ndarray:
+    return np.concatenate([split.chunk(index) for index in range(min(split.chunks, most))])

@@ -8,14 +8,19 @@ import sys
 import httpx
 import pytest
 
-from tests.support import COMMAND, assert_refused, run
+from tests.support import COMMAND, assert_refused, heed_ctrl_c, run
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
 def test_it_serves_on_loopback_and_stops_cleanly_in_mid_search(tmp_path):
     command = [*COMMAND, "serve", "--port", "0", "--model", "accurate"]
     with subprocess.Popen(
-        command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command,
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=heed_ctrl_c,
     ) as process:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]

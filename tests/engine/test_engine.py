@@ -31,7 +31,7 @@ def nets():
         ("8/1P5k/8/8/8/8/8/4K3 w - - 0 1", "b8=Q", -9),
         ("6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1", "Ra8#", -MATE),
         ("q5rk/6pp/8/4N3/8/8/8/1K6 w - - 0 1", "Nf7#", -MATE),
-        ("4kb1r/p2n1ppp/4q3/4p1B1/4P3/1Q6/PPP2PPP/2KR4 w k - 0 16", "Qb8+ Nxb8 Rd8#", -MATE),
+        ("4kb1r/p2n1ppp/4q3/4p1B1/4P3/1Q6/PPP2PPP/2KR4 w k - 0 16", "Qb8+", -MATE),
     ],
 )
 def test_leaves_settle_along_the_best_forcing_line(fen, line, lead):

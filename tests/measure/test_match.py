@@ -99,7 +99,7 @@ def test_a_bare_king_cannot_win_on_time(tmp_path):
     assert (summary["draws"], summary["endings"]) == (1, {"time loss": 1})
 
 
-@pytest.mark.parametrize("habit", ["drowsy,clock=1.4", "loose"])
+@pytest.mark.parametrize("habit", ["drowsy,clock=1.4+1", "loose"])
 def test_slow_starts_and_loose_talk_cost_nothing(tmp_path, habit):
     book = book_of(tmp_path, SOON_OVER.replace(" 90 ", " 99 "))
     summary = between(f"{FAKE} {habit}", "random", book=book).play(1, tmp_path)

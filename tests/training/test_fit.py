@@ -18,7 +18,7 @@ from deeppurple.training import lessons
 from deeppurple.training.checkpoint import load_checkpoint
 from deeppurple.training.export import load_net
 from deeppurple.training.presets import PRESETS
-from tests.support import COMMAND, boards_along, random_game
+from tests.support import COMMAND, boards_along, heed_ctrl_c, random_game
 
 
 @pytest.fixture(scope="module")
@@ -153,7 +153,8 @@ def test_a_fit_survives_being_killed_at_each_stage(shards, tmp_path):
         return load_checkpoint(path)[0]["tally"]["step"] if path.exists() else 0
 
     def interrupt(sign, when):
-        process = subprocess.Popen([*COMMAND, "fit", "policy", *flags], stderr=subprocess.PIPE)
+        command = [*COMMAND, "fit", "policy", *flags]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c)
         while not when() and process.poll() is None:
             time.sleep(0.002)
         process.send_signal(sign)

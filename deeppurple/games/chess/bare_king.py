@@ -1,0 +1,52 @@
+"""Endings against a bare king, which masters resign and so no archive teaches."""
+
+from deeppurple.games.bits import count, lowest
+from deeppurple.games.chess.attacks import group_attacks
+from deeppurple.games.chess.position import Position, pieces, white_pieces
+from deeppurple.games.chess.squares import (
+    BLACK,
+    KING,
+    LIGHT_SQUARES,
+    PAWN,
+    WHITE,
+    east,
+    forward,
+    west,
+)
+from deeppurple.jit import helper
+
+
+@helper
+def mates_by_force(position: Position, side: int) -> bool:
+    """Whether `side` has mating pieces against a bare king."""
+    if count((position.ours | position.theirs) & ~side) > 1:
+        return False
+    light, dark = position.bishops & LIGHT_SQUARES, position.bishops & ~LIGHT_SQUARES
+    colours = (light != 0) + (dark != 0) + (position.knights != 0)
+    return position.rooks | position.queens != 0 or colours >= 2
+
+
+@helper
+def cornered(position: Position, side: int) -> float:
+    """From 0 towards 1 as `side` boxes the bare king in, near a corner where it can be mated."""
+    hunter, prey = lowest(position.kings & side), lowest(position.kings & ~side)
+    apart = abs(hunter % 8 - prey % 8) + abs(hunter // 8 - prey // 8)
+    file, rank = prey % 8 - 3.5, prey // 8 - 3.5
+    outwards = abs(file) + abs(rank)
+    if not position.rooks | position.queens and count(position.bishops) == 1:
+        outwards = abs(file - rank if position.bishops & LIGHT_SQUARES else file + rank)
+    return (2 * outwards + 14 - apart + 2 * (8 - _room(position, side) ** 0.5)) / 40
+
+
+@helper
+def _room(position: Position, side: int) -> int:
+    """How many squares the bare king could walk to if `side` stood still."""
+    colour = WHITE if side == white_pieces(position) else BLACK
+    barred = side
+    for kind in range(PAWN, KING + 1):
+        barred |= group_attacks(kind, colour, pieces(position, kind) & side, side)[0]
+    room, before = position.kings & ~side, 0
+    while room != before:
+        before, wide = room, room | east(room) | west(room)
+        room |= (wide | forward(wide, WHITE) | forward(wide, BLACK)) & ~barred
+    return count(room)
