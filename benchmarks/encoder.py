@@ -33,12 +33,13 @@ def rates(work: Callable[[], object], positions: int) -> np.ndarray:
 def compare(planes: str, boards: list[chess.Board]) -> bool:
     encoder, plain = Board2Array(planes), getattr(plain_planes, planes)
     states = np.tile([state_of(board) for board in boards], (50, 1))
-    few = boards[::10]
+    few, fens = boards[::10], [board.fen() for board in boards]
     measured = {
         "python-chess": rates(
             lambda: [plain_planes.to_array(plain(one), encoder.names) for one in few], len(few)
         ),
         "from boards": rates(lambda: encoder.batch(boards), len(boards)),
+        "from FENs": rates(lambda: encoder.batch(fens), len(fens)),
         "fast path": rates(
             lambda: sum(
                 len(encode(encoder, states[at:][:BATCH])) for at in range(0, len(states), BATCH)

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import chess
 import numpy as np
 
-from deeppurple.games.chess.boards import action_of, board_from_fen, state_of
+from deeppurple.games.chess.boards import action_of
+from deeppurple.games.chess.intake import states_for_planes
 from deeppurple.games.chess.paper_planes import mark_paper_planes
 from deeppurple.games.chess.planes import PLANE_SETS
 from deeppurple.games.chess.position import Position, load
 from deeppurple.games.chess.rich_planes import mark_rich_planes
 from deeppurple.games.chess.squares import BLACK, MAX_MOVES, MIRROR_MOVE, POLICY_SIZE
-from deeppurple.games.chess.state import HISTORY, STATE_SIZE
+from deeppurple.games.chess.state import HISTORY
 from deeppurple.jit import kernel
 
 _TURN = Position._fields.index("turn")
@@ -46,14 +47,13 @@ class Board2Array:
 
     def batch(self, positions: Iterable[chess.Board | str]) -> np.ndarray:
         """(N, 8, 8, planes) for N boards or FENs."""
-        boards = (board_from_fen(one) if isinstance(one, str) else one for one in positions)
-        states = [state_of(board, repetitions=False) for board in boards]
-        return encode(self, np.array(states, np.int64).reshape(-1, STATE_SIZE))
+        return encode(self, states_for_planes(list(positions)))
 
     def policy_index(self, board: chess.Board, move: chess.Move) -> int:
         """Which of a policy net's 4096 outputs stands for `move`."""
-        state = state_of(board, repetitions=False)
-        return int(policy_indices(self, state[None], np.array([[action_of(move)]]))[0, 0])
+        return int(
+            policy_indices(self, states_for_planes([board]), np.array([[action_of(move)]]))[0, 0]
+        )
 
 
 def encode(encoder: Board2Array, states: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import numpy as np
 
 from deeppurple.errors import RulesError
 from deeppurple.games.bits import signed
+from deeppurple.games.chess.fen import MAX_COUNTER
 from deeppurple.games.chess.position import POSITION_SIZE, Position
 from deeppurple.games.chess.squares import (
     BLACK,
@@ -19,7 +20,6 @@ from deeppurple.games.chess.state import FIFTY_MOVES, HISTORY_MOVES, STATE_SIZE,
 from deeppurple.jit import kernel
 
 MAX_FEN_LENGTH = 120
-MAX_COUNTER = 99_999
 
 
 def board_from_fen(fen: str) -> chess.Board:

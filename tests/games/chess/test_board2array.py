@@ -47,5 +47,15 @@ def test_an_impossible_board_never_reaches_a_kernel():
         Board2Array()(chess.Board(None))
 
 
+def test_boards_and_fens_mix_and_a_null_move_ends_the_history():
+    boards = list(boards_along(random_game(8, 300)))
+    mixed = [board.fen() if board.ply() % 3 else board.copy(stack=False) for board in boards]
+    assert (Board2Array().batch(mixed) == Board2Array(history=False).batch(boards)).all()
+    boards[4].push(chess.Move.null())
+    assert (Board2Array()(boards[4]) == Board2Array()(boards[4].fen())).all()
+    with pytest.raises(RulesError, match="bad FEN"):
+        Board2Array().batch([chess.STARTING_FEN, "8/8 w"])
+
+
 def test_an_empty_batch_is_empty():
     assert Board2Array().batch([]).shape == (0, 8, 8, 80)
