@@ -157,7 +157,7 @@ class _Ray(Workers):
         try:
             import ray
         except ImportError:
-            raise DeepPurpleError("--ray needs Ray: pip install 'deeppurple[ray]'") from None
+            raise DeepPurpleError("--ray needs Ray: pip install '.[ray]'") from None
         self._ray: Any = ray
         self._connected_here = not ray.is_initialized()
         try:

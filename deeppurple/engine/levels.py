@@ -9,7 +9,7 @@ class Level(NamedTuple):
     name: str
     simulations: int | None  # 0 plays by the policy alone; None, as many as time allows.
     temperature: float  # Moves are drawn by prior, or visits, to the power 1 / temperature.
-    elo: int  # Where UCI_Elo selects it.
+    elo: int  # Where UCI_Elo selects it; nominal.
 
 
 LEVELS = (
