@@ -47,13 +47,15 @@ class ChessEvaluator:
         return Evaluation(wdl, logits)
 
     def _value_logits(self, quiet: Quiet) -> np.ndarray:
-        slots = quiet.keys % _CACHE_ENTRIES
+        slots = quiet.keys & (_CACHE_ENTRIES - 1)
         with self._lock:
-            logits = self._logits[slots]
+            logits = self._logits.take(slots, axis=0)
             (missing,) = (self._keys[slots] != quiet.keys).nonzero()
         if len(missing):
             net = self.nets.value
-            logits[missing] = net.graph(encode(net.encoder, quiet.states[missing]))["value"]
+            logits[missing] = net.graph(encode(net.encoder, quiet.states.take(missing, axis=0)))[
+                "value"
+            ]
             with self._lock:
                 self._keys[slots], self._logits[slots] = quiet.keys, logits
         return logits

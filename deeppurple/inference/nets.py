@@ -7,8 +7,10 @@ import numpy as np
 
 from deeppurple.errors import ModelError
 from deeppurple.files import read_json
-from deeppurple.games.chess.board2array import Board2Array, encode, policy_indices
+from deeppurple.games.chess.board2array import Board2Array, encode
 from deeppurple.games.chess.planes import ENCODER_VERSION, PLANE_SETS
+from deeppurple.games.chess.position import load
+from deeppurple.games.chess.squares import BLACK, MIRROR_MOVE, POLICY_SIZE, promotion_of
 from deeppurple.inference.model import (
     CARD,
     GRAPH,
@@ -18,10 +20,12 @@ from deeppurple.inference.model import (
     read_card,
     softmax,
 )
+from deeppurple.jit import kernel
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
 SHIPPED = ("accurate", "fast")
 KINDS = ("policy", "value")
+_OUTPUTS = {"policy": POLICY_SIZE, "value": 3}
 # Promotions share one output. By piece: how many logits rarer than the queen's each one is.
 _UNDER_PROMOTION = np.array([0, 0, 2.5, 4, 3.5, 0, 0, 0], np.float32)
 
@@ -37,8 +41,13 @@ class Net:
         self.encoder = encoder_of(folder, self.card)
         self.graph = load_graph(folder, self.card)
         expected = (8, 8, len(self.encoder.names))
-        if self.graph.plane_shape != expected or kind not in self.graph.outputs:
+        if self.graph.plane_shape != expected or self._output_shape(kind) != (1, _OUTPUTS[kind]):
             raise ModelError(f"{folder / GRAPH}: is not the {kind} net that its card describes")
+
+    def _output_shape(self, head: str) -> tuple[int, ...]:
+        """Kernels index the output without checking its bounds."""
+        blank = np.zeros((1, *self.graph.plane_shape), np.uint8)
+        return self.graph(blank)[head].shape if head in self.graph.outputs else ()
 
 
 class Nets(NamedTuple):
@@ -48,12 +57,23 @@ class Nets(NamedTuple):
     def logits(self, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """The policy's score for each of the (N, K) `moves`."""
         logits = self.policy.graph(encode(self.policy.encoder, states))["policy"]
-        indices = policy_indices(self.policy.encoder, states, moves)
-        scores = logits[np.arange(len(states))[:, None], indices]
-        return scores - _UNDER_PROMOTION[(moves >> 12) & 7]
+        scores = np.empty(moves.shape, np.float32)
+        _score_moves(logits, states, moves, self.policy.encoder.planes == "rich", scores)
+        return scores
 
     def wdl(self, states: np.ndarray) -> np.ndarray:
         return softmax(self.value.graph(encode(self.value.encoder, states))["value"])
+
+
+@kernel
+def _score_moves(
+    logits: np.ndarray, states: np.ndarray, moves: np.ndarray, mirroring: bool, scores: np.ndarray
+) -> None:
+    for row in range(len(moves)):
+        mirror = MIRROR_MOVE if mirroring and load(states[row]).turn == BLACK else 0
+        for column, move in enumerate(moves[row]):
+            logit = logits[row, (move ^ mirror) & (POLICY_SIZE - 1)]
+            scores[row, column] = logit - _UNDER_PROMOTION[promotion_of(move)]
 
 
 def encoder_of(folder: Path, card: Card) -> Board2Array:

@@ -135,11 +135,11 @@ class Search:
         if roots_only:
             leaves.outcomes[leaves.counts > 0] = UNDECIDED
         open_rows, first_visit = leaves.outcomes == UNDECIDED, batch.first_visit[:size]
-        value_rows = policy_rows = np.flatnonzero(open_rows & first_visit)
+        value_rows = policy_rows = (open_rows & first_visit).nonzero()[0]
         if self.settings.lazy_policy and not roots_only:
-            policy_rows = np.flatnonzero(open_rows & ~first_visit)
+            policy_rows = (open_rows & ~first_visit).nonzero()[0]
         elif not first_visit.all():
-            policy_rows = np.flatnonzero(open_rows)
+            policy_rows = open_rows.nonzero()[0]
         evaluation = self.evaluator.evaluate(leaves, value_rows, policy_rows)
         with self._lock:
             found = (leaves, value_rows, policy_rows, evaluation)
