@@ -23,7 +23,7 @@ def states_for_planes(positions: Sequence[chess.Board | str]) -> np.ndarray:
     fens = [one.encode(errors="replace") if isinstance(one, str) else b"" for one in positions]
     ends, fine = np.cumsum([0, *map(len, fens)]), np.empty(len(states), bool)
     _read_and_check(np.frombuffer(b"".join(fens), np.uint8), ends, states, fine)
-    for row in np.flatnonzero(~fine):
+    for row in np.flatnonzero(~fine).tolist():
         one = positions[row]
         board = board_from_fen(one) if isinstance(one, str) else one
         states[row] = state_of(board, repetitions=False)[:_WORDS]
