@@ -40,16 +40,24 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
     write_bytes(path, (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
 
 
+def read_bytes(path: Path, most: int, error: type[DeepPurpleError] = DataError) -> bytes:
+    """A whole file, unless it is larger than `most` bytes."""
+    try:
+        if path.stat().st_size > most:
+            limit = f"{most >> 30} GB" if most >> 30 else f"{most >> 20} MB"
+            raise error(f"{path}: larger than {limit}")
+        return path.read_bytes()
+    except OSError as cause:
+        raise error(f"{path}: {cause.strerror}") from cause
+
+
 def read_json(
     path: Path, newest_format: int, error: type[DeepPurpleError] = DataError
 ) -> dict[str, Any]:
     """Read a JSON object whose `format` is one that this version understands."""
+    text = read_bytes(path, MAX_JSON_BYTES, error)
     try:
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise error(f"{path}: larger than {MAX_JSON_BYTES >> 20} MB")
-        content = json.loads(path.read_bytes())
-    except OSError as cause:
-        raise error(f"{path}: {cause.strerror}") from cause
+        content = json.loads(text)
     except (ValueError, RecursionError) as cause:
         raise error(f"{path}: not valid JSON: {cause}") from cause
     version = content.get("format") if isinstance(content, dict) else None

@@ -1,9 +1,12 @@
 """What many tests need: seeded games, and the command line as a real process."""
 
+import json
+import os
 import random
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import chess
 
@@ -15,6 +18,19 @@ def run(*arguments, cwd=None, stdin="", timeout=600, env=None):
     return subprocess.run(
         command, cwd=cwd, input=stdin, env=env, timeout=timeout, capture_output=True, text=True
     )
+
+
+def fuzz(module, count):
+    """The verdicts of a fuzzer, run in its own process with the kernels' bounds checked."""
+    finished = subprocess.run(
+        [sys.executable, "-m", module, os.environ.get("DEEPPURPLE_FUZZ_COUNT", str(count))],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
 
 
 def heed_ctrl_c():

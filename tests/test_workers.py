@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.workers import start_workers
+from tests.support import heed_ctrl_c
 from tests.worker_tasks import die, die_once, refuse_three
 
 KINDS = [{"count": 1}, {"count": 3, "threads": True}, {"count": 2}]
@@ -50,6 +51,7 @@ def test_a_task_that_kills_every_worker_is_an_error():
 BUSY_PARENT = """
 import sys
 from deeppurple.workers import start_workers
+from tests.support import heed_ctrl_c
 from tests.worker_tasks import hold_lock
 with start_workers(2) as pool:
     list(pool.map(hold_lock, sys.argv[1:]))
@@ -61,7 +63,6 @@ with start_workers(2) as pool:
 def test_busy_workers_die_with_their_parent(tmp_path, ending):
     locks = [tmp_path / "first", tmp_path / "second"]
     command = [sys.executable, "-c", BUSY_PARENT, *locks]
-    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, cwd=Path(__file__).parents[1], preexec_fn=heed_ctrl_c) as parent:
         while parent.poll() is None and not all(x.with_suffix(".held").exists() for x in locks):
             time.sleep(0.05)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from deeppurple.errors import DataError
-from deeppurple.files import MAX_JSON_BYTES, check_format
+from deeppurple.files import MAX_JSON_BYTES, check_format, read_bytes
 from deeppurple.inference.model import METRICS
 
 METRICS_FORMAT = 1
@@ -19,12 +19,7 @@ def read_metrics(folder: str | Path) -> list[Row]:
     Every value is a finite number: a figure that was not one is left out of its row.
     """
     path = Path(folder) if Path(folder).is_file() else Path(folder) / METRICS
-    try:
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise DataError(f"{path}: larger than {MAX_JSON_BYTES >> 20} MB")
-        content = path.read_bytes()
-    except OSError as cause:
-        raise DataError(f"{path}: {cause.strerror}") from cause
+    content = read_bytes(path, MAX_JSON_BYTES)
     text = content.decode(json.detect_encoding(content), errors="replace")
     lines = enumerate(text.splitlines(), 1)
     return [_row(path, number, line) for number, line in lines if line.strip()]

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 
 from deeppurple.errors import ModelError
-from deeppurple.files import read_json
+from deeppurple.files import read_bytes, read_json
 
 MODEL_FORMAT = 1
 CARD, GRAPH, KERAS_FILE, METRICS = "card.json", "model.onnx", "model.keras", "metrics.jsonl"
@@ -57,12 +57,7 @@ def read_card(folder: Path, game: str, encoder_version: int) -> Card:
 def verified_bytes(folder: Path, card: Card, name: str) -> bytes:
     """The content of one of a model's files, if it is what the card says."""
     path = folder / name
-    try:
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise ModelError(f"{path}: larger than {MAX_MODEL_BYTES >> 30} GB")
-        content = path.read_bytes()
-    except OSError as cause:
-        raise ModelError(f"{path}: {cause.strerror}") from cause
+    content = read_bytes(path, MAX_MODEL_BYTES, ModelError)
     if hashlib.sha256(content).hexdigest() != card["sha256"].get(name):
         raise ModelError(f"{path}: corrupt, truncated or from another model: its checksum is wrong")
     return content

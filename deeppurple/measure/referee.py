@@ -5,6 +5,7 @@ from typing import NamedTuple
 import chess
 import chess.pgn
 
+from deeppurple.games.chess.outcome import outcome_of
 from deeppurple.measure.players import MATE_CENTIPAWNS
 from deeppurple.measure.seat import FAULTS, ILLEGAL_MOVE, TIME_LOSS, Fault, Seat
 
@@ -52,11 +53,10 @@ def play_game(
 
 def by_rule(board: chess.Board) -> Verdict | None:
     """Draws that could be claimed are, once they stand on the board."""
-    if outcome := board.outcome():
-        return Verdict(outcome.winner, outcome.termination.name.lower().replace("_", " "))
-    if board.is_fifty_moves():
-        return Verdict(None, "fifty moves")
-    return Verdict(None, "repetition") if board.is_repetition(3) else None
+    if not (outcome := outcome_of(board)):
+        return None
+    ending = outcome.termination.name.lower().replace("_", " ")
+    return Verdict(outcome.winner, ending.removeprefix("threefold "))
 
 
 def by_agreement(board: chess.Board, scores: list[int | None]) -> Verdict | None:
