@@ -30,6 +30,11 @@ def helper(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A helper so hot that passing it a position would cost as much as its work."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
 def recursive(function: Function) -> Function:
     """A helper that calls itself."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}

@@ -11,14 +11,12 @@ from deeppurple.training.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PRESETS
 @click.command("fit")
 @click.argument("kind", type=click.Choice(list(PRESETS)))
 @click.option("--data", metavar="DIR", help="The shards.  [default: runs/shards]")
-@click.option(
-    "--out", metavar="DIR", help="The model folder.  [default: runs/policy or runs/value]"
-)
+@click.option("--out", metavar="DIR", help="The model folder.  [default: runs/KIND]")
 @click.option(
     "--minutes",
     type=POSITIVE,
     help=f"Time to train for.  [default: {DEFAULT_MINUTES['policy']:g} for the policy and "
-    f"{DEFAULT_MINUTES['value']:g} for the value, or {DEFAULT_EPOCHS:g} epochs if that is sooner]",
+    f"{DEFAULT_MINUTES['value']:g} for the others, or {DEFAULT_EPOCHS:g} epochs if that is sooner]",
 )
 @click.option("--epochs", type=POSITIVE, help="Passes over the data, instead.")
 @click.option(
@@ -34,7 +32,7 @@ from deeppurple.training.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PRESETS
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0)
 @json_option
 def command(kind: str, as_json: bool, **flags: Any) -> None:
-    """Train the policy net or the value net on shards.
+    """Train the policy net, the value net or the tactician's net on shards.
 
     \b
     Example:

@@ -32,6 +32,12 @@ def means(scores: Scores) -> dict[str, float]:
     return {name: round(float(np.mean(one, dtype=np.float64)), 5) for name, one in scores.items()}
 
 
+def weighted_means(batches: list[tuple[int, dict[str, float]]]) -> dict[str, float]:
+    """Over all of several batches, given the size and the figures of each."""
+    total, names = sum(size for size, _ in batches), batches[0][1]
+    return {name: sum(size * one[name] for size, one in batches) / total for name in names}
+
+
 def _score_policy(logits: np.ndarray, examples: Examples) -> Scores:
     rows, played = np.arange(len(logits)), examples["policy"].argmax(1)
     legal = np.where(examples["legal"], logits[rows[:, None], examples["actions"]], -np.inf)

@@ -8,7 +8,7 @@ import numpy as np
 _MOVES_TO_COME = 20
 _MOST_OF_CLOCK = 0.4
 _RESERVE = 0.15  # Seconds never planned for, in case the machine stalls.
-_EXTENSION = 2.0  # Times the usual share, while the most visited move is not the best valued.
+_EXTENSION = 3.0  # Times the usual share, while the best move is in doubt.
 _SAFE_LEAD = 0.6  # Of the simulations still to come: the runner-up hardly ever gets more.
 
 

@@ -1,4 +1,4 @@
-"""The chess player: a search, its nets, a clock and a level."""
+"""The chess player: a tree, a tactician, their nets, a clock and a level."""
 
 import dataclasses
 from collections.abc import Collection
@@ -8,12 +8,15 @@ import chess
 import numpy as np
 
 from deeppurple.engine.analysis import Analysis
-from deeppurple.engine.clock import Limit
+from deeppurple.engine.clock import Limit, TimeBudget
+from deeppurple.engine.consulting import Consulting
 from deeppurple.engine.evaluator import BARE_KING_PROGRESS_SHARE, PROGRESS_SHARE, ChessEvaluator
 from deeppurple.engine.levels import FULL, Level, level_named
+from deeppurple.engine.tactician.root import Tactician
 from deeppurple.engine.thinking import Thinking, Watch
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.game import Chess
+from deeppurple.games.chess.squares import MAX_MOVES
 from deeppurple.games.chess.state import same_state
 from deeppurple.games.seam import LOSS, UNDECIDED, WIN, step
 from deeppurple.inference.model import softmax
@@ -29,6 +32,8 @@ CHESS_SEARCH = SearchSettings(
     lazy_policy=True,
 )
 _OPENING_MOVES = 8
+_LOGITS_A_POINT = 4.0  # The slope of log odds against expected score, in an even game.
+_LARGEST_TABLE = 1024  # Megabytes.
 _ONE_SECOND = Limit(seconds=1.0)
 
 
@@ -52,6 +57,11 @@ class Engine:
         self.move_overhead = 0.02  # Seconds that a move takes to reach the clock.
         self.variety = 0.0  # Expected score, 0 to 1, that may be given up to vary the opening.
         self._random = np.random.default_rng(seed)
+        self._tactician = None
+        if self.nets.tactician:
+            table_megabytes = min(megabytes // 4, _LARGEST_TABLE)
+            self._tactician = Tactician(self.nets.tactician, max(table_megabytes, 1) << 20)
+            megabytes -= table_megabytes
         settings = dataclasses.replace(CHESS_SEARCH, threads=threads, megabytes=megabytes)
         self._evaluator = ChessEvaluator(self.nets)
         self._search = Search(Chess(), self._evaluator, state_of(chess.Board()), settings)
@@ -64,6 +74,8 @@ class Engine:
         self._follow(board)
         self._search.run(Limits(simulations=32))
         self._search.compact()
+        if self._tactician:
+            self._tactician.warm_up(self._search.states[0], self._search.candidates(1)[0].action)
         self.new_game()
 
     def new_game(self) -> None:
@@ -84,23 +96,31 @@ class Engine:
     ) -> Analysis:
         """Search `board`, among `only` these moves if any is legal; report the best `lines`.
 
-        It ends early once the result is proven, even with no limit.
+        It ends early once the result is proven, even with no limit. The model's tactician takes
+        part at full strength, unless the limit counts simulations, depth or moves to mate.
         """
-        thinking = Thinking(self._search, limit, self.move_overhead, lines, watch or Watch())
-        if self.level.simulations is not None:
+        if (most := self.level.simulations) is not None:
             self.new_game()
-        self._follow(board)
-        counts = [
-            count for count in (limit.simulations, self.level.simulations) if count is not None
-        ]
-        limits = Limits(min(counts, default=None), limit.depth, past_proof=bool(limit.mate))
+            if limit.simulations is None or limit.simulations > most:
+                limit = dataclasses.replace(limit, simulations=most)
         allowed = [action_of(move) for move in only if board.is_legal(move)]
-        self._search.run(limits, thinking.is_over, only=allowed)
-        return dataclasses.replace(thinking.analysis(), move=self._choose(board))
+        budget = TimeBudget(limit, self.move_overhead)
+        terms = self._search, limit, budget, allowed, lines, watch or Watch()
+        varied = self.variety > 0 and board.fullmove_number <= _OPENING_MOVES
+        if self._tactician and (limit.simulations, limit.depth, limit.mate) == (None, None, None):
+            whims = self._random.uniform(0, _LOGITS_A_POINT * self.variety * varied, MAX_MOVES)
+            return self._think(Consulting(*terms, self._tactician, whims), board)
+        found = self._think(Thinking(*terms), board)
+        return dataclasses.replace(found, move=self._choose(varied))
 
     def probabilities(self, board: chess.Board) -> dict[chess.Move, float]:
         """How likely the players that the policy learnt from are to make each move; no search."""
         return move_probabilities(self.nets, board)
+
+    def _think(self, thinking: Thinking, board: chess.Board) -> Analysis:
+        self._follow(board)
+        thinking.run()
+        return thinking.analysis()
 
     def _follow(self, board: chess.Board) -> None:
         """Make `board` the root, keeping the tree if it continues the last one searched."""
@@ -118,8 +138,7 @@ class Engine:
             self._search.reset(state)
         self._plies = len(board.move_stack)
 
-    def _choose(self, board: chess.Board) -> chess.Move | None:
-        varied = self.variety > 0 and board.fullmove_number <= _OPENING_MOVES
+    def _choose(self, varied: bool) -> chess.Move | None:
         candidates = self._search.candidates(None if varied or self.level.temperature else 1)
         if not candidates:
             return None

@@ -11,8 +11,8 @@ from deeppurple.games.seam import Leaves
 from deeppurple.inference.nets import Nets
 from deeppurple.search.evaluator import Evaluation
 
-# Logits a pawn, on top of a net that knows human games only: a master who is material down
-# mostly has something for it, and a search's stray line has not.
+# Logits a pawn, on top of the net: a master who is material down mostly has something for it,
+# and a search's stray line has not.
 _MATERIAL_WEIGHT = 0.2
 PROGRESS_SHARE = 0.15
 BARE_KING_PROGRESS_SHARE = 1.0  # Once the game has come to that, progress is all that counts.
@@ -25,8 +25,7 @@ class ChessEvaluator:
 
     def __init__(self, nets: Nets, progress_share: float = PROGRESS_SHARE) -> None:
         self.nets = nets
-        improved = any("own_positions" in one for one in nets.value.card.get("training", ()))
-        self.bias = Bias(0.0 if improved else _MATERIAL_WEIGHT, progress_share)
+        self.bias = Bias(_MATERIAL_WEIGHT, progress_share)
         self._keys = np.zeros(_CACHE_ENTRIES, np.int64)
         self._logits = np.zeros((_CACHE_ENTRIES, 3), np.float32)
         self._lock = threading.Lock()

@@ -3,7 +3,7 @@
 import dataclasses
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from deeppurple.engine.analysis import Analysis, line_of
 from deeppurple.engine.clock import Limit, TimeBudget
 from deeppurple.games.seam import LOSS
 from deeppurple.search.mcts import Search
+from deeppurple.search.settings import Limits
 
 _REPORT_SECONDS = 0.25
 
@@ -25,39 +26,48 @@ class Watch:
     report: Callable[[Analysis], None] | None = None  # Called a few times a second.
 
 
+@dataclasses.dataclass
 class Thinking:
-    def __init__(
-        self, search: Search, limit: Limit, overhead: float, lines: int, watch: Watch
-    ) -> None:
-        self.search, self.limit, self.lines, self.watch = search, limit, lines, watch
-        self.budget = TimeBudget(limit, overhead)
-        self.started = self.clock_started = self.reported = time.monotonic()
-        self.off_the_clock = 0
+    """By the tree alone, among `only` these actions if there are any."""
 
-    def is_over(self) -> bool:
-        now, simulations = time.monotonic(), int(self.search.depths.sum())
-        if self.watch.report and now - self.reported >= _REPORT_SECONDS:
-            self.reported = now
+    search: Search
+    limit: Limit
+    budget: TimeBudget
+    only: Collection[int]
+    lines: int
+    watch: Watch
+
+    def __post_init__(self) -> None:
+        self.started = self._clock_started = self._reported = time.monotonic()
+        self._off_the_clock = 0  # Simulations.
+        self._earlier_depths = -self.search.depths  # So that the last search's do not count.
+
+    def run(self) -> None:
+        self.grow(self._is_over)
+
+    def grow(self, is_over: Callable[[], bool], threads: int | None = None) -> None:
+        self._earlier_depths += self.search.depths
+        limit = self.limit
+        limits = Limits(limit.simulations, limit.depth, None, bool(limit.mate), threads)
+        self.search.run(limits, is_over, only=self.only)
+
+    def is_stopped(self) -> bool:
+        """Also sends a report, if one is due."""
+        if self.watch.report and time.monotonic() - self._reported >= _REPORT_SECONDS:
+            self._reported = time.monotonic()
             self.watch.report(self.analysis())
-        if self.watch.stop.is_set() or self._mate_is_found():
-            return True
-        if self.watch.clock_paused.is_set():
-            self.clock_started, self.off_the_clock = now, simulations
-            return False
-        spent = (now - self.clock_started, simulations - self.off_the_clock)
-        return self.budget.is_spent(*spent, self.search.children())
+        return self.watch.stop.is_set() or self._mate_is_found()
 
-    def _mate_is_found(self) -> bool:
-        if not self.limit.mate:
-            return False
-        children = self.search.children()
-        return bool(
-            ((children["proof"] == LOSS) & (children["distance"] < 2 * self.limit.mate)).any()
-        )
+    def clock_seconds(self) -> float:
+        """How long the limit's time has run; below zero while it is paused."""
+        if self.watch.clock_paused.is_set():
+            self._clock_started, self._off_the_clock = time.monotonic(), self._depths().sum()
+            return -1.0
+        return time.monotonic() - self._clock_started
 
     def analysis(self) -> Analysis:
         lines = tuple(map(line_of, self.search.candidates(self.lines)))
-        depths, forest = self.search.depths, self.search.forest
+        depths, forest = self._depths(), self.search.forest
         simulations = int(depths.sum())
         return Analysis(
             move=lines[0].move if lines else None,
@@ -68,4 +78,21 @@ class Thinking:
             depth=max(1, round(int(depths @ np.arange(len(depths))) / max(simulations, 1))),
             deepest=int(np.flatnonzero(depths).max(initial=1)),
             fullness=int(forest.used[0]) / len(forest.nodes),
+        )
+
+    def _depths(self) -> np.ndarray:
+        return self._earlier_depths + self.search.depths
+
+    def _is_over(self) -> bool:
+        if self.is_stopped():
+            return True
+        seconds, simulations = self.clock_seconds(), int(self._depths().sum() - self._off_the_clock)
+        return seconds >= 0 and self.budget.is_spent(seconds, simulations, self.search.children())
+
+    def _mate_is_found(self) -> bool:
+        if not self.limit.mate:
+            return False
+        children = self.search.children()
+        return bool(
+            ((children["proof"] == LOSS) & (children["distance"] < 2 * self.limit.mate)).any()
         )

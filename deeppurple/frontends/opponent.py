@@ -26,4 +26,5 @@ class Opponent:
 
     @property
     def folders(self) -> str:
-        return f"Policy: {self.nets.policy.folder}\nValue:  {self.nets.value.folder}"
+        nets = {kind: net for kind, net in self.nets._asdict().items() if net}
+        return "\n".join(f"{kind.capitalize()}: {net.folder}" for kind, net in nets.items())

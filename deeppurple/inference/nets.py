@@ -1,4 +1,4 @@
-"""Finding and loading the two chess nets."""
+"""Finding and loading the chess nets."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -20,11 +20,12 @@ from deeppurple.inference.model import (
     read_card,
     softmax,
 )
+from deeppurple.inference.tactician import TACTICIAN, TacticianNet, load_tactician
 from deeppurple.jit import kernel
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
 SHIPPED = ("accurate", "fast")
-KINDS = ("policy", "value")
+KINDS = ("policy", "value", TACTICIAN)
 _OUTPUTS = {"policy": POLICY_SIZE, "value": 3}
 # Promotions share one output. By piece: how many logits rarer than the queen's each one is.
 _UNDER_PROMOTION = np.array([0, 0, 2.5, 4, 3.5, 0, 0, 0], np.float32)
@@ -53,6 +54,7 @@ class Net:
 class Nets(NamedTuple):
     policy: Net
     value: Net
+    tactician: TacticianNet | None = None
 
     def logits(self, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """The policy's score for each of the (N, K) `moves`."""
@@ -86,7 +88,28 @@ def encoder_of(folder: Path, card: Card) -> Board2Array:
 def load_nets(model: str | Path, fallback: str = "fast") -> Nets:
     """`model` is a shipped name, a folder with policy/ and value/ in it, or one net's folder.
     A net that it lacks comes from the shipped `fallback`."""
-    return Nets(*(Net(find_net(model, kind, fallback), kind) for kind in KINDS))
+    policy, value, *tactician = find_nets(model, fallback)
+    return Nets(Net(policy, "policy"), Net(value, "value"), *map(load_tactician, tactician))
+
+
+def find_nets(model: str | Path, fallback: str = "fast") -> list[Path]:
+    """The folders of the policy, the value and any tactician. A model without a tactician borrows
+    the shipped one only along with the value net: or its own would hardly count."""
+    policy, value = (find_net(model, kind, fallback) for kind in ("policy", "value"))
+    folder = _folder_of(model)
+    places = [folder / TACTICIAN, *([folder] if _kind_in(folder) == TACTICIAN else [])]
+    if value.parent.parent == SHIPPED_MODELS:
+        places.append(value.parent / TACTICIAN)
+    return [policy, value, *[place for place in places if (place / CARD).exists()][:1]]
+
+
+def _kind_in(folder: Path) -> object:
+    has_card = (folder / CARD).exists()
+    return read_json(folder / CARD, MODEL_FORMAT, ModelError).get("kind") if has_card else None
+
+
+def _folder_of(model: str | Path) -> Path:
+    return SHIPPED_MODELS / model if model in SHIPPED else Path(model).expanduser()
 
 
 def users_model_or(shipped: str) -> str | Path:
@@ -95,13 +118,12 @@ def users_model_or(shipped: str) -> str | Path:
 
 
 def find_net(model: str | Path, kind: str, fallback: str = "fast") -> Path:
-    folder = SHIPPED_MODELS / model if model in SHIPPED else Path(model).expanduser()
+    folder = _folder_of(model)
     if not folder.is_dir():
         raise ModelError(f"{model}: no such folder; the shipped models are {' and '.join(SHIPPED)}")
     if (folder / CARD).exists():
-        card = read_json(folder / CARD, MODEL_FORMAT, ModelError)
-        is_the_other = card.get("kind") in KINDS and card["kind"] != kind
-        return find_net(fallback, kind) if is_the_other else folder
+        found = _kind_in(folder)
+        return find_net(fallback, kind) if found in KINDS and found != kind else folder
     if (folder / kind / CARD).exists() or (folder / kind / GRAPH).exists():
         return folder / kind
     if model not in SHIPPED and any((folder / other / CARD).exists() for other in KINDS):

@@ -12,6 +12,7 @@ from deeppurple.engine.thinking import Watch
 from deeppurple.errors import DeepPurpleError
 from deeppurple.inference.model import GRAPH
 from deeppurple.inference.nets import Net, load_nets
+from deeppurple.inference.tactician import WEIGHTS_FILE, TacticianNet
 from deeppurple.measure.players import MATE_CENTIPAWNS, Player, Reply
 
 _RANGES = {"elo": (1, 4000), "threads": (1, 64), "hash": (1, 65536)}
@@ -28,7 +29,7 @@ class ModelPlayer(Player):
         self._level = level_at(numbers["elo"]) if "elo" in numbers else named
         self._threads, self._megabytes = numbers.get("threads", 1), numbers.get("hash", 128)
         self._nets, self._watch = load_nets(model), Watch()
-        self.identity = "nets " + " ".join(map(checksum, self._nets))
+        self.identity = "nets " + " ".join(checksum(net) for net in self._nets if net)
         self.new_game(0)
 
     def new_game(self, seed: int) -> None:
@@ -59,8 +60,8 @@ class ModelPlayer(Player):
         self._watch.stop.set()
 
 
-def checksum(net: Net) -> str:
-    return net.card["sha256"][GRAPH][:12]
+def checksum(net: Net | TacticianNet) -> str:
+    return net.card["sha256"][GRAPH if isinstance(net, Net) else WEIGHTS_FILE][:12]
 
 
 def _number(model: str, name: str, text: str) -> int:

@@ -13,6 +13,7 @@ from deeppurple.errors import DataError
 from deeppurple.files import atomic, read_json
 from deeppurple.inference.metrics import Row, read_metrics
 from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT
+from deeppurple.inference.nets import KINDS
 from deeppurple.places import SHIPPED_MODELS
 
 PICTURE_SUFFIXES = (".png", ".svg")
@@ -41,6 +42,7 @@ _HITS = {"valid_accuracy": "validation", "accuracy": "training"}
 _PANELS = {
     "policy": (_LOSS, Panel("moves predicted", _HITS, is_share=True)),
     "value": (_LOSS, Panel("results predicted", _HITS, is_share=True)),
+    "tactician": (_LOSS, Panel("moves put above their rivals", _HITS, is_share=True)),
     "net": (_LOSS, Panel("accuracy", _HITS, is_share=True)),  # A fit that has no card yet.
     "quoridor": (
         Panel("loss", {"policy_loss": "policy", "value_loss": "value"}),
@@ -120,7 +122,7 @@ def _kind_of(folder: Path, rows: list[Row]) -> str:
         return "quoridor"
     card = read_json(folder / CARD, MODEL_FORMAT) if (folder / CARD).is_file() else {}
     kind = card.get("kind", folder.resolve().name)
-    return kind if kind in ("policy", "value") else "net"
+    return kind if kind in KINDS else "net"
 
 
 def _draw(

@@ -81,7 +81,7 @@ class Search:
 
         while quotas.any():
             self._make_room()
-            self._work_on_all_threads(run, finished)
+            self._work_on_threads(self._batches[: limits.threads], run, finished)
 
     def compact(self, least_visits: int = 0) -> None:
         """Free the nodes that no root reaches, and those below a node with too few visits."""
@@ -96,20 +96,31 @@ class Search:
 
     def candidates(self, count: int | None = None, tree: int = 0) -> list[Candidate]:
         """The best `count` actions after a run; the first is the one to play."""
+        return self._candidates_at(self.ranked(tree)[:count], tree)
+
+    def candidate(self, action: int, tree: int = 0) -> Candidate:
+        return self._candidates_at(np.flatnonzero(self.children(tree)["action"] == action), tree)[0]
+
+    def ranked(self, tree: int = 0) -> np.ndarray:
+        """The places among the root's children of those not barred, best first."""
+        order = ranking(self.children(tree))
+        return order[self.forest.root_priors[tree, order] != BARRED]
+
+    def _candidates_at(self, places: np.ndarray, tree: int) -> list[Candidate]:
         children, root = self.children(tree), self.forest.nodes[self.forest.roots[tree]]
-        order = ranking(children)
-        order = order[self.forest.root_priors[tree, order] != BARRED]
         priors = children["prior"].astype(float) ** self.settings.temperature
         priors /= priors.sum() or 1
-        return [candidate(self.forest.nodes, root, children[n], priors[n]) for n in order[:count]]
+        return [candidate(self.forest.nodes, root, children[n], priors[n]) for n in places]
 
-    def _work_on_all_threads(self, run: Run, finished: Callable[[], bool]) -> None:
-        if len(self._batches) == 1:
-            self._work(self._batches[0], run, finished)
+    def _work_on_threads(
+        self, batches: list[Batch], run: Run, finished: Callable[[], bool]
+    ) -> None:
+        if len(batches) == 1:
+            self._work(batches[0], run, finished)
             return
-        with ThreadPoolExecutor(len(self._batches) - 1) as pool:
-            others = [pool.submit(self._work, batch, run, None) for batch in self._batches[1:]]
-            self._work(self._batches[0], run, finished)
+        with ThreadPoolExecutor(len(batches) - 1) as pool:
+            others = [pool.submit(self._work, batch, run, None) for batch in batches[1:]]
+            self._work(batches[0], run, finished)
         for other in others:
             other.result()
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from deeppurple.errors import TrainingError
 from deeppurple.places import usable_cores
 
-__all__ = ["compute_policy", "is_chief", "keras", "strategy", "tf", "use_threads"]
+__all__ = ["compute_policy", "is_chief", "keras", "lanes", "strategy", "tf", "use_threads"]
+
+_MOST_LANES = 4
 
 
 @contextlib.contextmanager
@@ -37,9 +39,19 @@ tf.get_logger().setLevel(logging.ERROR)
 
 def use_threads(threads: int | None) -> None:
     """Takes effect only before TensorFlow's first operation; None is every core."""
+    threads = threads or usable_cores()
+    within, side_by_side = (1, threads) if threads <= _MOST_LANES else (threads, _MOST_LANES)
     with contextlib.suppress(RuntimeError):
-        tf.config.threading.set_intra_op_parallelism_threads(threads or usable_cores())
-        tf.config.threading.set_inter_op_parallelism_threads(min(2, threads or usable_cores()))
+        tf.config.threading.set_intra_op_parallelism_threads(within)
+        tf.config.threading.set_inter_op_parallelism_threads(side_by_side)
+
+
+def lanes() -> int:
+    """How many parts of a batch to learn from side by side. The nets' operations are too small
+    for cores to share each one well."""
+    if tf.config.list_physical_devices("GPU"):
+        return 1
+    return max(1, tf.config.threading.get_inter_op_parallelism_threads())
 
 
 @functools.cache

@@ -28,6 +28,7 @@ from deeppurple.inference.model import (
     Graph,
     verified_bytes,
 )
+from deeppurple.inference.tactician import WEIGHTS_FILE
 from deeppurple.training.backend import keras
 from deeppurple.training.nets import computing_in
 
@@ -92,10 +93,14 @@ def best_graph(
 
 
 def save_model(folder: Path, net: keras.Model, graph: bytes, card: Card) -> Card:
-    """Write the model's files, which replace any earlier ones only once all are whole."""
     with _scratch() as staging:
         net.save(Path(staging, KERAS_FILE))
         files = {GRAPH: graph, KERAS_FILE: Path(staging, KERAS_FILE).read_bytes()}
+    return save_files(folder, files, card)
+
+
+def save_files(folder: Path, files: dict[str, bytes], card: Card) -> Card:
+    """Write a model's files, which replace any earlier ones only once all are whole."""
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     card = {"format": MODEL_FORMAT, "deeppurple": __version__, **card, "sha256": checksums}
     with contextlib.ExitStack() as replacing:
@@ -110,7 +115,7 @@ def copy_model(source: Path, copy: Path) -> None:
     if (copy / CARD).exists():
         return
     copy.mkdir(parents=True, exist_ok=True)
-    for name in (GRAPH, KERAS_FILE, METRICS, CARD):
+    for name in (GRAPH, WEIGHTS_FILE, KERAS_FILE, METRICS, CARD):
         if (source / name).exists():
             write_bytes(copy / name, (source / name).read_bytes())
 

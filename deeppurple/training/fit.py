@@ -6,47 +6,56 @@ from pathlib import Path
 from typing import Any
 
 from deeppurple.corpus.cache import open_cache
+from deeppurple.corpus.records import TEACHES_MOVE, TEACHES_RESULT
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked
 from deeppurple.inference.model import CARD, Card
+from deeppurple.inference.tactician import TACTICIAN
 from deeppurple.places import RUNS, SHARDS
 from deeppurple.training import backend
 from deeppurple.training.checkpoint import (
     CHECKPOINT,
     load_checkpoint,
 )
-from deeppurple.training.lessons import LESSONS
 from deeppurple.training.loop import Tally
 from deeppurple.training.plan import FitOptions, Plan, make_plan, parent_of
+from deeppurple.training.presets import PRESETS
 from deeppurple.training.run import Report, Run
+from deeppurple.training.tactician import TacticianRun
 
 
 def fit(kind: str, *, progress: Report | None = None, **flags: Any) -> Card:
-    """Train a "policy" or a "value" net, and return its card.
+    """Train a "policy", a "value" or a "tactician" net, and return its card.
 
     `flags` are those of `deeppurple fit`, with `start_from` for `--from`.
     """
-    if kind not in LESSONS:
-        raise TrainingError(f"no kind of net {kind!r}; choose policy or value")
+    if kind not in PRESETS:
+        raise TrainingError(f"no kind of net {kind!r}; choose from {', '.join(PRESETS)}")
     options = FitOptions(**flags)
     out = Path(options.out or RUNS / kind)
     backend.use_threads(options.threads)
     with locked(out) if backend.is_chief() else contextlib.nullcontext():
-        return fit_in(out, kind, options, Run, progress)
+        return fit_in(out, kind, options, TacticianRun if kind == TACTICIAN else Run, progress)
 
 
 def fit_in(
-    out: Path, kind: str, options: FitOptions, run_type: type[Run], report: Report | None
+    out: Path,
+    kind: str,
+    options: FitOptions,
+    run_type: type[Run],
+    report: Report | None,
+    command: str | None = None,
 ) -> Card:
-    """The caller holds the lock on `out`."""
+    """The caller holds the lock on `out`. `command` is for the card, if it was not `fit`."""
     # A fit that was killed before its first checkpoint resumes from nothing.
     if options.resume and ((out / CHECKPOINT).exists() or (out / CARD).exists()):
         return _resume(kind, options, out, run_type, report)
     if backend.is_chief() and not options.overwrite:
         refuse_to_overwrite(out)
+    flag = TEACHES_MOVE if kind == "policy" else TEACHES_RESULT
     with open_cache(Path(options.data or SHARDS)) as splits:
-        plan = make_plan(kind, options, splits["train"].counts[LESSONS[kind].flag])
-        run = run_type(plan, splits, out)
+        plan = make_plan(kind, options, splits["train"].counts[flag])
+        run = run_type(dataclasses.replace(plan, command=command or plan.command), splits, out)
         if options.start_from:
             run.inherit(*parent_of(kind, options.start_from))
         return run.finish(report)

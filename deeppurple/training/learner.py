@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from deeppurple.corpus.scoring import weighted_means
 from deeppurple.errors import TrainingError
-from deeppurple.training.backend import compute_policy, keras, strategy, tf
+from deeppurple.training.backend import compute_policy, keras, lanes, strategy, tf
 from deeppurple.training.nets import computing_in
 from deeppurple.training.objectives import Objective, Tensors
 from deeppurple.training.optimiser import MuonAdam
@@ -15,10 +16,11 @@ from deeppurple.training.presets import Optimiser
 
 Examples = dict[str, np.ndarray]
 Figures = dict[str, float]
+DIVERGED = "the loss is no longer a number; the last checkpoint is intact"
 
 
 class Learner:
-    """Examples are dicts of arrays; the net reads `planes` and the objective reads the rest.
+    """Examples are dicts of arrays; the net reads `planes` and any `pairs`, the objective the rest.
 
     With several workers, each must make the same calls with the same batches, of which it
     learns from its own share.
@@ -32,7 +34,8 @@ class Learner:
         self._strategy = strategy()
         self._rate = optimiser.rate
         self._compiled: dict[str, Any] = {}
-        with self._strategy.scope(), computing_in(compute_policy()):
+        self.compute = compute_policy()
+        with self._strategy.scope(), computing_in(self.compute):
             self.net = build()
             self._optimiser = MuonAdam(optimiser)
             self._optimiser.build(self.net.trainable_variables)
@@ -42,15 +45,13 @@ class Learner:
         self._optimiser.learning_rate = self._rate * rate_share
         figures = self._run(self._learn, examples)
         if not math.isfinite(figures.pop("objective")):
-            raise TrainingError("the loss is no longer a number; the last checkpoint is intact")
+            raise TrainingError(DIVERGED)
         return figures
 
     def assess(self, batches: Iterable[Examples]) -> Figures:
         """The objective's figures over all of `batches`, learning nothing."""
         scored = [(len(batch["planes"]), self._run(self._assess, batch)) for batch in batches]
-        total = sum(size for size, _ in scored)
-        names = [name for name in scored[0][1] if name != "objective"]
-        return {name: sum(size * one[name] for size, one in scored) / total for name in names}
+        return {name: one for name, one in weighted_means(scored).items() if name != "objective"}
 
     def agree(self, *numbers: float) -> list[float]:
         """The mean of each over all workers, whose clocks differ."""
@@ -76,16 +77,30 @@ class Learner:
         return net
 
     def _learn(self, examples: Tensors) -> Tensors:
+        count = lanes()
+        shares = [self._gradients(share_of(examples, lane, count)) for lane in range(count)]
+        figures, gradients = tf.nest.map_structure(lambda *one: tf.add_n(one) / count, *shares)
+        self._optimiser.apply(gradients, self.net.trainable_variables)
+        return figures
+
+    def _gradients(self, examples: Tensors) -> tuple[Tensors, list[Any]]:
         with tf.GradientTape() as tape:
             figures = self._assess(examples)
             share = figures["objective"] / self._strategy.num_replicas_in_sync
         weights = self.net.trainable_variables
-        gradients = tape.gradient(share, weights, unconnected_gradients="zero")
-        self._optimiser.apply([tf.convert_to_tensor(one) for one in gradients], weights)
-        return figures
+        return figures, [
+            tf.zeros_like(weight) if gradient is None else tf.convert_to_tensor(gradient)
+            for gradient, weight in zip(tape.gradient(share, weights), weights, strict=True)
+        ]
 
     def _assess(self, examples: Tensors) -> Tensors:
-        return self._objective(self.net(examples["planes"]), examples)
+        planes = examples["planes"]
+        if "pairs" not in examples:
+            return self._objective(self.net(planes), examples)
+        paired = tf.reshape(examples["pairs"], (-1, *planes.shape[1:]))
+        logits, size = self.net(tf.concat([planes, paired], 0))["value"], tf.shape(planes)[0]
+        outputs = {"value": logits[:size], "pairs": tf.reshape(logits[size:], (-1, 2, 3))}
+        return self._objective(outputs, examples)
 
     def _echo(self, numbers: Tensors) -> Tensors:
         return {name: one[0] for name, one in numbers.items()}
@@ -120,6 +135,8 @@ class Learner:
 
 def share_of(batch: Tensors, replica: int, replicas: int) -> Tensors:
     """Every `replicas`th row. No share is empty, even of a batch of one."""
+    if replicas == 1:
+        return batch
     return {
         name: rows[tf.minimum(replica, tf.shape(rows)[0] - 1) :: replicas]
         for name, rows in batch.items()

@@ -74,7 +74,7 @@ class Loop:
             self.save()
             raise
         if self._worse_checks:
-            self.learner.net.set_weights(self._best)
+            self.learner.restore(self._best)
             self.save()
 
     def _spend(self, batches: Iterator[Examples]) -> None:
@@ -109,7 +109,7 @@ class Loop:
         worse = valid["loss"] > self._best_loss + self._tolerance
         self._worse_checks = self._worse_checks + 1 if worse else 0
         if valid["loss"] < self._best_loss:
-            self._best, self._best_loss = self.learner.net.get_weights(), valid["loss"]
+            self._best, self._best_loss = self.learner.variables(), valid["loss"]
         if steps:
             row = {name: one for name, one in vars(self.tally).items() if name != "rows"}
             row |= {name: float(np.mean([step[name] for step in steps])) for name in steps[0]}

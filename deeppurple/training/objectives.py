@@ -7,6 +7,7 @@ An objective maps a net's outputs and a batch of examples to named scalars. The 
 from collections.abc import Callable
 from typing import Any
 
+from deeppurple.games.seam import LOSS, WIN
 from deeppurple.training.backend import tf
 
 Tensors = dict[str, Any]
@@ -14,6 +15,8 @@ Objective = Callable[[Tensors, Tensors], Tensors]
 
 _NEVER = -1e9
 _SWING_WEIGHT = 0.1
+_ORDER_WEIGHT = 0.4
+_ORDER_SHARPNESS = 1.5  # Log odds that a human takes a move, for each logit that it is better.
 
 
 def policy(outputs: Tensors, examples: Tensors) -> Tensors:
@@ -38,6 +41,17 @@ def value_and_swings(outputs: Tensors, examples: Tensors) -> Tensors:
     figures = value(outputs, examples)
     errors = tf.cast(outputs["swings"], tf.float32) - examples["swings"]
     figures["objective"] += _SWING_WEIGHT * tf.reduce_mean(tf.sqrt(1 + tf.square(errors)) - 1)
+    return figures
+
+
+def value_and_order(outputs: Tensors, examples: Tensors) -> Tensors:
+    """Also puts the first of each of the `pairs`, where there are any, above the second."""
+    figures = value(outputs, examples)
+    if "pairs" in outputs:
+        logits = tf.cast(outputs["pairs"], tf.float32)
+        scores = (logits[..., WIN] - logits[..., LOSS]) * examples["signs"]
+        disorder = tf.nn.softplus(_ORDER_SHARPNESS * (scores[:, 1] - scores[:, 0]))
+        figures["objective"] += _ORDER_WEIGHT * tf.reduce_mean(disorder)
     return figures
 
 

@@ -1,78 +1,84 @@
-"""Positions from the engine's own play, labelled by its own search. Needs no TensorFlow."""
+"""Positions from the engine's own play, labelled by its own search. Needs no TensorFlow.
 
-import dataclasses
-import time
-from pathlib import Path
+The search is one ply deep, with captures played out. Chained along a game, such labels are as good
+as a tree's of sixteen simulations, at a fifth of the cost.
+"""
+
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from deeppurple.corpus.records import records_of_states
-from deeppurple.engine.engine import CHESS_SEARCH
 from deeppurple.engine.evaluator import ChessEvaluator
 from deeppurple.engine.judgement import quieten
 from deeppurple.games.chess.game import Chess
 from deeppurple.games.chess.position import POSITION_SIZE
-from deeppurple.games.chess.state import STATE_SIZE
-from deeppurple.games.seam import UNDECIDED, step
-from deeppurple.inference.nets import Net, Nets
-from deeppurple.search.mcts import Search
-from deeppurple.search.results import ranking, wdl_at
-from deeppurple.search.settings import Limits
+from deeppurple.games.chess.state import whole_states
+from deeppurple.games.seam import LOSS, UNDECIDED, WIN, Leaves, step
+from deeppurple.inference.nets import Nets
 
-GAMES = 96  # Played side by side.
-_PLIES = 24
-_SIMULATIONS = 64
-_STRAY_SHARE = 0.3  # Of moves drawn from the flattened policy, as a search's side lines are.
-_STRAY_TEMPERATURE = 1.6
+_PLIES = 16
+_CANDIDATES, _CANDIDATE_LOGITS = 4, 3.5  # The likeliest moves, if they are this near the first.
+_PRIOR_WEIGHT = 0.04  # Value a logit: the best of several noisy values alone would flatter.
+_STRAY_SHARE = 0.25  # Of moves drawn from the flattened policy, as a search's side lines are.
+_STRAY_TEMPERATURE = 2.0
 _LOOK_AHEAD = 0.75  # The share of a label that comes from the next one, after a best move.
-
-
-class Task(NamedTuple):
-    policy: Path
-    value: Path
-    starts: np.ndarray  # (GAMES, words) states
-    seed: int
+_CHANCES = np.eye(UNDECIDED + 1, 3, dtype=np.float32)  # By outcome.
 
 
 class _Ply(NamedTuple):
     states: np.ndarray  # (games, words)
-    wdl: np.ndarray  # (games, 3): by the search
-    in_play: np.ndarray  # (games,) bool
+    wdl: np.ndarray  # (games, 3): after the best move, for the player who would make it
     best_played: np.ndarray  # (games,) bool
+    goes_on: np.ndarray  # (games,) bool: whether the game is in the next ply
 
 
-def play_on(task: Task) -> tuple[np.ndarray, float]:
-    """Records of the quiet positions met in playing on from each start; and the CPU seconds."""
-    began, random = time.process_time(), np.random.default_rng(task.seed)
-    nets = Nets(Net(task.policy, "policy"), Net(task.value, "value"))
-    states = np.zeros((len(task.starts), STATE_SIZE), np.int64)
-    states[:, : task.starts.shape[1]] = task.starts
-    settings = dataclasses.replace(CHESS_SEARCH, batch_size=2)
-    search = Search(Chess(), ChessEvaluator(nets, progress_share=0.0), states, settings)
-    plies = [_play_ply(search, random) for _ in range(_PLIES)]
-    for later, earlier in zip(plies[:0:-1], plies[-2::-1], strict=True):
-        share = _LOOK_AHEAD * (earlier.best_played & earlier.in_play)[:, None]
-        earlier.wdl[:] += share * (later.wdl[:, ::-1] - earlier.wdl)
-    states = np.concatenate([ply.states[ply.in_play] for ply in plies])
-    labels = np.concatenate([ply.wdl[ply.in_play] for ply in plies])
+def play_on(
+    evaluator: ChessEvaluator, starts: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Records of the quiet positions met in playing on from each of `starts`."""
+    games, plies = step(Chess(), whole_states(starts)), list[_Ply]()
+    while len(plies) < _PLIES and len(games.states):
+        logits = legal_logits(evaluator.nets, games)
+        best, wdl = _best_moves(evaluator, games, logits)
+        strays = random.random(len(best)) < _STRAY_SHARE
+        moves = np.where(strays, stray_moves(games, logits, random), best)
+        after = step(Chess(), games.states, moves)
+        goes_on = after.outcomes == UNDECIDED
+        plies.append(_Ply(games.states, wdl, moves == best, goes_on))
+        games = Leaves._make(array[goes_on] for array in after)
+    for later, earlier in pairwise(reversed(plies)):
+        share = _LOOK_AHEAD * earlier.best_played[earlier.goes_on, None]
+        earlier.wdl[earlier.goes_on] += share * (later.wdl[:, ::-1] - earlier.wdl[earlier.goes_on])
+    states = np.concatenate([ply.states for ply in plies])
+    labels = np.concatenate([ply.wdl for ply in plies])
     settled = quieten(states, np.arange(len(states))).states
     asked = (settled[:, :POSITION_SIZE] == states[:, :POSITION_SIZE]).all(1)
-    return records_of_states(states[asked], labels[asked]), time.process_time() - began
+    return records_of_states(states[asked], labels[asked])
 
 
-def _play_ply(search: Search, random: np.random.Generator) -> _Ply:
-    states = search.states.copy()
-    outcomes = step(search.game, states).outcomes
-    in_play = outcomes == UNDECIDED
-    wdl, best_played = np.eye(UNDECIDED + 1, 3)[outcomes], np.zeros(len(states), bool)
-    search.run(Limits(_SIMULATIONS * in_play))
-    for tree in np.flatnonzero(in_play).tolist():
-        children = search.children(tree)
-        best = played = ranking(children)[0]
-        if random.random() < _STRAY_SHARE:
-            weights = children["prior"].astype(float) ** (1 / _STRAY_TEMPERATURE)
-            played = random.choice(len(weights), p=weights / weights.sum())
-        wdl[tree], best_played[tree] = wdl_at(children[best])[::-1], played == best
-        search.advance(children["action"][played], tree)
-    return _Ply(states, wdl, in_play, best_played)
+def legal_logits(nets: Nets, games: Leaves) -> np.ndarray:
+    """The policy's score for each game's actions, and minus infinity past the last."""
+    logits = nets.logits(games.states, games.actions[:, : games.counts.max()])
+    return np.where(np.arange(logits.shape[1]) < games.counts[:, None], logits, -np.inf)
+
+
+def stray_moves(games: Leaves, logits: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    drawn = (logits / _STRAY_TEMPERATURE + random.gumbel(size=logits.shape)).argmax(1)
+    return games.actions[np.arange(len(drawn)), drawn]
+
+
+def _best_moves(
+    evaluator: ChessEvaluator, games: Leaves, logits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each game's best move, and its player's chances after it."""
+    ranked = -np.sort(-logits)[:, :_CANDIDATES]
+    least = np.maximum(ranked[:, -1], ranked[:, 0] - _CANDIDATE_LOGITS)
+    rows, columns = (logits >= least[:, None]).nonzero()
+    after = step(Chess(), games.states[rows], games.actions[rows, columns])
+    wdl, (undecided,) = _CHANCES[after.outcomes], (after.outcomes == UNDECIDED).nonzero()
+    wdl[undecided] = evaluator.evaluate(after, undecided, undecided[:0]).wdl
+    scores = wdl[:, LOSS] - wdl[:, WIN] + _PRIOR_WEIGHT * logits[rows, columns]
+    best = np.lexsort((-scores, rows))[np.searchsorted(rows, np.arange(len(logits)))]
+    return games.actions[rows[best], columns[best]], wdl[best, ::-1]

@@ -11,6 +11,7 @@ from deeppurple.errors import ModelError, TrainingError
 from deeppurple.games.chess.planes import ENCODER_VERSION
 from deeppurple.inference.model import CARD, Card, read_card
 from deeppurple.inference.nets import find_net
+from deeppurple.inference.tactician import TACTICIAN
 from deeppurple.places import SHARDS
 from deeppurple.training.presets import (
     DEFAULT_EPOCHS,
@@ -75,12 +76,17 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     """The net to start from. A policy net's own folder lends its trunk to a value net."""
     is_a_net = (Path(start_from) / CARD).is_file()
     folder = Path(start_from) if is_a_net else find_net(start_from, kind)
-    return folder, read_card(folder, "chess", ENCODER_VERSION)
+    card = read_card(folder, "chess", ENCODER_VERSION)
+    if (card.get("kind") == TACTICIAN) != (kind == TACTICIAN):
+        raise ModelError(f"{folder}: a {kind} net cannot start from a {card.get('kind')} net")
+    return folder, card
 
 
 def make_plan(kind: str, options: FitOptions, positions: int) -> Plan:
     """`positions` is how many there are to learn from."""
     preset, earlier = _named_preset(kind, options.preset), []
+    if kind == TACTICIAN and (options.planes or options.teacher):
+        raise TrainingError(f"a {TACTICIAN} takes neither --planes nor --teacher")
     if options.planes:
         preset = dataclasses.replace(preset, planes=options.planes)
     rate = preset.optimiser.rate
@@ -111,9 +117,10 @@ def make_plan(kind: str, options: FitOptions, positions: int) -> Plan:
 
 
 def _named_preset(kind: str, name: str | None) -> Preset:
-    if (name or "residual") not in PRESETS[kind]:
+    name = name or next(iter(PRESETS[kind]))
+    if name not in PRESETS[kind]:
         raise TrainingError(f"no preset {name!r}; choose from {', '.join(PRESETS[kind])}")
-    return PRESETS[kind][name or "residual"]
+    return PRESETS[kind][name]
 
 
 def command_line(command: list[str], flags: dict[str, Any]) -> str:

@@ -26,14 +26,14 @@ class Preset:
     batch_size: int = 256
 
 
-DEFAULT_MINUTES = {"policy": 10.0, "value": 5.0}
+DEFAULT_MINUTES = {"policy": 10.0, "value": 5.0, "tactician": 5.0}
 DEFAULT_EPOCHS = 4.0
 
 _PAPER = {
     f"paper{layers}": Preset(Trunk(64, layers, plain=True), "paper", Optimiser(1e-3, 0, muon=False))
     for layers in (3, 5, 13)
 }
-PRESETS = {
+PRESETS = {  # The first of each kind is its default.
     "policy": {
         "residual": Preset(Trunk(48, 4, board_wide=True)),
         "small": Preset(Trunk(32, 3)),
@@ -45,5 +45,8 @@ PRESETS = {
         "small": Preset(Trunk(32, 0), optimiser=Optimiser(3e-3), batch_size=1024),
         "large": Preset(Trunk(32, 3, board_wide=True), optimiser=Optimiser(3e-3), batch_size=1024),
         **_PAPER,
+    },
+    "tactician": {
+        "sparse": Preset(Trunk(128, 0), "placements", Optimiser(2.5e-3, 0.03, muon=False), 1024),
     },
 }

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,9 @@ from deeppurple.training.export import best_graph, load_net, save_model
 from deeppurple.training.learner import Examples, Learner
 from deeppurple.training.lessons import LESSONS
 from deeppurple.training.loop import Budget, Loop, Progress, Tally
+from deeppurple.training.objectives import Objective
 from deeppurple.training.plan import Plan
+from deeppurple.training.presets import Optimiser
 
 _CHECKED_POSITIONS = 4096  # Validated at every check.
 _SCORED_POSITIONS = 40_000  # Validated once, through the exported graph.
@@ -43,17 +46,25 @@ class Run:
         self, plan: Plan, splits: dict[str, Split], out: Path, tally: Tally | None = None
     ) -> None:
         self.plan, self.out, self.tally = plan, out, tally or Tally()
-        teacher = Net(Path(plan.teacher), plan.kind) if plan.teacher else None
-        self.lesson = LESSONS[plan.kind](plan.preset, teacher)
+        self.lesson = self.new_lesson()
         self.train = splits["train"]
         self.epoch = self.train.counts[self.lesson.flag]
         if not self.epoch:
             raise DataError(f"{plan.data}: no training position teaches a {plan.kind} net")
         self.scored_on = "valid" if splits["valid"].counts[self.lesson.flag] else "train"
         self.checked, self.scored = self.hold_out(splits[self.scored_on])
-        backend.keras.utils.set_random_seed(plan.seed)
-        optimiser = dataclasses.replace(plan.preset.optimiser, rate=plan.rate)
-        self.learner = Learner(self.lesson.build, self.lesson.objective, optimiser)
+        self.learner = self.new_learner(dataclasses.replace(plan.preset.optimiser, rate=plan.rate))
+
+    def new_learner(self, optimiser: Optimiser) -> Any:
+        backend.keras.utils.set_random_seed(self.plan.seed)
+        return Learner(self.lesson.build, self.objective(), optimiser)
+
+    def new_lesson(self) -> Any:
+        teacher = Net(Path(self.plan.teacher), self.plan.kind) if self.plan.teacher else None
+        return LESSONS[self.plan.kind](self.plan.preset, teacher)
+
+    def objective(self) -> Objective:
+        return self.lesson.objective
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         """The records to validate on at every check, and those for the card's figures."""
@@ -61,8 +72,7 @@ class Run:
         return scored[:_CHECKED_POSITIONS], scored
 
     def figures(self, graph: Graph) -> Card:
-        scores = self.lesson.score(graph, self.scored)
-        return {"split": self.scored_on, "positions": len(self.scored), **scores}
+        return self.lesson.score(graph, self.scored)
 
     def inherit(self, folder: Path, card: Card) -> None:
         """Take over the weights of every layer that the two nets share."""
@@ -79,16 +89,18 @@ class Run:
         validation = [self.lesson.examples(records) for records in in_batches(self.checked, 256)]
         loop = Loop(self.learner, budget, self.tally, validation, self._save, report, self.epoch)
         loop.run(self.batches(), self.keeps_best)
-        card = self._export() if backend.is_chief() else {}
+        card = self.export() if backend.is_chief() else {}
         self.learner.agree(0)  # A worker that left first would take the cluster down.
         return card
 
+    def seen(self) -> int:
+        """Positions learnt from so far. A stretch goes on from where the earlier ones stopped."""
+        return self.tally.positions + sum(one["positions"] for one in self.plan.earlier)
+
     def records(self) -> Iterator[np.ndarray]:
-        # A later stretch goes on through the data from where the earlier ones stopped.
-        seen = self.tally.positions + sum(one["positions"] for one in self.plan.earlier)
         size = min(self.plan.preset.batch_size, max(8, self.epoch // 16))
-        lesson = self.lesson
-        return shuffled(self.train, lesson.flag, size, self.plan.seed, seen, lesson.wants_sequels)
+        flag, sequels = self.lesson.flag, self.lesson.wants_sequels
+        return shuffled(self.train, flag, size, self.plan.seed, self.seen(), sequels)
 
     def batches(self) -> Iterator[Examples]:
         random = np.random.default_rng([self.plan.seed, self.tally.step])
@@ -100,7 +112,7 @@ class Run:
             save_checkpoint(self.out / CHECKPOINT, state, self.learner.variables())
             write_metrics(self.out / METRICS, self.tally.rows)
 
-    def _export(self) -> Card:
+    def export(self) -> Card:
         net, lesson = self.learner.finished_net(), self.lesson
         calibration = sample(self.train, lesson.flag, _CALIBRATION_POSITIONS)
         graph, precision = best_graph(
@@ -109,17 +121,20 @@ class Run:
             lambda graph: lesson.score(graph, self.scored)[lesson.headline],
         )
         encoder = {"planes": lesson.encoder.planes, "history": lesson.encoder.history}
-        card = {
+        card = self.card(encoder, net.count_params(), precision, self.figures(Graph(graph)))
+        return save_model(self.out, net, graph, card)
+
+    def card(self, encoder: Card, parameters: int, precision: str, figures: Card) -> Card:
+        return {
             "game": "chess",
             "kind": self.plan.kind,
             "encoder": {"version": ENCODER_VERSION, **encoder},
             "net": dataclasses.asdict(self.plan.preset),
-            "parameters": net.count_params(),
+            "parameters": parameters,
             "precision": precision,
             "training": [*self.plan.earlier, self.stretch()],
-            "figures": self.figures(Graph(graph)),
+            "figures": {"split": self.scored_on, "positions": len(self.scored), **figures},
         }
-        return save_model(self.out, net, graph, card)
 
     def stretch(self) -> Card:
         """What the card says of this run."""
@@ -130,5 +145,5 @@ class Run:
             "positions": self.tally.positions,
             "seconds": round(self.tally.seconds),
             "cpu_seconds": round(self.tally.cpu_seconds),
-            "compute": backend.compute_policy(),
+            "compute": self.learner.compute,
         }

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 
@@ -64,7 +65,7 @@ def test_a_folder_without_nets_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_no_shipped_net_has_seen_the_players_kept_for_fine_tuning(name):
-    for net in load_nets(name):
+    for net in filter(None, load_nets(name)):
         for stretch in net.card["training"]:
             excluded = set(stretch["data"]["filters"]["exclude_players"])
             assert excluded >= {"Shirov, Alexei", "Polgar, Judit", "Andersson, Ulf"}
@@ -72,3 +73,21 @@ def test_no_shipped_net_has_seen_the_players_kept_for_fine_tuning(name):
 
 def test_the_shipped_files_fit_in_25_megabytes():
     assert sum(path.stat().st_size for path in SHIPPED_MODELS.rglob("*")) < 25e6
+
+
+def test_the_shipped_tactician_is_borrowed_only_with_the_shipped_value_net(model):
+    assert load_nets(model).tactician.folder == model / "tactician"
+    shutil.rmtree(model / "tactician")
+    assert load_nets(model).tactician is None
+    shutil.rmtree(model / "value")
+    assert load_nets(model).tactician.folder == SHIPPED_MODELS / "fast/tactician"
+
+
+def test_a_tactician_of_another_size_is_refused(model):
+    path = model / "tactician/model.bin"
+    path.write_bytes(path.read_bytes()[:-2])
+    with pytest.raises(ModelError, match="checksum is wrong"):
+        load_nets(model)
+    edit_card(path.parent, sha256={path.name: hashlib.sha256(path.read_bytes()).hexdigest()})
+    with pytest.raises(ModelError, match="is not the size of a tactician net"):
+        load_nets(model)

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import chess
 import h5py
-import pytest
 
 from deeppurple import Engine, Limit, fit
 from deeppurple.corpus.cache import Split
-from deeppurple.corpus.records import RECORD, states_of, wdl_of
+from deeppurple.corpus.records import states_of
 from deeppurple.corpus.shards import list_shards, read_shard
 from deeppurple.games.chess.position import Position
 from deeppurple.training.checkpoint import load_checkpoint
@@ -43,9 +42,3 @@ def test_a_cache_holds_the_positions_of_its_shards():
     assert list(records["moves"] & 0xFFFF) == list(games.moves)
     fields = Position._fields.index("fullmove_number")
     assert (states_of(records)[games.offsets[:-1], :fields] == games.starts[:, :fields]).all()
-
-
-def test_own_play_keeps_its_labels():
-    state, (content,) = load_checkpoint(FIXTURES / "own-play-v1/own-play-00000.npz")
-    assert state["command"].startswith("deeppurple improve")
-    assert wdl_of(content.view(RECORD)).sum(1) == pytest.approx([1] * 20, abs=1e-5)

@@ -8,7 +8,7 @@ from pathlib import Path
 from deeppurple.errors import DeepPurpleError
 from deeppurple.files import read_json
 from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT, Card
-from deeppurple.inference.nets import KINDS, SHIPPED, Nets, find_net, load_nets
+from deeppurple.inference.nets import KINDS, SHIPPED, Nets, find_nets, load_nets
 from deeppurple.inference.quoridor import QuoridorNet, load_net
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
@@ -29,8 +29,8 @@ class Catalog:
         """The default comes first: `model`, or else the user's own net, or else `fast`."""
         models: dict[str, str | Path] = {name: name for name in SHIPPED}
         for folder, _ in _cards(self.runs, "chess"):
-            is_half = folder.name in KINDS and folder != self.runs
-            model = folder.parent if is_half else folder
+            is_part = folder.name in KINDS and folder != self.runs
+            model = folder.parent if is_part else folder
             models[_name("runs", self.runs, model)] = model
         if self.model:
             models[self.model] = self.model
@@ -58,7 +58,7 @@ class Catalog:
 
 
 def chess_nets(model: str | Path) -> Nets:
-    return _chess_nets(model, tuple(stamp(find_net(model, kind) / CARD) for kind in KINDS))
+    return _chess_nets(model, tuple(stamp(folder / CARD) for folder in find_nets(model)))
 
 
 def quoridor_net(folder: Path) -> QuoridorNet:

@@ -55,6 +55,7 @@ def search(catalog: Catalog, fields: Fields) -> Job:
     def job(report: Report, stop: threading.Event) -> Json:
         engine = Engine(nets, level=level, megabytes=TREE_MEGABYTES)
         engine.variety = _VARIETY
+        engine.warm_up()
         report(_thought(board, engine.analyse(board, Limit(simulations=0), lines=_LINES)))
         watch = Watch(stop=stop, report=lambda found: report(_thought(board, found)))
         found = engine.analyse(board, limit, lines=_LINES, watch=watch)
@@ -121,9 +122,9 @@ def _thought(board: chess.Board, found: Analysis) -> Json:
             "move": line.move.uci(),
             "text": board.variation_san(line.moves[:_PLIES_SHOWN]),
             "share": line.visits / simulations if simulations else line.prior,
-            "centipawns": line.centipawns if line.visits else None,
+            "centipawns": line.centipawns if line.visits or (simulations and not rank) else None,
             "mate": line.mate,
         }
-        for line in found.lines
+        for rank, line in enumerate(found.lines)
     ]
     return {"lines": lines, "wdl": found.wdl, "simulations": found.simulations}

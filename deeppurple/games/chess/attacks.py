@@ -4,7 +4,7 @@ import numpy as np
 
 from deeppurple.games.bits import leading_zeros, lowest, signed, without_lowest, wrapping_subtract
 from deeppurple.games.chess.squares import BISHOP, KNIGHT, PAWN, QUEEN, ROOK, east, forward, west
-from deeppurple.jit import helper
+from deeppurple.jit import helper, inlined
 
 _LINES = ((1, 0), (0, 1), (1, 1), (-1, 1))  # (file, rank) steps towards higher squares
 _RANK, _FILE, _DIAGONAL, _ANTIDIAGONAL = range(4)
@@ -39,7 +39,7 @@ BETWEEN = _between()  # Empty for squares that share no line.
 _RAYS = np.array([[_bitboard(_ray(at, *step)) for step in _KING_STEPS] for at in range(64)])
 
 
-@helper
+@inlined
 def _line_attacks(square: int, line: int, occupied: int) -> int:
     """One subtraction fills the bits between the nearest blockers on either side."""
     above, below = _RAYS[square, line], _RAYS[square, line + len(_LINES)]
@@ -65,7 +65,7 @@ def pawn_attacks(pawns: int, colour: int) -> int:
     return east(ahead) | west(ahead)
 
 
-@helper
+@inlined
 def piece_attacks(kind: int, colour: int, square: int, occupied: int) -> int:
     if kind == PAWN:
         return pawn_attacks(1 << square, colour)

@@ -27,7 +27,7 @@ from deeppurple.games.chess.squares import (
     promotion_of,
     target_of,
 )
-from deeppurple.jit import helper
+from deeppurple.jit import helper, inlined
 
 
 @helper
@@ -92,7 +92,7 @@ def _along_pin(reach: int, king: int, origin: int) -> int:
     return kept
 
 
-@helper
+@inlined
 def _safe_for_king(position: Position, squares: int) -> int:
     occupied = position.theirs | position.ours & ~position.kings
     safe = 0
@@ -134,7 +134,7 @@ def en_passant_capturers(position: Position, target: int) -> int:
     return legal
 
 
-@helper
+@inlined
 def _append(moves: np.ndarray, found: int, origin: int, reach: int, is_pawn: bool) -> int:
     while reach:
         target = lowest(reach)
@@ -155,7 +155,7 @@ def is_capture(position: Position, move: int) -> bool:
     return has(position.theirs | en_passant, target_of(move))
 
 
-@helper
+@inlined
 def play(position: Position, move: int) -> Position:
     """The position after a legal move."""
     origin, target = origin_of(move), target_of(move)
@@ -211,3 +211,13 @@ def offering_en_passant(position: Position, target: int) -> Position:
         position.halfmove_clock,
         position.fullmove_number,
     )
+
+
+@helper
+def passed(position: Position) -> Position:
+    """The position if the mover could leave the move to the opponent."""
+    pawns, knights, bishops, rooks, queens, kings = position[:6]
+    return Position(
+        pawns, knights, bishops, rooks, queens, kings, position.theirs, position.ours,
+        position.castling, 0, position.turn ^ 1, position.halfmove_clock, position.fullmove_number,
+    )  # fmt: skip

@@ -25,7 +25,7 @@ from deeppurple.games.chess.squares import (
     ROOK,
     WHITE,
 )
-from deeppurple.jit import helper
+from deeppurple.jit import helper, inlined
 
 
 class Position(NamedTuple):
@@ -84,7 +84,7 @@ def white_pieces(position: Position) -> int:
     return position.ours if position.turn == WHITE else position.theirs
 
 
-@helper
+@inlined
 def attackers(position: Position, square: int, occupied: int) -> int:
     """The pieces of both colours that attack `square` when only `occupied` squares block."""
     white = white_pieces(position)
@@ -98,13 +98,13 @@ def attackers(position: Position, square: int, occupied: int) -> int:
     )
 
 
-@helper
+@inlined
 def checkers(position: Position) -> int:
     king = lowest(position.kings & position.ours)
     return attackers(position, king, position.ours | position.theirs) & position.theirs
 
 
-@helper
+@inlined
 def shields(position: Position, side: int) -> int:
     """Pieces of either colour that alone stand between the king of `side` and an enemy slider."""
     king = lowest(position.kings & side)

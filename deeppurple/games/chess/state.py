@@ -65,6 +65,11 @@ def repetitions(state: np.ndarray) -> int:
     return seen
 
 
+def whole_states(states: np.ndarray) -> np.ndarray:
+    """States that end before their keys, with room for those."""
+    return np.pad(states, ((0, 0), (0, STATE_SIZE - states.shape[1])))
+
+
 def same_state(one: np.ndarray, other: np.ndarray) -> bool:
     words = KEYS + one[KEY_COUNT]
     return np.array_equal(one[:words], other[:words])

@@ -1,0 +1,130 @@
+"""A search on the clock, in which the tactician checks the tree.
+
+The tree knows better which moves are promising, and the tactician which of them work. So each move
+carries a handicap that grows as its share of the tree's visits shrinks, and the tactician chooses.
+"""
+
+import dataclasses
+import math
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+import numpy as np
+
+from deeppurple.engine.analysis import Analysis, Line
+from deeppurple.engine.tactician.memory import DEEPEST, MATE
+from deeppurple.engine.tactician.root import Choice, Tactician
+from deeppurple.engine.thinking import Thinking
+from deeppurple.games.chess.boards import action_of, move_from_action
+from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, WIN
+from deeppurple.inference.tactician import LOGIT
+from deeppurple.search.results import Wdl
+
+TREE_SHARE = 0.2  # Of the time, when the two have one thread between them.
+HANDICAP, MOST_HANDICAP = 10, 40  # For each e-fold of fewer visits than the favourite has.
+_HEAD_START = 0.1  # The tree has at least its share of so many seconds before the tactician begins.
+_PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
+_GLANCE = 0.002  # Seconds between two looks at the clock.
+# Of the usual time: when no new iteration starts, by how many have kept the choice; and when a
+# running one is cut short, unless it has found trouble.
+_ENOUGH, _TOO_LONG = (1.1, 0.85, 0.7, 0.6, 0.55, 0.5), 1.8
+
+
+@dataclasses.dataclass
+class Consulting(Thinking):
+    tactician: Tactician
+    whims: np.ndarray  # Logits to add to the handicaps of the root's children, for variety.
+    _tree_seconds: float = 0.0
+
+    def run(self) -> None:
+        self.tactician.begin(self.search.states[0])
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                self._deepen(pool)
+            finally:
+                self.tactician.halt()
+
+    def analysis(self) -> Analysis:
+        """The tactician's line, then the tree's others, none valued above what it allows."""
+        found, choice = super().analysis(), self.tactician.choice
+        if choice is None or self._tree_has_proof():
+            return found
+        chosen, draws = self.search.candidate(choice.move), self.search.wdl()[DRAW]
+        moves = tuple(map(move_from_action, self.tactician.line(choice)))
+        best = Line(moves, chosen.prior, chosen.visits, _chances(choice.score, draws), choice.mate)
+        others = [self._capped(one, choice, draws) for one in found.lines if one.move != best.move]
+        return dataclasses.replace(
+            found,
+            move=best.move,
+            lines=(best, *others)[: self.lines],
+            wdl=best.wdl,
+            depth=choice.depth,
+            deepest=max(found.deepest, choice.depth),
+        )
+
+    def _deepen(self, pool: ThreadPoolExecutor) -> None:
+        for depth in range(1, DEEPEST):
+            self._give_tree_its_share()
+            if self._tree_has_proof() or self._has_enough():
+                return
+            iteration = pool.submit(self.tactician.deepen, depth, self._handicaps())
+            if not self._outlasts(iteration):
+                return
+            iteration.result()
+        self.grow(self._is_over)  # The tactician can see no further, but the limit asks for more.
+
+    def _give_tree_its_share(self) -> None:
+        began, head_start = time.monotonic(), min(self.budget.usual, self.budget.most, _HEAD_START)
+        owed = TREE_SHARE * max(began - self.started, head_start) - self._tree_seconds
+        if owed > _GLANCE or not self._tree_seconds:
+            self.grow(lambda: self._is_over() or time.monotonic() - began >= owed)
+            self._tree_seconds += time.monotonic() - began
+
+    def _outlasts(self, iteration: Future[None]) -> bool:
+        """Wait for it, unless the search ends first. Spare threads grow the tree meanwhile."""
+        if spare := self.search.settings.threads - 1:
+            began = time.monotonic()
+            self.grow(lambda: iteration.done() or self._is_over(), spare)
+            self._tree_seconds += time.monotonic() - began
+        while wait([iteration], _GLANCE).not_done:
+            if self._is_over():
+                return False
+        return True
+
+    def _handicaps(self) -> dict[int, int]:
+        """For each move that may be played, in the tree's order."""
+        children = self.search.children()
+        order = self.search.ranked()
+        weights = children["visits"][order] + children["prior"][order] + 1e-6
+        handicaps = np.minimum(HANDICAP * np.log(weights.max() / weights), MOST_HANDICAP)
+        handicaps = (handicaps + LOGIT * self.whims[order]).astype(int)
+        return dict(zip(children["action"][order].tolist(), handicaps.tolist(), strict=True))
+
+    def _capped(self, line: Line, choice: Choice, draws: float) -> Line:
+        ceiling = min(self.tactician.ceilings.get(action_of(line.move), MATE), choice.score)
+        wdl = _chances(ceiling, draws)
+        flatters = line.wdl[WIN] - line.wdl[LOSS] > wdl[WIN] - wdl[LOSS]
+        return dataclasses.replace(line, wdl=wdl) if flatters else line
+
+    def _tree_has_proof(self) -> bool:
+        proofs = self.search.children()["proof"][self.search.ranked()]
+        return bool((proofs == LOSS).any() or (proofs != UNDECIDED).all())
+
+    def _has_enough(self) -> bool:
+        """Whether not to start another iteration."""
+        if (choice := self.tactician.choice) is None:
+            return False
+        is_forced = len(self.search.children()) == 1 and self.budget.usual < math.inf
+        enough = _ENOUGH[min(choice.depth - choice.since, len(_ENOUGH) - 1)] * self.budget.usual
+        is_proven = choice.mate and choice.depth > 2 * abs(choice.mate) + _PAST_MATE
+        return is_proven or self._is_over() or self.clock_seconds() >= (0 if is_forced else enough)
+
+    def _is_over(self) -> bool:
+        patience = math.inf if self.tactician.is_troubled else _TOO_LONG * self.budget.usual
+        return self.is_stopped() or self.clock_seconds() >= min(patience, self.budget.most)
+
+
+def _chances(score: int, draws_when_even: float) -> Wdl:
+    expected = 0.5 + 0.5 * math.tanh(score / LOGIT / 2)
+    draw = 2 * draws_when_even * min(expected, 1 - expected)
+    return expected - draw / 2, draw, 1 - expected - draw / 2

@@ -1,0 +1,46 @@
+"""The tactician's net: one hidden layer, in whole numbers, to be run inside a kernel."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from deeppurple.errors import ModelError
+from deeppurple.games.chess.placements import PHASES, PLACEMENTS
+from deeppurple.games.chess.planes import ENCODER_VERSION
+from deeppurple.inference.model import Card, read_card, verified_bytes
+
+TACTICIAN, WEIGHTS_FILE = "tactician", "model.bin"
+WIDTH = 128
+HIDDEN_ONE = 255  # What 1.0 is in the hidden layer, whose units are clipped to 0..1 and squared.
+LOGIT = 256  # What 1.0 is in the output: the log odds of the mover's expected score.
+PAWN_WORTH = 115  # Added to the output for each pawn of material, so that it need not be learnt.
+
+# The weights are a row for each placement, then the biases, then a row for each phase and view.
+BIASES, OUTPUTS, ROWS = PLACEMENTS, PLACEMENTS + 1, PLACEMENTS + 1 + 2 * PHASES
+_SCALES = np.where(np.arange(ROWS) < OUTPUTS, HIDDEN_ONE, LOGIT)[:, None]
+
+
+class TacticianNet(NamedTuple):
+    folder: Path
+    card: Card
+    rows: np.ndarray  # (ROWS, WIDTH) int16
+
+
+def load_tactician(folder: Path) -> TacticianNet:
+    card = read_card(folder, "chess", ENCODER_VERSION)
+    if card.get("kind") != TACTICIAN:
+        raise ModelError(f"{folder}: holds a {card.get('kind')} net, not a {TACTICIAN} net")
+    content = verified_bytes(folder, card, WEIGHTS_FILE)
+    if len(content) != 2 * ROWS * WIDTH:
+        raise ModelError(f"{folder / WEIGHTS_FILE}: is not the size of a {TACTICIAN} net")
+    return TacticianNet(folder, card, np.frombuffer(content, "<i2").reshape(ROWS, WIDTH))
+
+
+def packed(weights: np.ndarray) -> bytes:
+    """The content of a weights file, from weights as they are trained."""
+    return (weights * _SCALES).round().astype("<i2").tobytes()
+
+
+def unpacked(rows: np.ndarray) -> np.ndarray:
+    return rows / _SCALES
