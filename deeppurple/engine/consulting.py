@@ -20,14 +20,14 @@ from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, WIN
 from deeppurple.inference.tactician import LOGIT
 from deeppurple.search.results import Wdl
 
-TREE_SHARE = 0.2  # Of the time, when the two have one thread between them.
+TREE_SHARE = 0.15  # Of the time, when the two have one thread between them.
 HANDICAP, MOST_HANDICAP = 10, 40  # For each e-fold of fewer visits than the favourite has.
 _HEAD_START = 0.1  # The tree has at least its share of so many seconds before the tactician begins.
 _PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
 _GLANCE = 0.002  # Seconds between two looks at the clock.
 # Of the usual time: when no new iteration starts, by how many have kept the choice; and when a
 # running one is cut short, unless it has found trouble.
-_ENOUGH, _TOO_LONG = (1.1, 0.85, 0.7, 0.6, 0.55, 0.5), 1.8
+_ENOUGH, _TOO_LONG = (1.25, 1.0, 0.85, 0.72, 0.64, 0.58), 1.9
 
 
 @dataclasses.dataclass
@@ -87,7 +87,7 @@ class Consulting(Thinking):
             self.grow(lambda: iteration.done() or self._is_over(), spare)
             self._tree_seconds += time.monotonic() - began
         while wait([iteration], _GLANCE).not_done:
-            if self._is_over():
+            if self._is_over() or (spare and self._tree_has_proof()):
                 return False
         return True
 

@@ -1,0 +1,36 @@
+"""The tactician's speed, beside the tree's in the same run.
+
+python -m benchmarks.tactician
+"""
+
+import time
+
+import chess
+import numpy as np
+
+from benchmarks.search import FENS, REPEATS, rate
+from deeppurple.engine.tactician.root import Tactician
+from deeppurple.games.chess.boards import action_of, state_of
+from deeppurple.inference.nets import Nets, load_nets
+
+DEPTH = 14
+
+
+def nodes_a_second(nets: Nets) -> float:
+    tactician, nodes = Tactician(nets.tactician, 32 << 20), 0
+    tactician.warm_up(state_of(chess.Board()), action_of(chess.Move.from_uci("e2e4")))
+    began = time.perf_counter()
+    for board in map(chess.Board, FENS):
+        tactician.begin(state_of(board))
+        for depth in range(1, DEPTH + 1):
+            tactician.deepen(depth, dict.fromkeys(map(action_of, board.legal_moves), 0))
+        nodes += tactician.nodes
+    return nodes / (time.perf_counter() - began)
+
+
+if __name__ == "__main__":
+    nets = load_nets("fast")
+    rates = np.array([(nodes_a_second(nets), rate(nets, 1)) for _ in range(REPEATS)])
+    nodes, simulations = rates.mean(0)
+    print(f"{nodes:,.0f} +/- {rates[:, 0].std():,.0f} nodes/s")
+    print(f"{nodes / simulations:.0f} nodes in the time of one simulation")
