@@ -37,10 +37,11 @@ with _native_chatter_hidden():
 tf.get_logger().setLevel(logging.ERROR)
 
 
-def use_threads(threads: int | None) -> None:
+def use_threads(threads: int | None, in_lanes: bool = True) -> None:
     """Takes effect only before TensorFlow's first operation; None is every core."""
     threads = threads or usable_cores()
-    within, side_by_side = (1, threads) if threads <= _MOST_LANES else (threads, _MOST_LANES)
+    within = 1 if in_lanes and threads <= _MOST_LANES else threads
+    side_by_side = min(threads, _MOST_LANES)
     with contextlib.suppress(RuntimeError):
         tf.config.threading.set_intra_op_parallelism_threads(within)
         tf.config.threading.set_inter_op_parallelism_threads(side_by_side)

@@ -8,7 +8,7 @@ import numpy as np
 
 from deeppurple.corpus.scoring import weighted_means
 from deeppurple.errors import TrainingError
-from deeppurple.training.backend import compute_policy, keras, lanes, strategy, tf
+from deeppurple.training.backend import compute_policy, keras, strategy, tf
 from deeppurple.training.nets import computing_in
 from deeppurple.training.objectives import Objective, Tensors
 from deeppurple.training.optimiser import MuonAdam
@@ -27,8 +27,13 @@ class Learner:
     """
 
     def __init__(
-        self, build: Callable[[], keras.Model], objective: Objective, optimiser: Optimiser
+        self,
+        build: Callable[[], keras.Model],
+        objective: Objective,
+        optimiser: Optimiser,
+        lanes: int = 1,
     ) -> None:
+        self._lanes = lanes
         self._build = build
         self._objective = objective
         self._strategy = strategy()
@@ -77,7 +82,7 @@ class Learner:
         return net
 
     def _learn(self, examples: Tensors) -> Tensors:
-        count = lanes()
+        count = self._lanes
         shares = [self._gradients(share_of(examples, lane, count)) for lane in range(count)]
         figures, gradients = tf.nest.map_structure(lambda *one: tf.add_n(one) / count, *shares)
         self._optimiser.apply(gradients, self.net.trainable_variables)

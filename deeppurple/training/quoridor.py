@@ -50,7 +50,8 @@ def train(options: TrainOptions, report: Report | None = None) -> Card:
     out = Path(options.out)
     with locked(out):
         progress = begin(options, out)
-        backend.use_threads(None if options.ray else options.workers)
+        # Lanes would make the net depend on the number of workers.
+        backend.use_threads(None if options.ray else options.workers, in_lanes=False)
         with start_workers(options.workers, ray=options.ray) as workers:
             return Run(progress, out, workers).finish(report)
 

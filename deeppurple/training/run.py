@@ -57,7 +57,7 @@ class Run:
 
     def new_learner(self, optimiser: Optimiser) -> Any:
         backend.keras.utils.set_random_seed(self.plan.seed)
-        return Learner(self.lesson.build, self.objective(), optimiser)
+        return Learner(self.lesson.build, self.objective(), optimiser, backend.lanes())
 
     def new_lesson(self) -> Any:
         teacher = Net(Path(self.plan.teacher), self.plan.kind) if self.plan.teacher else None

@@ -100,7 +100,7 @@ def test_a_game_that_cannot_be_saved_is_printed(play, tmp_path, capsys):
 def test_the_users_net_is_taken_and_checked(play, tmp_path):
     policy = shutil.copytree(SHIPPED_MODELS / "fast" / "policy", tmp_path / "runs" / "policy")
     shown, _ = play("")
-    assert f"Policy: runs{os.sep}policy\nValue:  {SHIPPED_MODELS / 'fast' / 'value'}" in shown
+    assert f"Policy: runs{os.sep}policy\nValue: {SHIPPED_MODELS / 'fast' / 'value'}" in shown
     (policy / "model.onnx").write_bytes(b"damaged")
     with pytest.raises(ModelError, match=r"model\.onnx: corrupt"):
         play("")

@@ -11,6 +11,7 @@ from deeppurple.corpus.cache import Split
 from deeppurple.corpus.records import states_of
 from deeppurple.corpus.shards import list_shards, read_shard
 from deeppurple.games.chess.position import Position
+from deeppurple.inference.tactician import load_tactician
 from deeppurple.training.checkpoint import load_checkpoint
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -32,6 +33,16 @@ def test_a_checkpoint_resumes_and_a_keras_file_trains_on(tmp_path):
     policy = FIXTURES / "model-v1/policy"
     card = fit("policy", data=shards, out=tmp_path / "policy", start_from=policy, epochs=1)
     assert len(card["training"]) == 2
+
+
+def test_a_tactician_plays_and_trains_on(tmp_path):
+    shards = shutil.copytree(FIXTURES / "shards-v1", tmp_path / "shards")
+    stored = FIXTURES / "tactician-v1"
+    card = fit("tactician", data=shards, out=tmp_path / "next", start_from=stored, rate=1e-9)
+    assert len(card["training"]) == 2
+    assert (load_tactician(tmp_path / "next").rows == load_tactician(stored).rows).all()
+    best = Engine(stored).analyse(chess.Board("6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1")).lines[0]
+    assert best.mate == 1
 
 
 def test_a_cache_holds_the_positions_of_its_shards():
