@@ -20,8 +20,8 @@ from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, WIN
 from deeppurple.inference.tactician import LOGIT
 from deeppurple.search.results import Wdl
 
-TREE_SHARE = 0.15  # Of the time, when the two have one thread between them.
-HANDICAP, MOST_HANDICAP = 10, 40  # For each e-fold of fewer visits than the favourite has.
+_TREE_SHARE = 0.15  # Of the time, when the two have one thread between them.
+_HANDICAP, _MOST_HANDICAP = 10, 40  # For each e-fold of fewer visits than the favourite has.
 _HEAD_START = 0.1  # The tree has at least its share of so many seconds before the tactician begins.
 _PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
 _GLANCE = 0.002  # Seconds between two looks at the clock.
@@ -75,7 +75,7 @@ class Consulting(Thinking):
 
     def _give_tree_its_share(self) -> None:
         began, head_start = time.monotonic(), min(self.budget.usual, self.budget.most, _HEAD_START)
-        owed = TREE_SHARE * max(began - self.started, head_start) - self._tree_seconds
+        owed = _TREE_SHARE * max(began - self.started, head_start) - self._tree_seconds
         if owed > _GLANCE or not self._tree_seconds:
             self.grow(lambda: self._is_over() or time.monotonic() - began >= owed)
             self._tree_seconds += time.monotonic() - began
@@ -96,7 +96,7 @@ class Consulting(Thinking):
         children = self.search.children()
         order = self.search.ranked()
         weights = children["visits"][order] + children["prior"][order] + 1e-6
-        handicaps = np.minimum(HANDICAP * np.log(weights.max() / weights), MOST_HANDICAP)
+        handicaps = np.minimum(_HANDICAP * np.log(weights.max() / weights), _MOST_HANDICAP)
         handicaps = (handicaps + LOGIT * self.whims[order]).astype(int)
         return dict(zip(children["action"][order].tolist(), handicaps.tolist(), strict=True))
 

@@ -9,14 +9,14 @@ class Level(NamedTuple):
     name: str
     simulations: int | None  # 0 plays by the policy alone; None, as many as time allows.
     temperature: float  # Moves are drawn by prior, or visits, to the power 1 / temperature.
-    elo: int  # Where UCI_Elo selects it; nominal.
+    elo: int  # Where UCI_Elo selects it; see docs/benchmarks.md.
 
 
 LEVELS = (
     Level("beginner", 0, 1.8, 800),
     Level("novice", 0, 1.0, 1100),
-    Level("casual", 0, 0.4, 1400),
-    Level("club", 24, 0.4, 1700),
+    Level("casual", 0, 0.4, 1300),
+    Level("club", 24, 0.4, 1650),
     Level("expert", 250, 0.25, 2000),
     Level("full", None, 0.0, 2400),
 )

@@ -1,5 +1,5 @@
 """Training the tactician's net by hand. A position sets only 32 of its 768 inputs, and adding up
-those rows is four times as quick as TensorFlow's matrix product.
+those rows is three times as quick as TensorFlow's matrix product.
 
 Results alone are too few to teach it. It also learns to agree with itself later in the game, and
 to prefer where the player went to where random moves lead.

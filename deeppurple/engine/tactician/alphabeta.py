@@ -82,7 +82,7 @@ def search(
             calm = quiet and not (in_check or checks)
             if calm and pruning.is_futile(floor - standing, tried, depth):
                 continue
-            if pruning.gives_too_much(position, move, urgency, depth + 4 * checks):
+            if pruning.gives_too_much(position, move, urgency, depth, checks):
                 continue
         frame["arrival"] = arrival_of(position, move)
         left = depth - 1 + (checks and _deserves_extension(position, move, ply, memory))

@@ -1,4 +1,4 @@
-"""Which lines deserve less depth, or none. Margins are in the net's units; a pawn is about 170."""
+"""Which lines deserve less depth, or none. Margins are in the net's units."""
 
 import numpy as np
 
@@ -48,7 +48,8 @@ def is_futile(shortfall: int, tried: int, depth: int) -> bool:
 
 
 @helper
-def gives_too_much(position: Position, move: int, urgency: int, depth: int) -> bool:
+def gives_too_much(position: Position, move: int, urgency: int, depth: int, checks: bool) -> bool:
+    depth += 4 * checks  # A sacrifice with check is worth a look much nearer the leaves.
     if depth > _SHALLOW or urgency >= URGENT:
         return False
     affordable = 2 * depth // 3 + (not is_quiet(position, move))
