@@ -50,7 +50,10 @@ class Consulting(Thinking):
         if choice is None or self._tree_has_proof():
             return found
         chosen, draws = self.search.candidate(choice.move), self.search.wdl()[DRAW]
-        moves = tuple(map(move_from_action, self.tactician.line(choice)))
+        line = tuple(self.tactician.line(choice))  # A crowded table may have lost most of it.
+        moves = tuple(
+            map(move_from_action, chosen.line if chosen.line[: len(line)] == line else line)
+        )
         best = Line(moves, chosen.prior, chosen.visits, _chances(choice.score, draws), choice.mate)
         others = [self._capped(one, choice, draws) for one in found.lines if one.move != best.move]
         return dataclasses.replace(
