@@ -54,6 +54,11 @@ def read_card(folder: Path, game: str, encoder_version: int) -> Card:
     return card
 
 
+def check_kind(folder: Path, card: Card, kind: str) -> None:
+    if card.get("kind") != kind:
+        raise ModelError(f"{folder}: holds a {card.get('kind')} net, not a {kind} net")
+
+
 def verified_bytes(folder: Path, card: Card, name: str) -> bytes:
     """The content of one of a model's files, if it is what the card says."""
     path = folder / name

@@ -16,6 +16,7 @@ from deeppurple.inference.model import (
     GRAPH,
     MODEL_FORMAT,
     Card,
+    check_kind,
     load_graph,
     read_card,
     softmax,
@@ -37,8 +38,7 @@ class Net:
     def __init__(self, folder: Path, kind: str) -> None:
         self.folder = folder
         self.card = read_card(folder, "chess", ENCODER_VERSION)
-        if self.card.get("kind") != kind:
-            raise ModelError(f"{folder}: holds a {self.card.get('kind')} net, not a {kind} net")
+        check_kind(folder, self.card, kind)
         self.encoder = encoder_of(folder, self.card)
         self.graph = load_graph(folder, self.card)
         expected = (8, 8, len(self.encoder.names))

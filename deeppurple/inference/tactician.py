@@ -8,7 +8,7 @@ import numpy as np
 from deeppurple.errors import ModelError
 from deeppurple.games.chess.placements import PHASES, PLACEMENTS
 from deeppurple.games.chess.planes import ENCODER_VERSION
-from deeppurple.inference.model import Card, read_card, verified_bytes
+from deeppurple.inference.model import Card, check_kind, read_card, verified_bytes
 
 TACTICIAN, WEIGHTS_FILE = "tactician", "model.bin"
 WIDTH = 128
@@ -29,8 +29,7 @@ class TacticianNet(NamedTuple):
 
 def load_tactician(folder: Path) -> TacticianNet:
     card = read_card(folder, "chess", ENCODER_VERSION)
-    if card.get("kind") != TACTICIAN:
-        raise ModelError(f"{folder}: holds a {card.get('kind')} net, not a {TACTICIAN} net")
+    check_kind(folder, card, TACTICIAN)
     content = verified_bytes(folder, card, WEIGHTS_FILE)
     if len(content) != 2 * ROWS * WIDTH:
         raise ModelError(f"{folder / WEIGHTS_FILE}: is not the size of a {TACTICIAN} net")
