@@ -16,7 +16,7 @@ from deeppurple.errors import TrainingError
 from deeppurple.games.chess.placements import NOWHERE, PHASES
 from deeppurple.inference.model import softmax
 from deeppurple.inference.tactician import BIASES, LOGIT, OUTPUTS, PAWN_WORTH, ROWS, WIDTH
-from deeppurple.jit import kernel
+from deeppurple.jit import inlined, kernel
 from deeppurple.training.learner import DIVERGED
 from deeppurple.training.presets import Optimiser
 
@@ -115,9 +115,7 @@ def _add_rows(weights: np.ndarray, planes: np.ndarray, active: np.ndarray) -> No
         for placement in planes[view]:
             if placement == NOWHERE:
                 break
-            row = weights[placement]
-            for unit in range(WIDTH):
-                sums[unit] += row[unit]
+            _add_to(sums, weights[placement])
         for unit in range(WIDTH):
             sums[unit] = min(max(sums[unit], np.float32(0)), np.float32(1))
 
@@ -141,11 +139,14 @@ def _backward(
             gradient[output, unit] += slope * hidden[unit] * hidden[unit]
             unclipped = np.float32(hidden[unit] < 1)
             hidden[unit] *= np.float32(2) * slope * weights[output, unit] * unclipped
-        for unit in range(WIDTH):
-            gradient[BIASES, unit] += hidden[unit]
+        _add_to(gradient[BIASES], hidden)
         for placement in planes[view]:
             if placement == NOWHERE:
                 break
-            row = gradient[placement]
-            for unit in range(WIDTH):
-                row[unit] += hidden[unit]
+            _add_to(gradient[placement], hidden)
+
+
+@inlined
+def _add_to(total: np.ndarray, row: np.ndarray) -> None:
+    for unit in range(WIDTH):
+        total[unit] += row[unit]
