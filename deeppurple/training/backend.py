@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import os
+import platform
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,9 @@ def _native_chatter_hidden() -> Iterator[None]:
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+if platform.machine() in ("x86_64", "AMD64"):
+    # Unasked, TensorFlow leaves oneDNN off where there is only AVX2, and is a third slower.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with _native_chatter_hidden():
     import keras
     import tensorflow as tf
