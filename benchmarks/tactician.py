@@ -1,4 +1,4 @@
-"""The tactician's speed, beside the tree's in the same run.
+"""The tactician's speed, beside the tree's in the same run, and what a second thread adds.
 
 python -m benchmarks.tactician
 """
@@ -9,15 +9,17 @@ import chess
 import numpy as np
 
 from benchmarks.search import FENS, REPEATS, rate
+from deeppurple import Engine, Limit
 from deeppurple.engine.tactician.root import Tactician
+from deeppurple.engine.tactician.table import new_table
 from deeppurple.games.chess.boards import action_of, state_of
 from deeppurple.inference.nets import Nets, load_nets
 
-DEPTH = 14
+DEPTH, SECONDS = 14, 0.4
 
 
 def nodes_a_second(nets: Nets) -> float:
-    tactician, nodes = Tactician(nets.tactician, 32 << 20), 0
+    tactician, nodes = Tactician(nets.tactician, new_table(32 << 20)), 0
     tactician.warm_up(state_of(chess.Board()), action_of(chess.Move.from_uci("e2e4")))
     began = time.perf_counter()
     for board in map(chess.Board, FENS):
@@ -28,9 +30,20 @@ def nodes_a_second(nets: Nets) -> float:
     return nodes / (time.perf_counter() - began)
 
 
+def mean_depth(nets: Nets, threads: int) -> float:
+    engine = Engine(nets, threads=threads)
+    engine.warm_up()
+    return np.mean([engine.analyse(chess.Board(fen), Limit(SECONDS)).depth for fen in FENS])
+
+
 if __name__ == "__main__":
     nets = load_nets("fast")
     rates = np.array([(nodes_a_second(nets), rate(nets, 1)) for _ in range(REPEATS)])
     nodes, simulations = rates.mean(0)
     print(f"{nodes:,.0f} +/- {rates[:, 0].std():,.0f} nodes/s")
     print(f"{nodes / simulations:.0f} nodes in the time of one simulation")
+    depths = np.array([(mean_depth(nets, 1), mean_depth(nets, 2)) for _ in range(REPEATS)])
+    for threads, found in enumerate(depths.T, 1):
+        print(
+            f"depth {found.mean():.1f} +/- {found.std():.1f} in {SECONDS} s on {threads} thread(s)"
+        )

@@ -35,6 +35,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def summing(function: Function) -> Function:
+    """A helper that may add its floats in any order, and so many at a time."""
+    return cast(Function, register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+
+
 def recursive(function: Function) -> Function:
     """A helper that calls itself."""
     options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}

@@ -14,14 +14,14 @@ from deeppurple.games.chess.squares import EVERYWHERE, MAX_MOVES, origin_of, tar
 from deeppurple.games.seam import DRAW, WIN
 from deeppurple.jit import kernel
 
-PLAYED, LATER, OUTLOOKS = 0, 4, 5  # The rivals lie between the first two.
+PLAYED, LATER, OUTLOOKS = 0, 7, 8  # The rivals lie between the first two.
 _DRAWS = 2  # A move that loses material is drawn again: it would teach little.
 
 
 def outlook_examples(
     records: np.ndarray, later: np.ndarray, random: np.random.Generator
 ) -> Examples:
-    """By record and outlook: `planes`, `phases`, material `leads`, and `signs`, which turn a score
+    """By record and outlook: `planes`, `heads`, material `leads`, and `signs`, which turn a score
     there into the recorded mover's, or are 0 where there is no outlook. By record: its `score`."""
     shape = len(records), OUTLOOKS
     ends = np.empty((*shape, POSITION_SIZE), np.int64)
@@ -31,11 +31,11 @@ def outlook_examples(
     starts = states_of(records), moves_of(records), states_of(later)
     _look(*starts, draws, ends, signs, leads, scratch, MATE, 0)
     signs[:, LATER] *= later["flags"] != 0
-    planes, phases = placements(ends.reshape(-1, POSITION_SIZE))
+    planes, heads = placements(ends.reshape(-1, POSITION_SIZE))
     wdl = wdl_of(records)
     return {
         "planes": planes.reshape(*shape, *planes.shape[1:]),
-        "phases": phases.reshape(shape),
+        "heads": heads.reshape(*shape, 2),
         "leads": leads,
         "signs": signs,
         "score": wdl[:, WIN] + wdl[:, DRAW] / 2,

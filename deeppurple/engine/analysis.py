@@ -38,7 +38,7 @@ class Analysis:
     wdl: Wdl
     simulations: int
     seconds: float
-    depth: int  # The mean of the simulations,
+    depth: int  # The tactician's, or else the mean of the simulations,
     deepest: int  # and the most.
     fullness: float  # The share of the tree's memory in use.
 

@@ -7,7 +7,7 @@ carries a handicap that grows as its share of the tree's visits shrinks, and the
 import dataclasses
 import math
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -20,29 +20,29 @@ from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, WIN
 from deeppurple.inference.tactician import LOGIT
 from deeppurple.search.results import Wdl
 
-_TREE_SHARE = 0.15  # Of the time, when the two have one thread between them.
+_TREE_SHARE = 0.15  # Of the time.
 _HANDICAP, _MOST_HANDICAP = 10, 40  # For each e-fold of fewer visits than the favourite has.
 _HEAD_START = 0.1  # The tree has at least its share of so many seconds before the tactician begins.
 _PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
+_SCOUTED_DEPTH = 6  # Shallower iterations are over before a scout could help.
 _GLANCE = 0.002  # Seconds between two looks at the clock.
 # Of the usual time: when no new iteration starts, by how many have kept the choice; and when a
 # running one is cut short, unless it has found trouble.
 _ENOUGH, _TOO_LONG = (1.25, 1.0, 0.85, 0.72, 0.64, 0.58), 1.9
+_CLOSE_CALL = 1.7  # Scales the first of those, less the choice's share of the effort.
 
 
 @dataclasses.dataclass
 class Consulting(Thinking):
     tactician: Tactician
+    scouts: list[Tactician]  # One for each further thread. They share the tactician's table.
     whims: np.ndarray  # Logits to add to the handicaps of the root's children, for variety.
     _tree_seconds: float = 0.0
 
     def run(self) -> None:
         self.tactician.begin(self.search.states[0])
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                self._deepen(pool)
-            finally:
-                self.tactician.halt()
+        with ThreadPoolExecutor(1 + len(self.scouts)) as pool:
+            self._deepen(pool)
 
     def analysis(self) -> Analysis:
         """The tactician's line, then the tree's others, none valued above what it allows."""
@@ -70,10 +70,8 @@ class Consulting(Thinking):
             self._give_tree_its_share()
             if self._tree_has_proof() or self._has_enough():
                 return
-            iteration = pool.submit(self.tactician.deepen, depth, self._handicaps())
-            if not self._outlasts(iteration):
+            if not self._completes(depth, pool):
                 return
-            iteration.result()
         self.grow(self._is_over)  # The tactician can see no further, but the limit asks for more.
 
     def _give_tree_its_share(self) -> None:
@@ -83,16 +81,25 @@ class Consulting(Thinking):
             self.grow(lambda: self._is_over() or time.monotonic() - began >= owed)
             self._tree_seconds += time.monotonic() - began
 
-    def _outlasts(self, iteration: Future[None]) -> bool:
-        """Wait for it, unless the search ends first. Spare threads grow the tree meanwhile."""
-        if spare := self.search.settings.threads - 1:
-            began = time.monotonic()
-            self.grow(lambda: iteration.done() or self._is_over(), spare)
-            self._tree_seconds += time.monotonic() - began
-        while wait([iteration], _GLANCE).not_done:
-            if self._is_over() or (spare and self._tree_has_proof()):
-                return False
-        return True
+    def _completes(self, depth: int, pool: ThreadPoolExecutor) -> bool:
+        """Run one iteration, unless the search ends first."""
+        handicaps = self._handicaps()
+        scouts = self.scouts if depth >= _SCOUTED_DEPTH else []
+        for scout in scouts:
+            scout.follow(self.tactician)
+        jobs = [pool.submit(self.tactician.deepen, depth, handicaps)]
+        try:
+            for rank, scout in enumerate(scouts):
+                jobs.append(pool.submit(scout.scout, depth + rank % 2, handicaps))
+            while wait(jobs[:1], _GLANCE).not_done:
+                if self._is_over():
+                    return False
+            return True
+        finally:
+            for worker in scouts if jobs[0].done() else [self.tactician, *scouts]:
+                worker.halt()
+            for job in jobs:
+                job.result()
 
     def _handicaps(self) -> dict[int, int]:
         """For each move that may be played, in the tree's order."""
@@ -119,6 +126,7 @@ class Consulting(Thinking):
             return False
         is_forced = len(self.search.children()) == 1 and self.budget.usual < math.inf
         enough = _ENOUGH[min(choice.depth - choice.since, len(_ENOUGH) - 1)] * self.budget.usual
+        enough *= _CLOSE_CALL - self.tactician.effort_on(choice.move)
         is_proven = choice.mate and choice.depth > 2 * abs(choice.mate) + _PAST_MATE
         return is_proven or self._is_over() or self.clock_seconds() >= (0 if is_forced else enough)
 

@@ -13,6 +13,7 @@ from deeppurple.engine.consulting import Consulting
 from deeppurple.engine.evaluator import BARE_KING_PROGRESS_SHARE, PROGRESS_SHARE, ChessEvaluator
 from deeppurple.engine.levels import FULL, Level, level_named
 from deeppurple.engine.tactician.root import Tactician
+from deeppurple.engine.tactician.table import new_table
 from deeppurple.engine.thinking import Thinking, Watch
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.game import Chess
@@ -57,10 +58,11 @@ class Engine:
         self.move_overhead = 0.02  # Seconds that a move takes to reach the clock.
         self.variety = 0.0  # Expected score, 0 to 1, that may be given up to vary the opening.
         self._random = np.random.default_rng(seed)
-        self._tactician = None
+        self._tacticians: list[Tactician] = []
         if self.nets.tactician:
             table_megabytes = min(megabytes // 4, _LARGEST_TABLE)
-            self._tactician = Tactician(self.nets.tactician, max(table_megabytes, 1) << 20)
+            table = new_table(max(table_megabytes, 1) << 20)
+            self._tacticians = [Tactician(self.nets.tactician, table) for _ in range(threads)]
             megabytes -= table_megabytes
         settings = dataclasses.replace(CHESS_SEARCH, threads=threads, megabytes=megabytes)
         self._evaluator = ChessEvaluator(self.nets)
@@ -74,8 +76,8 @@ class Engine:
         self._follow(board)
         self._search.run(Limits(simulations=32))
         self._search.compact()
-        if self._tactician:
-            self._tactician.warm_up(self._search.states[0], self._search.candidates(1)[0].action)
+        for tactician in self._tacticians[:1]:
+            tactician.warm_up(self._search.states[0], self._search.candidates(1)[0].action)
         self.new_game()
 
     def new_game(self) -> None:
@@ -107,9 +109,10 @@ class Engine:
         budget = TimeBudget(limit, self.move_overhead)
         terms = self._search, limit, budget, allowed, lines, watch or Watch()
         varied = self.variety > 0 and board.fullmove_number <= _OPENING_MOVES
-        if self._tactician and (limit.simulations, limit.depth, limit.mate) == (None, None, None):
+        if self._tacticians and (limit.simulations, limit.depth, limit.mate) == (None, None, None):
             whims = self._random.uniform(0, _LOGITS_A_POINT * self.variety * varied, MAX_MOVES)
-            return self._think(Consulting(*terms, self._tactician, whims), board)
+            leader, *scouts = self._tacticians
+            return self._think(Consulting(*terms, leader, scouts, whims), board)
         found = self._think(Thinking(*terms), board)
         return dataclasses.replace(found, move=self._choose(varied))
 

@@ -45,10 +45,10 @@ class Thinking:
     def run(self) -> None:
         self.grow(self._is_over)
 
-    def grow(self, is_over: Callable[[], bool], threads: int | None = None) -> None:
+    def grow(self, is_over: Callable[[], bool]) -> None:
         self._earlier_depths += self.search.depths
         limit = self.limit
-        limits = Limits(limit.simulations, limit.depth, None, bool(limit.mate), threads)
+        limits = Limits(limit.simulations, limit.depth, None, bool(limit.mate))
         self.search.run(limits, is_over, only=self.only)
 
     def is_stopped(self) -> bool:

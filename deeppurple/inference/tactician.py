@@ -11,9 +11,10 @@ from deeppurple.games.chess.planes import ENCODER_VERSION
 from deeppurple.inference.model import Card, check_kind, read_card, verified_bytes
 
 TACTICIAN, WEIGHTS_FILE = "tactician", "model.bin"
-WIDTH = 128
+WIDTH = 256
 HIDDEN_ONE = 255  # What 1.0 is in the hidden layer, whose units are clipped to 0..1 and squared.
 LOGIT = 256  # What 1.0 is in the output: the log odds of the mover's expected score.
+LARGEST_OUTPUT = 0.5  # Of the output weights, so that one times a unit fits in 16 bits.
 PAWN_WORTH = 115  # Added to the output for each pawn of material, so that it need not be learnt.
 
 # The weights are a row for each placement, then the biases, then a row for each phase and view.
@@ -33,7 +34,10 @@ def load_tactician(folder: Path) -> TacticianNet:
     content = verified_bytes(folder, card, WEIGHTS_FILE)
     if len(content) != 2 * ROWS * WIDTH:
         raise ModelError(f"{folder / WEIGHTS_FILE}: is not the size of a {TACTICIAN} net")
-    return TacticianNet(folder, card, np.frombuffer(content, "<i2").reshape(ROWS, WIDTH))
+    rows = np.frombuffer(content, "<i2").reshape(ROWS, WIDTH)
+    if abs(rows[OUTPUTS:].astype(int)).max() > LARGEST_OUTPUT * LOGIT:
+        raise ModelError(f"{folder / WEIGHTS_FILE}: has an output weight above {LARGEST_OUTPUT}")
+    return TacticianNet(folder, card, rows)
 
 
 def packed(weights: np.ndarray) -> bytes:

@@ -58,6 +58,8 @@ def tally(nodes: np.ndarray, index: int, wins: float, losses: float, visits: int
     """Add to a node and all its ancestors, each from its own side."""
     while index != NO_NODE:
         node = nodes[index]
+        if node["proof"] != UNDECIDED:  # Perhaps while this leaf was being evaluated.
+            wins, losses = visits * (node["proof"] == WIN), visits * (node["proof"] == LOSS)
         node["wins"] += wins
         node["losses"] += losses
         node["visits"] += visits
@@ -76,10 +78,10 @@ def _prove(nodes: np.ndarray, index: int, proof: int, distance: int) -> None:
     """Record a proof, and every proof that follows from it on the way to the root."""
     while proof != UNDECIDED:
         node = nodes[index]
-        node["proof"], node["distance"] = proof, min(distance, _FARTHEST)
         # All the earlier visits were guesses at what is now known: correct them too.
         wins, losses = node["visits"] * (proof == WIN), node["visits"] * (proof == LOSS)
         tally(nodes, index, wins - node["wins"], losses - node["losses"], 0)
+        node["proof"], node["distance"] = proof, min(distance, _FARTHEST)
         index = node["parent"]
         if index == NO_NODE:
             return

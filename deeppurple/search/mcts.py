@@ -81,7 +81,7 @@ class Search:
 
         while quotas.any():
             self._make_room()
-            self._work_on_threads(self._batches[: limits.threads], run, finished)
+            self._work_on_threads(run, finished)
 
     def compact(self, least_visits: int = 0) -> None:
         """Free the nodes that no root reaches, and those below a node with too few visits."""
@@ -112,15 +112,14 @@ class Search:
         priors /= priors.sum() or 1
         return [candidate(self.forest.nodes, root, children[n], priors[n]) for n in places]
 
-    def _work_on_threads(
-        self, batches: list[Batch], run: Run, finished: Callable[[], bool]
-    ) -> None:
-        if len(batches) == 1:
-            self._work(batches[0], run, finished)
+    def _work_on_threads(self, run: Run, finished: Callable[[], bool]) -> None:
+        first, *rest = self._batches
+        if not rest:
+            self._work(first, run, finished)
             return
-        with ThreadPoolExecutor(len(batches) - 1) as pool:
-            others = [pool.submit(self._work, batch, run, None) for batch in batches[1:]]
-            self._work(batches[0], run, finished)
+        with ThreadPoolExecutor(len(rest)) as pool:
+            others = [pool.submit(self._work, batch, run, None) for batch in rest]
+            self._work(first, run, finished)
         for other in others:
             other.result()
 

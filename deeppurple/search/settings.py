@@ -38,4 +38,3 @@ class Limits:
     depth: int | None = None  # No line goes deeper; ends when the best line is this long.
     seconds: float | None = None
     past_proof: bool = False  # After a proven win, go on with the other moves.
-    threads: int | None = None  # Fewer than the settings give.

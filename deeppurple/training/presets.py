@@ -47,6 +47,6 @@ PRESETS = {  # The first of each kind is its default.
         **_PAPER,
     },
     "tactician": {
-        "sparse": Preset(Trunk(128, 0), "placements", Optimiser(2.5e-3, 0.03, muon=False), 1024),
+        "sparse": Preset(Trunk(256, 0), "placements", Optimiser(2e-3, 0.03, muon=False), 2048),
     },
 }

@@ -11,12 +11,13 @@ from deeppurple.engine.tactician.evaluation import net_score
 from deeppurple.engine.tactician.memory import FRAME, MEMORY
 from deeppurple.engine.tactician.ordering import ALL, begin, next_move
 from deeppurple.engine.tactician.root import Tactician
+from deeppurple.engine.tactician.table import new_table
 from deeppurple.engine.thinking import Watch
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
-from deeppurple.games.chess.placements import NOWHERE, placements
+from deeppurple.games.chess.placements import placements
 from deeppurple.games.chess.position import load
 from deeppurple.inference.nets import load_nets
-from deeppurple.inference.tactician import BIASES, HIDDEN_ONE, OUTPUTS, PAWN_WORTH
+from deeppurple.inference.tactician import BIASES, HIDDEN_ONE, OUTPUTS
 from deeppurple.jit import kernel
 
 PHILIDORS_LEGACY = "4r2k/6pp/8/6N1/2Q5/8/1q4PP/6K1 w - - 0 1"
@@ -37,7 +38,7 @@ def random_boards(games, seed=0):
 
 
 def choice_of(nets, board, depth, handicaps=None):
-    tactician = Tactician(nets.tactician, 1 << 20)
+    tactician = Tactician(nets.tactician, new_table(1 << 20))
     tactician.begin(state_of(board))
     moves = {action_of(one): (handicaps or {}).get(one.uci(), 0) for one in board.legal_moves}
     for iteration in range(1, depth + 1):
@@ -61,14 +62,11 @@ def test_the_amended_score_is_that_of_the_whole_net(nets):
     rows, memory = nets.tactician.rows.astype(np.int64), np.zeros(1, MEMORY)
     memory["weights"], memory["sums"] = rows, rows[BIASES]
     for board in random_boards(4):
-        (views,), (phase,) = placements(state_of(board)[None])
-        sums = np.array([rows[BIASES] + rows[view[view != NOWHERE]].sum(0) for view in views])
-        learnt = (sums.clip(0, HIDDEN_ONE) ** 2 * rows[OUTPUTS + 2 * phase :][:2]).sum()
-        lead = sum(
-            (0, 1, 3, 3, 5, 9, 0)[piece.piece_type] * (1 if piece.color == board.turn else -1)
-            for piece in board.piece_map().values()
-        )
-        assert score_of(state_of(board), memory) == learnt // HIDDEN_ONE**2 + PAWN_WORTH * lead
+        (views,), (heads,) = placements(state_of(board)[None])
+        inputs = np.unpackbits(views.view(np.uint8), axis=1, bitorder="little")
+        sums = rows[BIASES] + inputs @ rows[:BIASES]
+        learnt = (sums.clip(0, HIDDEN_ONE) ** 2 * rows[OUTPUTS + heads]).sum()
+        assert score_of(state_of(board), memory) == learnt // HIDDEN_ONE**2
 
 
 def test_the_stages_give_every_legal_move_once_and_the_known_one_first():
@@ -130,7 +128,7 @@ def test_knows_a_draw(nets, fen):
 def test_a_handicap_decides_among_equals_but_saves_no_blunder(nets):
     def favouring(board, favourite):
         others = {move.uci(): 200 for move in board.legal_moves if move.uci() != favourite}
-        return choice_of(nets, board, 5, others)[0]
+        return choice_of(nets, board, 9, others)[0]
 
     board = chess.Board()
     assert all(favouring(board, move) == move for move in ("e2e4", "d2d4", "g1f3"))
@@ -170,14 +168,33 @@ def test_a_count_of_simulations_is_spent_by_the_tree_alone(nets):
     assert with_it.lines == without.lines
 
 
-def test_no_thread_outlives_a_search_that_fails(nets):
+def test_a_scout_leaves_what_it_finds_in_the_shared_table(nets):
+    board, table = chess.Board(), new_table(1 << 22)
+    moves = dict.fromkeys(map(action_of, board.legal_moves), 0)
+    alone, leader, scout = (Tactician(nets.tactician, one) for one in (table.copy(), table, table))
+    for tactician in (alone, leader):
+        tactician.begin(state_of(board))
+    scout.follow(leader)
+    job = threading.Thread(target=scout.scout, args=(1, moves))
+    job.start()
+    while job.is_alive() and (scout.choice is None or scout.choice.depth < 11):
+        time.sleep(0.005)
+    scout.halt()
+    job.join()
+    for tactician in (alone, leader):
+        tactician.deepen(9, moves)
+    assert 0 < leader.nodes < alone.nodes / 2
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_no_thread_outlives_a_search_that_fails(nets, threads):
     def interrupt(analysis):
         raise KeyboardInterrupt
 
-    engine, threads = Engine(nets), threading.active_count()
+    engine, before = Engine(nets, threads=threads), threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         engine.analyse(chess.Board(), Limit(), watch=Watch(report=interrupt))
-    assert threading.active_count() == threads
+    assert threading.active_count() == before
 
 
 def test_the_clock_does_not_run_while_it_is_paused(nets):

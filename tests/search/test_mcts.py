@@ -7,6 +7,8 @@ import pytest
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.games.chess.game import Chess
 from deeppurple.games.seam import DRAW, LOSS, UNDECIDED, WIN
+from deeppurple.jit import kernel
+from deeppurple.search.backup import tally
 from deeppurple.search.evaluator import Evaluation, Indifferent
 from deeppurple.search.mcts import Search
 from deeppurple.search.settings import Limits, SearchSettings
@@ -37,6 +39,11 @@ class Fake:
         if self.favourite is not None:
             logits = 3.0 * (leaves.actions[policy_rows] == self.favourite)
         return Evaluation(wdl.astype(np.float32), logits.astype(np.float32))
+
+
+@kernel
+def tally_late(nodes, index):
+    tally(nodes, index, 0.0, 1.0, 1)
 
 
 def chess_search(evaluator, settings=EAGER, fen=chess.STARTING_FEN):
@@ -99,6 +106,13 @@ def test_leaves_come_in_batches_and_a_lazy_policy_is_asked_less():
     assert max(eager.values) == 8
     assert np.mean(eager.values) > 6
     assert sum(lazy.policies) < 0.7 * sum(eager.policies)
+
+
+def test_a_leaf_that_returns_after_a_proof_leaves_the_proof_exact():
+    search = chess_search(Indifferent(), EAGER, "kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1")
+    search.run(Limits(simulations=100_000))
+    tally_late(search.forest.nodes, search.forest.roots[0])
+    assert search.wdl() == pytest.approx((1, 0, 0))
 
 
 @every_mode

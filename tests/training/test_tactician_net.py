@@ -5,14 +5,14 @@ import pytest
 from deeppurple import ModelError, TrainingError, fit
 from deeppurple.corpus.batches import shuffled
 from deeppurple.corpus.cache import open_cache
-from deeppurple.corpus.outlooks import LATER, PLAYED
+from deeppurple.corpus.outlooks import LATER
 from deeppurple.corpus.records import TEACHES_RESULT
 from deeppurple.games.chess.boards import state_of
-from deeppurple.games.chess.placements import NOWHERE, placements
+from deeppurple.games.chess.placements import placements
 from deeppurple.inference.nets import load_nets
 from deeppurple.inference.tactician import load_tactician
 from deeppurple.places import SHIPPED_MODELS
-from deeppurple.training import sparse_learner
+from deeppurple.training import sparse_learner, sparse_slopes
 from deeppurple.training.presets import Optimiser
 from deeppurple.training.tactician import TacticianLesson
 
@@ -31,9 +31,12 @@ def plain_placements(board, colour):
 )
 def test_placements_are_as_documented(fen):
     board = chess.Board(fen)
-    (views,), _ = placements(state_of(board)[None])
-    for view, colour in zip(views, (board.turn, not board.turn), strict=True):
-        assert set(view) - {NOWHERE} == plain_placements(board, colour)
+    (views,), (heads,) = placements(state_of(board)[None])
+    phase = (len(board.piece_map()) - 1) // 8
+    for view, head, colour in zip(views, heads, chess.COLORS, strict=True):
+        inputs = np.unpackbits(view.view(np.uint8), bitorder="little")
+        assert set(np.flatnonzero(inputs)) == plain_placements(board, colour)
+        assert head == 2 * phase + (colour != board.turn)
 
 
 def test_the_hand_written_gradient_is_the_slope_of_the_objective(shards):
@@ -44,13 +47,18 @@ def test_the_hand_written_gradient_is_the_slope_of_the_objective(shards):
     learner = sparse_learner.SparseLearner(Optimiser(), seed=0)
 
     def objective():
-        scores = (learner.forward(examples)[1] * examples["signs"]).astype(float)[:, :LATER]
-        sharpened = sparse_learner._ORDER_SHARPNESS * (scores - scores[:, PLAYED, None])
-        disorder = np.log((np.exp(sharpened) * (examples["signs"][:, :LATER] != 0)).sum(1)).mean()
-        return learner.assess([examples])["loss"] + sparse_learner._ORDER_WEIGHT * disorder
+        inputs = np.unpackbits(examples["planes"].view(np.uint8), axis=-1, bitorder="little")
+        weights = learner.weights.astype(float)
+        hidden = (inputs @ weights[:768] + weights[768]).clip(0, 1) ** 2
+        logits = (hidden * weights[769 + examples["heads"]]).sum((2, 3))
+        scores = (logits + 115 / 256 * examples["leads"]) * examples["signs"]
+        loss = np.logaddexp(0, scores[:, 0]) - examples["score"] * scores[:, 0]
+        weighed = np.exp(4 * (scores - scores[:, :1])) * (examples["signs"] != 0)
+        return loss.mean() + sparse_slopes.ORDER_WEIGHT * np.log(weighed.sum(1)).mean()
 
-    gradient = np.zeros_like(learner.weights)
-    learner.descend(examples, gradient)
+    figures, gradient = learner.descend(examples)
+    reported = figures["loss"] + sparse_slopes.ORDER_WEIGHT * figures["disorder"]
+    assert reported == pytest.approx(objective(), rel=1e-4)
     for rows in (slice(0, 768), slice(768, 769), slice(769, None)):
         step = np.zeros_like(gradient)
         step[rows] = 1e-3 * np.sign(gradient[rows])

@@ -1,19 +1,22 @@
-"""Which lines deserve less depth, or none. Margins are in the net's units."""
+"""Which lines deserve less depth or none, and which more. Margins are in the net's units."""
 
 import numpy as np
 
-from deeppurple.engine.tactician.memory import DECIDED, DEEPEST
-from deeppurple.engine.tactician.ordering import MOST_SUCCESS, URGENT, is_quiet
+from deeppurple.engine.tactician.memory import DECIDED, DEEPEST, Frame
+from deeppurple.engine.tactician.ordering import MOST_SUCCESS, is_promising, is_quiet, record_of
+from deeppurple.engine.tactician.table import FLOOR, Known
 from deeppurple.games.chess.exchange import gains_at_least
 from deeppurple.games.chess.position import Position
-from deeppurple.games.chess.squares import MAX_MOVES, origin_of, target_of
-from deeppurple.jit import helper
+from deeppurple.games.chess.squares import MAX_MOVES, NO_MOVE, origin_of, target_of
+from deeppurple.jit import helper, inlined
 
 _SHALLOW = 7  # Plies left, up to which a guess may end a line.
-_LEAD_A_PLY = 75
-_HOPE, _HOPE_A_PLY = 110, 100
+_LEAD_A_PLY = 65
+_HOPE, _HOPE_A_PLY = 100, 85
+_FAILURE_A_PLY = 2500
+_SINGULAR_DEPTH, _FAR_BEHIND = 6, 15
 _LOGS = np.log(np.maximum(np.arange(MAX_MOVES), 1))
-_LATENESS = (0.8 + np.outer(_LOGS[: DEEPEST + 2], _LOGS) / 2.3).astype(np.int64)  # By depth, rank.
+_LATENESS = 0.8 + np.outer(_LOGS[: DEEPEST + 2], _LOGS) / 2.4  # In plies, by depth and rank.
 
 
 @helper
@@ -32,34 +35,57 @@ def may_pass(position: Position, guess: int, beta: int, depth: int) -> bool:
 
 @helper
 def depth_after_pass(guess: int, beta: int, depth: int) -> int:
-    return depth - 4 - depth // 4 - min((guess - beta) // 200, 2)
+    return depth - 4 - depth // 3 - min((guess - beta) // 150, 3)
 
 
 @helper
-def has_tried_enough(tried: int, depth: int, improving: bool) -> bool:
-    return tried >= (3 + depth * depth) // (2 - improving)
+def may_be_singular(known: Known, depth: int) -> bool:
+    """Whether to test if the table's move is much better than all the others."""
+    is_good = known.bound & FLOOR and known.move != NO_MOVE and abs(known.score) < DECIDED
+    return depth >= _SINGULAR_DEPTH and known.depth >= depth - 3 and is_good != 0
 
 
 @helper
-def is_futile(shortfall: int, tried: int, depth: int) -> bool:
+def extension_of(lead: int, holds: bool, is_main_line: bool, frame: Frame) -> int:
+    """Plies to add for the table's move, by its `lead` over the rest and whether it `holds`."""
+    if lead > 0:
+        return 1 + (lead > _FAR_BEHIND and not is_main_line)
+    return -(holds or frame["expects_cut"])
+
+
+@helper
+def has_seen_enough(rank: int, depth: int, improving: bool) -> bool:
+    return rank > (3 + depth * depth) // (2 - improving)
+
+
+@helper
+def is_futile(shortfall: int, urgency: int, rank: int, depth: int) -> bool:
     """Whether a quiet move is unlikely to make up for the standing's `shortfall`."""
-    left = max(depth - _LATENESS[depth, tried], 0)
-    return left <= 5 and shortfall >= _HOPE + _HOPE_A_PLY * left
+    left = max(depth - int(_LATENESS[depth, rank]), 0)
+    always_fails = depth <= 4 and record_of(urgency) < -_FAILURE_A_PLY * depth
+    return always_fails or (left <= 6 and shortfall >= _HOPE + _HOPE_A_PLY * left)
 
 
-@helper
+@inlined
 def gives_too_much(position: Position, move: int, urgency: int, depth: int, checks: bool) -> bool:
     depth += 4 * checks  # A sacrifice with check is worth a look much nearer the leaves.
-    if depth > _SHALLOW or urgency >= URGENT:
+    if depth > _SHALLOW or is_promising(urgency):
         return False
-    affordable = 2 * depth // 3 + (not is_quiet(position, move))
+    affordable = depth // 2 if is_quiet(position, move) else depth
     return not gains_at_least(position, origin_of(move), target_of(move), -affordable)
 
 
+@inlined
+def is_idle_trade(position: Position, move: int, shortfall: int) -> bool:
+    """Whether a capture at the leaves gains nothing, when the standing needs something."""
+    return shortfall >= _HOPE and not gains_at_least(position, origin_of(move), target_of(move), 1)
+
+
 @helper
-def reduction_of(urgency: int, tried: int, depth: int, leniency: int) -> int:
+def reduction_of(urgency: int, rank: int, depth: int, leniency: int, frame: Frame) -> int:
     """Plies to take off a late move's first search."""
-    if depth < 3 or urgency >= URGENT:
+    if depth < 3:
         return 0
-    record = 0 if abs(urgency) > URGENT // 2 else int(urgency / MOST_SUCCESS)
-    return min(max(_LATENESS[depth, tried] + 1 - leniency - record, 0), depth - 2)
+    plies = _LATENESS[depth, rank] + 0.6 + 1.2 * frame["expects_cut"] - 0.8 * leniency
+    plies -= record_of(urgency) / MOST_SUCCESS + 2 * is_promising(urgency)
+    return min(max(int(plies), 0), depth - 2)

@@ -1,15 +1,17 @@
 """The tactician at the root: one iteration after another, over moves that carry handicaps."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.engine.tactician.alphabeta import search
+from deeppurple.engine.tactician.alphabeta import enter, search
+from deeppurple.engine.tactician.evaluation import standing_of
 from deeppurple.engine.tactician.memory import DECIDED, DEEPEST, FRAME, MATE, MEMORY
 from deeppurple.engine.tactician.ordering import arrival_of
-from deeppurple.engine.tactician.table import new_table, recall
+from deeppurple.engine.tactician.table import recall
 from deeppurple.games.chess.moves import legal_moves, play
 from deeppurple.games.chess.position import key, load
 from deeppurple.games.chess.squares import EVERYWHERE, MAX_MOVES, NO_MOVE
@@ -38,10 +40,10 @@ class Choice(NamedTuple):
 class Tactician:
     """`deepen` may run on a thread of its own, while another reads the results or halts it."""
 
-    def __init__(self, net: TacticianNet, table_bytes: int) -> None:
+    def __init__(self, net: TacticianNet, table: np.ndarray) -> None:
         self._memory, self._frames = np.zeros(1, MEMORY), np.zeros(DEEPEST + 3, FRAME)
         self._memory["weights"], self._memory["sums"] = net.rows, net.rows[BIASES]
-        self._table = new_table(table_bytes)
+        self._table = table
         self.begin(np.empty(0, np.int64))
 
     def begin(self, state: np.ndarray) -> None:
@@ -49,11 +51,16 @@ class Tactician:
         self.choice: Choice | None = None
         self.ceilings: dict[int, int] = {}  # The most that each move has been found to be worth.
         self.is_troubled = False  # Whether the choice has just turned out worse than it seemed.
+        self._efforts = Counter[int]()  # Nodes, by move.
         self._memory["nodes"] = self._memory["halted"] = 0
 
     @property
     def nodes(self) -> int:
         return int(self._memory["nodes"][0])
+
+    def effort_on(self, move: int) -> float:
+        """Its share of the nodes. It is large when the other moves are easily refuted."""
+        return self._efforts[move] / max(self.nodes, 1)
 
     def warm_up(self, state: np.ndarray, move: int) -> None:
         self._table.view(np.int64).fill(0)  # Makes the system hand over its pages now.
@@ -79,6 +86,16 @@ class Tactician:
             self.is_troubled = False
         except _HaltedError:
             pass
+
+    def follow(self, leader: "Tactician") -> None:
+        self.begin(leader._state)
+        self.choice = leader.choice
+
+    def scout(self, depth: int, handicaps: Mapping[int, int]) -> None:
+        """Search ever deeper until halted, for the sake of whoever shares the table."""
+        while depth < DEEPEST and not self._memory["halted"][0]:
+            self.deepen(depth, handicaps)
+            depth += 1
 
     def line(self, choice: Choice) -> list[int]:
         """The play expected after a choice, as far as the table still knows it."""
@@ -109,7 +126,9 @@ class Tactician:
 
     def _score(self, move: int, alpha: int, beta: int, depth: int) -> int:
         memories = self._frames, self._table, self._memory
+        self._efforts[move] -= self.nodes
         score = _score_move(self._state, move, alpha, beta, depth, 1, *memories)
+        self._efforts[move] += self.nodes
         if self._memory["halted"][0]:
             raise _HaltedError
         return score
@@ -136,7 +155,9 @@ def _score_move(
     for index in range(state[KEY_COUNT]):
         memory["keys"][index] = state[KEYS + index]
     memory["keys"][memory["root"]], frames[0]["arrival"] = key(position), arrival_of(position, move)
-    return -search(play(position, move), -beta, -alpha, depth - 1, ply, frames, table, memory)
+    frames[0]["standing"], after = standing_of(position, memory), play(position, move)
+    enter(after, beta - alpha == 1, frames[ply], table)
+    return -search(after, -beta, -alpha, depth - 1, ply, frames, table, memory)
 
 
 @kernel

@@ -1,8 +1,16 @@
-"""The transposition table: what earlier searches found out about a position."""
+"""The transposition table: what earlier searches found out about a position.
 
-from typing import NamedTuple
+Entries come in pairs. The second is for searches of captures, which are many and cheap, so that
+they push out no deeper one. Threads share it without locks: an entry torn between two of them is
+very rare, and its move is checked before it is played.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from deeppurple.engine.tactician.memory import DECIDED
 from deeppurple.jit import helper
@@ -36,8 +44,15 @@ def new_table(size: int) -> np.ndarray:
 
 
 @helper
+def expect(table: np.ndarray, key: int) -> None:
+    """Have a position's entries on their way from memory."""
+    _prefetch(table[_pair_of(table, key) :])
+
+
+@helper
 def recall(table: np.ndarray, key: int, ply: int) -> Known:
-    entry = table[key & (len(table) - 1)]
+    first = _pair_of(table, key)
+    entry = table[first + (table[first]["key"] != key)]
     found, score = int(entry["key"] == key), _seen_from(entry["score"], -ply)
     move, bound = found * entry["move"], found * entry["bound"]
     return Known(move, score, entry["standing"], entry["depth"], bound)
@@ -45,7 +60,7 @@ def recall(table: np.ndarray, key: int, ply: int) -> Known:
 
 @helper
 def remember(table: np.ndarray, key: int, ply: int, found: Known) -> None:
-    entry = table[key & (len(table) - 1)]
+    entry = table[_pair_of(table, key) + (found.depth == 0)]
     if entry["key"] != key or entry["depth"] < found.depth + _KEPT_LEAD:
         entry["key"], entry["move"], entry["score"] = key, found.move, _seen_from(found.score, ply)
         entry["standing"], entry["depth"], entry["bound"] = found.standing, found.depth, found.bound
@@ -69,6 +84,24 @@ def bound_of(score: int, alpha: int, beta: int) -> int:
 
 
 @helper
+def _pair_of(table: np.ndarray, key: int) -> int:
+    return key & (len(table) - 2)
+
+
+@helper
 def _seen_from(score: int, plies_on: int) -> int:
     """A mate is so many plies nearer from further down the line."""
     return score + plies_on * ((score > DECIDED) - (score < -DECIDED))
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, word = builder.bitcast(data, ir.IntType(8).as_pointer()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        llvm_prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(llvm_prefetch, [address, word(0), word(3), word(1)])  # Read, keep, data.
+        return context.get_dummy_value()
+
+    return types.none(array), emit

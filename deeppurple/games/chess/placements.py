@@ -6,7 +6,7 @@ is turned so that the player sits at the bottom, and mirrored so that its king i
 
 import numpy as np
 
-from deeppurple.games.bits import count, lowest, without_lowest
+from deeppurple.games.bits import count, lowest, reverse_bits, reverse_bytes
 from deeppurple.games.chess.position import Position, load
 from deeppurple.games.chess.squares import KING, MIRROR_SQUARE
 from deeppurple.jit import helper, kernel
@@ -14,7 +14,6 @@ from deeppurple.jit import helper, kernel
 ARMIES = 2 * KING
 PLACEMENTS = 64 * ARMIES
 PHASES = 4
-NOWHERE = -1
 _MIRROR_FILE = 7
 _MOST_PIECES = 32
 
@@ -27,33 +26,35 @@ def view_of(position: Position, colour: int) -> tuple[int, int]:
 
 
 @helper
-def army_of(position: Position, side: int, army: int) -> int:
-    return position[army % KING] & (side if army < KING else ~side)
-
-
-@helper
-def phase_of(position: Position) -> int:
-    return (count(position.ours | position.theirs) - 1) * PHASES // _MOST_PIECES
+def head_of(position: Position, colour: int) -> int:
+    """Which output weights read a player's view: by phase, and the mover's first."""
+    phase = (count(position.ours | position.theirs) - 1) * PHASES // _MOST_PIECES
+    return 2 * phase + (colour ^ position.turn)
 
 
 def placements(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(N, 2, 32) placements, then NOWHERE, the mover's view first; and each state's phase."""
-    views = np.full((len(states), 2, _MOST_PIECES), NOWHERE, np.int16)
-    phases = np.empty(len(states), np.int64)
-    _mark(states, views, phases)
-    return views, phases
+    """By state and colour: a bitboard for each army, and the head."""
+    views = np.empty((len(states), 2, ARMIES), np.int64)
+    heads = np.empty((len(states), 2), np.int64)
+    _mark(states, views, heads)
+    return views, heads
 
 
 @kernel
-def _mark(states: np.ndarray, views: np.ndarray, phases: np.ndarray) -> None:
+def _mark(states: np.ndarray, views: np.ndarray, heads: np.ndarray) -> None:
     for row in range(len(states)):
         position = load(states[row])
-        phases[row] = phase_of(position)
-        for view in range(2):
-            side, turning = view_of(position, position.turn ^ view)
-            placed = 0
-            for army in range(ARMIES):
-                squares = army_of(position, side, army)
-                while squares:
-                    views[row, view, placed] = 64 * army + (lowest(squares) ^ turning)
-                    squares, placed = without_lowest(squares), placed + 1
+        for colour in range(2):
+            side, turning = view_of(position, colour)
+            heads[row, colour], side = head_of(position, colour), _turned(side, turning)
+            for army in range(KING):
+                squares = _turned(states[row, army], turning)
+                views[row, colour, army] = squares & side
+                views[row, colour, KING + army] = squares & ~side
+
+
+@helper
+def _turned(squares: int, turning: int) -> int:
+    if turning & _MIRROR_FILE:
+        squares = reverse_bytes(reverse_bits(squares))
+    return reverse_bytes(squares) if turning & MIRROR_SQUARE else squares
