@@ -15,6 +15,7 @@ from deeppurple.training.presets import Optimiser
 from deeppurple.training.sparse_slopes import FIGURES, add_slopes
 
 _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.995, 5e-7  # Adam's.
+_FIELDS = "planes", "heads", "leads", "signs", "score"
 
 
 class SparseLearner:
@@ -46,10 +47,10 @@ class SparseLearner:
     def descend(self, examples: Examples) -> tuple[dict[str, float], np.ndarray]:
         """The figures of a batch, and the slope of its objective."""
         totals, gradient = np.zeros(len(FIGURES)), np.zeros_like(self.weights)
-        lessons = [examples[name] for name in ("planes", "heads", "leads", "signs", "score")]
+        planes, heads, leads, signs, results = (examples[name] for name in _FIELDS)
         scratch = np.empty((OUTLOOKS, 2, WIDTH), np.float32), np.empty(OUTLOOKS)
-        add_slopes(self.weights, *lessons, *scratch, totals, gradient)
-        size = len(examples["planes"])
+        add_slopes(self.weights, planes, heads, leads, signs, results, *scratch, totals, gradient)
+        size = len(planes)
         return dict(zip(FIGURES, (totals / size).tolist(), strict=True)), gradient / size
 
     def assess(self, batches: Iterable[Examples]) -> dict[str, float]:

@@ -181,9 +181,8 @@ def test_a_scout_leaves_what_it_finds_in_the_shared_table(nets):
         time.sleep(0.005)
     scout.halt()
     job.join()
-    for tactician in (alone, leader):
-        tactician.deepen(9, moves)
-    assert 0 < leader.nodes < alone.nodes / 2
+    assert leader.nodes == 0
+    assert len(leader.line(scout.choice)) > len(alone.line(scout.choice)) == 1
 
 
 @pytest.mark.parametrize("threads", [1, 3])

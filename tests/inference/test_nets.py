@@ -91,3 +91,11 @@ def test_a_tactician_of_another_size_is_refused(model):
     edit_card(path.parent, sha256={path.name: hashlib.sha256(path.read_bytes()).hexdigest()})
     with pytest.raises(ModelError, match="is not the size of a tactician net"):
         load_nets(model)
+
+
+def test_a_tactician_whose_sums_would_overflow_is_refused(model):
+    path = model / "tactician/model.bin"
+    path.write_bytes(path.read_bytes()[:-2] + (-32768).to_bytes(2, "little", signed=True))
+    edit_card(path.parent, sha256={path.name: hashlib.sha256(path.read_bytes()).hexdigest()})
+    with pytest.raises(ModelError, match="has an output weight above"):
+        load_nets(model)

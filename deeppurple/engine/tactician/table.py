@@ -5,7 +5,7 @@ they push out no deeper one. Threads share it without locks: an entry torn betwe
 very rare, and its move is checked before it is played.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from llvmlite import ir
@@ -94,8 +94,7 @@ def _seen_from(score: int, plies_on: int) -> int:
     return score + plies_on * ((score > DECIDED) - (score < -DECIDED))
 
 
-@intrinsic
-def _prefetch(typing: Any, array: Any) -> Any:
+def _typed_prefetch(typing: Any, array: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address, word = builder.bitcast(data, ir.IntType(8).as_pointer()), ir.IntType(32)
@@ -105,3 +104,6 @@ def _prefetch(typing: Any, array: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array), emit
+
+
+_prefetch = cast(Any, intrinsic(_typed_prefetch))
