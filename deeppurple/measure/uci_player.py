@@ -18,6 +18,8 @@ START_SECONDS = 180.0  # An engine may load nets, or compile itself, before it i
 
 # python-chess logs a traceback for each loose line of UCI, which does a game no harm.
 logging.getLogger("chess.engine").addHandler(logging.NullHandler())
+# asyncio warns when an engine quits just as it is being closed.
+logging.getLogger("asyncio").addFilter(lambda record: "returncode 255" not in str(record.msg))
 
 
 class UciPlayer(Player):
