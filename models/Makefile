@@ -10,7 +10,7 @@ STRETCH = --out $(@D) --threads 1 --resume
 .PHONY: all accurate-policy accurate-value fast-policy fast-value fast-tactician
 all: accurate-policy accurate-value fast-policy fast-value fast-tactician
 accurate-policy: runs/p2/policy/card.json
-accurate-value: runs/v5/value/card.json
+accurate-value: runs/v6/value/card.json
 fast-policy: runs/v3/policy/card.json
 fast-value: runs/i2/value/card.json
 fast-tactician: runs/t3/tactician/card.json
@@ -38,6 +38,8 @@ runs/v4/value/card.json: runs/v3/policy/card.json runs/v1/value/card.json
 	deeppurple fit value --from runs/v3/policy --teacher runs/v1 --epochs 0.12 --rate 0.003 $(STRETCH)
 runs/v5/value/card.json: runs/v4/value/card.json
 	deeppurple fit value --from runs/v4 --teacher runs/v4 --epochs 0.18 --rate 0.002 $(STRETCH)
+runs/v6/value/card.json: runs/v5/value/card.json
+	deeppurple fit value --from runs/v5 --teacher runs/v5 --epochs 0.195 --rate 0.0008 $(STRETCH)
 runs/i2/value/card.json: runs/v5/value/card.json
 	deeppurple improve --model runs/v5 --minutes 8 --out runs/i2 --threads 1 --resume
 
