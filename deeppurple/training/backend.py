@@ -12,14 +12,23 @@ from pathlib import Path
 from deeppurple.errors import TrainingError
 from deeppurple.places import usable_cores
 
-__all__ = ["compute_policy", "is_chief", "keras", "lanes", "strategy", "tf", "use_threads"]
+__all__ = [
+    "compute_policy",
+    "is_chief",
+    "keras",
+    "lanes",
+    "native_chatter_hidden",
+    "strategy",
+    "tf",
+    "use_threads",
+]
 
 _MOST_LANES = 4
 
 
 @contextlib.contextmanager
-def _native_chatter_hidden() -> Iterator[None]:
-    """TensorFlow's libraries write to stderr as they load, before any setting applies."""
+def native_chatter_hidden() -> Iterator[None]:
+    """TensorFlow's libraries write to stderr as they load or export, whatever their log level."""
     stderr = os.dup(2)
     with tempfile.TemporaryFile() as sink:
         os.dup2(sink.fileno(), 2)
@@ -35,7 +44,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine() in ("x86_64", "AMD64"):
     # Unasked, TensorFlow leaves oneDNN off where there is only AVX2, and is a third slower.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-with _native_chatter_hidden():
+with native_chatter_hidden():
     import keras
     import tensorflow as tf
 tf.get_logger().setLevel(logging.ERROR)

@@ -29,7 +29,7 @@ from deeppurple.inference.model import (
     verified_bytes,
 )
 from deeppurple.inference.tactician import WEIGHTS_FILE
-from deeppurple.training.backend import keras
+from deeppurple.training.backend import keras, native_chatter_hidden
 from deeppurple.training.nets import computing_in
 
 HEADS = ("policy", "value")  # Any other output only helps training, and is left out.
@@ -42,7 +42,7 @@ def float_graph(net: keras.Model, planes: np.ndarray) -> bytes:
     heads = {name: output for name, output in net.output.items() if name in HEADS}
     playing = keras.Model(net.input, heads)
     expected = playing(planes[:64])
-    with _quiet(), _scratch() as folder:
+    with _quiet(), _scratch() as folder, native_chatter_hidden():
         playing.export(f"{folder}/{GRAPH}", format="onnx", verbose=False, opset_version=17)
         content = Path(folder, GRAPH).read_bytes()
     found = Graph(content)(planes[:64])

@@ -26,6 +26,7 @@ def test_from_a_folder_of_windows_files_to_a_game(tmp_path):
         fitted = run("fit", kind, "--epochs", 1, "--json", cwd=tmp_path)
         assert json.loads(fitted.stdout)["kind"] == kind
         assert re.search(r"loss [\d.]+, accuracy [\d.]+%.* left", fitted.stderr)
+        assert not re.search(r"absl|\.cc:\d+\]", fitted.stderr)
     played = run("play", stdin="e4\nresign\n", cwd=tmp_path)
     assert played.returncode == 0
     assert re.search(r"runs.policy(.|\n)*runs.value", played.stdout + played.stderr)
