@@ -11,23 +11,22 @@ from pathlib import Path
 
 from deeppurple import fit
 from deeppurple.inference.metrics import read_metrics
-from deeppurple.training.backend import compute_policy, keras, tf
+from deeppurple.training.backend import compute_policy, keras, lanes, tf
 from deeppurple.training.export import load_net
 
 MOST_WAITING, MOST_GIGABYTES = 0.1, 3.0
 
 
 def matmul_rate() -> float:
-    """Floating-point operations a second, in the precision that training uses."""
-    size, repeats = 2048, 10
-    matrix = tf.cast(
-        tf.random.normal((size, size)), keras.DTypePolicy(compute_policy()).compute_dtype
-    )
-    tf.matmul(matrix, matrix)
+    """Floating-point operations a second, in the precision and the lanes that training uses."""
+    size, repeats, dtype = 2048, 10, keras.DTypePolicy(compute_policy()).compute_dtype
+    matrices = [tf.cast(tf.random.normal((size, size)), dtype) for _ in range(lanes())]
+    squared = tf.function(lambda matrices: [one @ one for one in matrices], autograph=False)
+    squared(matrices)
     began = time.perf_counter()
     for _ in range(repeats):
-        tf.matmul(matrix, matrix)
-    return repeats * 2 * size**3 / (time.perf_counter() - began)
+        squared(matrices)
+    return repeats * lanes() * 2 * size**3 / (time.perf_counter() - began)
 
 
 def operations(net: keras.Model) -> int:
