@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -11,3 +12,9 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("needs the real games and suites in ../shared")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def repeatable():
+    """Keras seeds a new layer's weights from Python's own generator."""
+    random.seed(0)
