@@ -11,7 +11,7 @@ STRETCH = --out $(@D) --threads 1 --resume
 all: accurate-policy accurate-value fast-policy fast-value fast-tactician
 accurate-policy: runs/p2/policy/card.json
 accurate-value: runs/v6/value/card.json
-fast-policy: runs/v3/policy/card.json
+fast-policy: runs/f1/policy/card.json
 fast-value: runs/i2/value/card.json
 fast-tactician: runs/t3/tactician/card.json
 
@@ -31,6 +31,8 @@ runs/v1/policy/card.json: runs/shards/manifest.json
 	deeppurple fit policy --preset small --epochs 0.025 $(STRETCH)
 runs/v3/policy/card.json: runs/v1/policy/card.json runs/p0/policy/card.json
 	deeppurple fit policy --from runs/v1/policy --teacher runs/p0 --epochs 0.06 --rate 0.005 $(STRETCH)
+runs/f1/policy/card.json: runs/v3/policy/card.json runs/p2/policy/card.json
+	deeppurple fit policy --from runs/v3/policy --teacher runs/p2 --epochs 0.262 --rate 0.003 $(STRETCH)
 
 runs/v1/value/card.json: runs/shards/manifest.json
 	deeppurple fit value --preset small --epochs 0.2 $(STRETCH)
