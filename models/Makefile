@@ -13,7 +13,7 @@ accurate-policy: runs/p3/policy/card.json
 accurate-value: runs/v6/value/card.json
 fast-policy: runs/f1/policy/card.json
 fast-value: runs/i2/value/card.json
-fast-tactician: runs/t3/tactician/card.json
+fast-tactician: runs/t4/tactician/card.json
 
 # These three players are left out, so that fine-tuning on them can be measured.
 runs/shards/manifest.json:
@@ -49,3 +49,5 @@ runs/i2/value/card.json: runs/v5/value/card.json
 
 runs/t3/tactician/card.json: runs/shards/manifest.json
 	deeppurple fit tactician --epochs 2 $(STRETCH)
+runs/t4/tactician/card.json: runs/t3/tactician/card.json
+	deeppurple fit tactician --from runs/t3 --epochs 4.19 --rate 0.0012 $(STRETCH)
