@@ -49,7 +49,7 @@ def trial(splits: dict[str, Split], size: int, seconds: float) -> str:
     return f"| {size} | {steps * size / seconds:,.0f} | {last:.3f} | {averaged:.3f} |"
 
 
-def main(shards: str, seconds: str = "90") -> None:
+def main(shards: str, seconds: str = "60") -> None:
     backend.use_threads(1)
     print("| Batch | Positions/s | Loss | Loss, averaged weights |\n|---|---|---|---|")
     with open_cache(Path(shards)) as splits:

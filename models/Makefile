@@ -9,7 +9,7 @@ STRETCH = --out $(@D) --threads 1 --resume
 
 .PHONY: all accurate-policy accurate-value fast-policy fast-value fast-tactician
 all: accurate-policy accurate-value fast-policy fast-value fast-tactician
-accurate-policy: runs/p3/policy/card.json
+accurate-policy: runs/p4/policy/card.json
 accurate-value: runs/v6/value/card.json
 fast-policy: runs/f1/policy/card.json
 fast-value: runs/i2/value/card.json
@@ -28,6 +28,8 @@ runs/p2/policy/card.json: runs/p1/policy/card.json
 	deeppurple fit policy --from runs/p1 --epochs 0.16 --rate 0.0012 $(STRETCH)
 runs/p3/policy/card.json: runs/p2/policy/card.json
 	deeppurple fit policy --from runs/p2 --epochs 0.148 --rate 0.0012 $(STRETCH)
+runs/p4/policy/card.json: runs/p3/policy/card.json
+	deeppurple fit policy --from runs/p3 --epochs 0.167 --rate 0.0008 $(STRETCH)
 
 runs/v1/policy/card.json: runs/shards/manifest.json
 	deeppurple fit policy --preset small --epochs 0.025 $(STRETCH)
