@@ -18,7 +18,7 @@ def test_the_papers_nets_start_at_the_loss_of_a_blind_guess(shards, layers):
         examples = lesson.examples(splits["train"].chunk(0)[:128])
     net = lesson.build()
     loss = objectives.unmasked_policy(net(examples["planes"]), examples)["loss"]
-    assert float(loss) == pytest.approx(math.log(4096), abs=0.15)
+    assert float(loss) == pytest.approx(math.log(4096), abs=0.05)
     assert sum(type(layer).__name__ == "Conv2D" for layer in net.layers) == layers
 
 
