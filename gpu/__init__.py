@@ -1,0 +1,1 @@
+"""The recipes that trained the shipped chess nets on one GPU. See docs/gpu.md."""
