@@ -86,7 +86,7 @@ def main(options: argparse.Namespace) -> None:
         "figures": {
             "split": "valid",
             "positions": len(valid),
-            "loss": stage.rows[-1]["valid_loss"],
+            "squared_error": stage.rows[-1]["valid_loss"],
         },
     }
     inherit_logs(options.parent, len(parent.card["training"]), options.out)
