@@ -101,7 +101,15 @@ def _on_gpu(width: int) -> Runner:
 def _on_cpu(width: int) -> Runner:
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/games.so"
-        build = ["c++", "-O2", "-fno-strict-aliasing", "-shared", "-fPIC", *compiler_flags(width)]
+        build = [
+            "c++",
+            "-O3",
+            "-march=native",
+            "-fno-strict-aliasing",
+            "-shared",
+            "-fPIC",
+            *compiler_flags(width),
+        ]
         subprocess.run([*build, "-xc++", SOURCE, "-o", library], check=True)
         games = ctypes.CDLL(library).games
     return Runner(np, 1, lambda job: games(ctypes.c_void_p(job)))

@@ -10,7 +10,7 @@ from deeppurple.jit import kernel
 from gpu.games import CUT_SHORT, GOES_ON, LOST
 
 LAMBDA = 0.8  # The share of a TD(λ) return that comes from the next one.
-RESULT_SHARE = 0.15
+RESULT_SHARE = 0.05
 
 
 def save_games(folder: Path, plies: np.ndarray) -> None:
