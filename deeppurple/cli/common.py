@@ -53,9 +53,11 @@ def training_bar(title: str) -> Iterator[Callable[[Any], None]]:
             pause = 0.2 if sys.stderr.isatty() else 10
             bars.append(tqdm(total=1.0, bar_format=layout, mininterval=pause, miniters=0))
         metrics = progress.figures
-        text = f"loss {metrics['loss']:.3f}, accuracy {metrics['accuracy']:.1%}"
-        if "valid_accuracy" in metrics:
-            text += f" (valid {metrics['valid_accuracy']:.1%})"
+        text = f"loss {metrics['loss']:.3f}"
+        if "accuracy" in metrics:  # The NNUE has none on a search's labels.
+            text += f", accuracy {metrics['accuracy']:.1%}"
+            if "valid_accuracy" in metrics:
+                text += f" (valid {metrics['valid_accuracy']:.1%})"
         left = tqdm.format_interval(progress.seconds_left)
         bars[0].set_description_str(f"{text}, {left} left", refresh=False)
         bars[0].update(progress.share - bars[0].n)

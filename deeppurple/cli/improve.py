@@ -18,7 +18,7 @@ from deeppurple.places import RUNS
 @click.option("--data", metavar="DIR", help="Human games' shards.  [default: runs/shards]")
 @click.option("--out", type=FOLDER, default=RUNS / "improved", show_default=True)
 @click.option("--minutes", type=POSITIVE, help="Time to label and train for.  [default: 10]")
-@click.option("--nodes", type=click.IntRange(1), help="Of each search.  [default: 2500]")
+@click.option("--nodes", type=click.IntRange(1), help="Of a search, roughly.  [default: 250]")
 @click.option(
     "--teach", metavar="NETS", help="Of tactician, value and policy.  [default: tactician,value]"
 )

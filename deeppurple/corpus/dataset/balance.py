@@ -24,14 +24,14 @@ class Balance:
         masses = np.bincount(groups, weights, _OTHERS + 1) / len(sample)
         shares = np.append(np.ones(_OTHERS), _OTHERS_WORTH) * (masses > 0)
         self._factors = shares / shares.sum() / np.maximum(masses, 1e-9)
-        self._heaviest = self.weights(sample).max()
-        self.kept_share = float(self.weights(sample).mean() / self._heaviest)
+        self._heaviest = self._weights(sample).max()
+        self.kept_share = float(self._weights(sample).mean() / self._heaviest)
 
     def kept(self, records: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """A random mask over `records`."""
-        return random.random(len(records)) * self._heaviest < self.weights(records)
+        return random.random(len(records)) * self._heaviest < self._weights(records)
 
-    def weights(self, records: np.ndarray) -> np.ndarray:
+    def _weights(self, records: np.ndarray) -> np.ndarray:
         groups, weights = self._grouped(records)
         return (weights * self._factors[groups]).clip(_LIGHTEST, _HEAVIEST)
 

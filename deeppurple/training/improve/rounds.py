@@ -32,11 +32,11 @@ from deeppurple.training.supervised.fit import fit_in, run_type_of
 from deeppurple.workers import start_workers
 
 PROGRESS, PROGRESS_FORMAT = "improve.json", 1
-_SHARES = {"labels": 7.0, TACTICIAN: 1.5, "value": 1.5, "policy": 3.0}  # Of the time.
-_RATES = {TACTICIAN: 1e-4, "value": 1.5e-3, "policy": 1e-3}
+_SHARES = {"labels": 7.0, TACTICIAN: 0.7, "value": 3.5, "policy": 3.0}  # Of the time.
+_RATES = {TACTICIAN: 2e-4, "value": 1.5e-3, "policy": 1e-3}
 _LONGEST_ROUND = 1800.0  # Seconds of labelling. A short run has two rounds.
-_GAMES, _POSITIONS = 4, 400  # In a batch: about as many searches for either.
-_MEN_IN_AN_OPENING = 30
+_GAMES, _POSITIONS = 80, 400  # In a batch. A game gives about 70 labels.
+_MEN_AT_THE_START = 20  # The games reach endings by themselves.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Recipe:
     model: str
     data: str = str(SHARDS)
     minutes: float = 10.0
-    nodes: int = 2500
+    nodes: int = 250
     teach: str = f"{TACTICIAN},value"
     rate: float | None = None
     seed: int = 0
@@ -167,7 +167,7 @@ class Improvement:
         for records in shuffled(games, TEACHES_MOVE, drawn, self.recipe.seed + 1, seen):
             positions, rest = np.split(records, 2)
             men = np.bitwise_count(np.bitwise_or.reduce(rest["boards"].view("u8"), axis=1))
-            openings = rest[np.argsort(men < _MEN_IN_AN_OPENING, kind="stable")[:_GAMES]]
+            openings = rest[np.argsort(men < _MEN_AT_THE_START, kind="stable")[:_GAMES]]
             yield Batch(nnue, self.recipe.nodes, openings, positions)
 
     def _teach(self, kind: str, minutes: float) -> None:

@@ -1,18 +1,23 @@
-"""Fits whose batches mix the search's labels with human games, which keep a net from forgetting."""
+"""Fits that learn from the search's labels. A CNN's batches keep some human games too."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from deeppurple.corpus.dataset.batches import shuffled, with_no_later
 from deeppurple.corpus.dataset.cache import Split
+from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.errors import DataError
 from deeppurple.inference.model import Card
 from deeppurple.inference.nnue import TACTICIAN
+from deeppurple.training.core.plan import Plan
+from deeppurple.training.core.schedule import Budget
+from deeppurple.training.nnue.examples import label_examples
 
-# Human positions and labels in a batch. The value net's are as in checkpoints of version 1.0.
-_BATCHES = {TACTICIAN: (1024, 1024), "value": (128, 64), "policy": (128, 128)}
+_BATCHES = {"value": (64, 448), "policy": (128, 128)}  # Human positions, and labels.
+_NNUE_BATCH, _NNUE_EPOCHS = 4096, 2  # With more epochs, it learns the labels by heart.
 
 
 def taught_by(labels: Split, base: Any) -> Any:
@@ -21,10 +26,22 @@ def taught_by(labels: Split, base: Any) -> Any:
     class TaughtRun(base):
         stops_early = False  # Human games are only part of its data, so cannot say what is best.
 
+        def __init__(self, plan: Plan, splits: dict[str, Split], out: Path) -> None:
+            super().__init__(plan, splits, out)
+            if not (count := labels.counts[self.task.flag]):
+                raise DataError(f"{labels.path.parent}: no label teaches a {plan.kind} net")
+            if plan.kind == TACTICIAN:
+                self.budget: Budget = Budget(self.budget.seconds, _NNUE_EPOCHS * count)
+
+        def batches(self) -> Iterator[Examples]:
+            if self.plan.kind != TACTICIAN:
+                return super().batches()
+            flag, seed = self.task.flag, self.plan.seed + len(self.plan.earlier)
+            records = shuffled(labels, flag, _NNUE_BATCH, seed, self.tally.positions)
+            return map(label_examples, records)
+
         def records(self) -> Iterator[np.ndarray]:
             (human, own), plan, task = _BATCHES[self.plan.kind], self.plan, self.task
-            if not labels.counts[task.flag]:
-                raise DataError(f"{labels.path.parent}: no label teaches a {plan.kind} net")
             games = shuffled(
                 self.train_split, task.flag, human, plan.seed, self.seen(), task.n_step_td
             )

@@ -1,4 +1,4 @@
-"""Human games as examples for the NNUE. Each record becomes a few quiet positions: where the move
+"""Examples for the NNUE. A record of a human game becomes a few quiet positions: where the move
 played led, where negative samples (random moves) would have, and where the game stood later."""
 
 import numpy as np
@@ -38,6 +38,25 @@ def nnue_examples(records: np.ndarray, later: np.ndarray, random: np.random.Gene
         "signs": signs,
         "score": wdl[:, WIN] + wdl[:, DRAW] / 2,
     }
+
+
+def label_examples(records: np.ndarray) -> Examples:
+    """The same for a search's labels. They are quiet and have looked ahead already, so each fills
+    one slot with its own position, and is learnt nine times as quickly as a human move."""
+    states, shape, wdl = states_of(records), (len(records), SLOTS), wdl_of(records)
+    views, own_buckets = piece_squares(states)
+    planes = np.empty((*shape, *views.shape[1:]), np.int64)
+    buckets, (leads, signs) = np.zeros((*shape, 2), np.int64), np.zeros((2, *shape), np.float32)
+    planes[:, PLAYED], buckets[:, PLAYED], signs[:, PLAYED] = views, own_buckets, 1
+    _count_material(states, leads)
+    score = wdl[:, WIN] + wdl[:, DRAW] / 2
+    return {"planes": planes, "buckets": buckets, "leads": leads, "signs": signs, "score": score}
+
+
+@kernel
+def _count_material(states: np.ndarray, leads: np.ndarray) -> None:
+    for row in range(len(states)):
+        leads[row, PLAYED] = material_lead(load(states[row]))
 
 
 @kernel

@@ -11,7 +11,7 @@ from deeppurple.errors import TrainingError
 from deeppurple.inference.nnue import BIASES, LARGEST_OUTPUT, OUTPUTS, ROWS
 from deeppurple.training.core.loop import DIVERGED
 from deeppurple.training.core.presets import Optimiser
-from deeppurple.training.nnue.examples import SLOTS
+from deeppurple.training.nnue.examples import LATER, PLAYED, SLOTS
 from deeppurple.training.nnue.gradients import METRICS, add_gradients
 
 _BETA1, _BETA2, _EPSILON = 0.9, 0.995, 5e-7  # Adam's.
@@ -53,7 +53,9 @@ class NnueLearner:
             self.weights, planes, buckets, leads, signs, results, *scratch, totals, gradient
         )
         size = len(planes)
-        return dict(zip(METRICS, (totals / size).tolist(), strict=True)), gradient / size
+        metrics = dict(zip(METRICS, (totals / size).tolist(), strict=True))
+        has_rivals = signs[:, PLAYED + 1 : LATER].any()  # Without any, there is no ranking.
+        return metrics if has_rivals else {"loss": metrics["loss"]}, gradient / size
 
     def assess(self, batches: Iterable[Examples]) -> dict[str, float]:
         scored = [(len(batch["planes"]), self.gradient(batch)[0]) for batch in batches]

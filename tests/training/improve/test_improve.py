@@ -36,7 +36,8 @@ def test_a_game_is_legal_and_its_labels_are_from_the_movers_side():
     assert wdl_of(records)[~black, 0].min() > 0.6 < wdl_of(records)[black, 2].min()
     for record, action in zip(records, moves_of(records), strict=True):
         move = move_from_action(action)
-        assert bool(record["flags"] & TEACHES_RESULT) != board.is_capture(move)
+        is_noisy = board.is_check() or board.is_capture(move) or move.promotion
+        assert bool(record["flags"] & TEACHES_RESULT) != bool(is_noisy)
         assert move in board.legal_moves
         board.push(move)
 

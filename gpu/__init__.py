@@ -1,1 +1,0 @@
-"""The recipes that trained the shipped chess nets on one GPU. See docs/gpu.md."""
