@@ -13,7 +13,7 @@ from deeppurple.errors import DataError
 from deeppurple.inference.model import Card
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.training.core.plan import Plan
-from deeppurple.training.core.schedule import Budget
+from deeppurple.training.core.schedule import LEAST_STEPS, Budget
 from deeppurple.training.nnue.examples import label_examples
 
 _BATCHES = {"value": (64, 448), "policy": (128, 128)}  # Human positions, and labels.
@@ -37,7 +37,8 @@ def taught_by(labels: Split, base: Any) -> Any:
             if self.plan.kind != TACTICIAN:
                 return super().batches()
             flag, seed = self.task.flag, self.plan.seed + len(self.plan.earlier)
-            records = shuffled(labels, flag, _NNUE_BATCH, seed, self.tally.positions)
+            size = min(_NNUE_BATCH, 1 + int(self.budget.positions) // LEAST_STEPS)
+            records = shuffled(labels, flag, size, seed, self.tally.positions)
             return map(label_examples, records)
 
         def records(self) -> Iterator[np.ndarray]:

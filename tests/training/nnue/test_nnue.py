@@ -5,7 +5,7 @@ import pytest
 from deeppurple import ModelError, TrainingError, fit
 from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import open_cache
-from deeppurple.corpus.dataset.records import TEACHES_RESULT
+from deeppurple.corpus.dataset.records import TEACHES_RESULT, records_of_states
 from deeppurple.games.chess.boards import state_of
 from deeppurple.games.chess.features.piece_square import piece_squares
 from deeppurple.inference.nets import load_nets
@@ -15,7 +15,7 @@ from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.nnue import gradients
 from deeppurple.training.nnue import learner as nnue_learner
-from deeppurple.training.nnue.examples import LATER
+from deeppurple.training.nnue.examples import LATER, label_examples
 from deeppurple.training.nnue.run import TacticianTask
 
 
@@ -70,6 +70,17 @@ def test_the_hand_written_gradient_matches_finite_differences(shards):
         below = objective()
         learner.weights += step
         assert (above - below) / 2 == pytest.approx((gradient * step).sum(), rel=0.05)
+
+
+def test_a_label_s_loss_is_that_of_its_own_position_for_its_mover():
+    boards = [chess.Board(f"4k3/8/8/8/8/8/8/R3K3 {turn} - - 0 1") for turn in "wb"]
+    chances = np.array([[0.8, 0.2, 0], [0, 0.2, 0.8]])
+    records = records_of_states(np.array(list(map(state_of, boards))), chances)
+    learner = nnue_learner.NnueLearner(Optimiser(), 128, seed=0)
+    learner.weights[:] = 0  # Which leaves the material: a rook.
+    expected = 1 / (1 + np.exp(-5 * 115 / 256))
+    loss = -0.9 * np.log(expected) - 0.1 * np.log(1 - expected)
+    assert learner.gradient(label_examples(records))[0] == {"loss": pytest.approx(loss, rel=1e-5)}
 
 
 def test_a_fit_learns_resumes_and_joins_the_model(shards, tmp_path):
