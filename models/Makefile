@@ -7,7 +7,7 @@
 # goes on from its checkpoint. EPOCHS=0.01 replaces every budget, for a trial.
 
 MASTERS = masters/*.pgn.zst
-# The shipped masters' nets saw no game of these three.
+# The `accurate` nets and the `fast` policy saw no game of these three.
 LEAVE_OUT = --exclude-player "Shirov, Alexei" --exclude-player "Polgar, Judit" \
     --exclude-player "Andersson, Ulf"
 
@@ -52,11 +52,18 @@ VALUE = --from $(OUT)/fast/policy --planes rich --teacher $(OUT)/teacher/value -
 $(OUT)/accurate/value/card.json: $(VALUE_NEEDS)
 	deeppurple fit value $(VALUE) $(call budget,0.5)
 
-$(OUT)/fast/value/card.json: $(VALUE_NEEDS)
+$(OUT)/base/value/card.json: $(VALUE_NEEDS)
 	deeppurple fit value $(VALUE) $(call budget,0.35)
 
-$(OUT)/fast/tactician/card.json: $(SHARDS)
+$(OUT)/base/tactician/card.json: $(SHARDS)
 	deeppurple fit tactician $(call budget,6.2)
+
+# One run teaches both from their own search. Its minutes are of two cores.
+BASE = $(OUT)/base/value/card.json $(OUT)/base/tactician/card.json
+$(OUT)/fast/tactician/card.json: $(OUT)/fast/value/card.json
+$(OUT)/fast/value/card.json: $(OUT)/mixed/manifest.json $(BASE)
+	deeppurple improve --model $(OUT)/base --data $(<D) --out $(OUT)/fast --resume \
+	    $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 26)
 
 $(OUT)/mixed/manifest.json:
 	deeppurple preprocess $(MIXED) --out $(@D)
@@ -73,7 +80,7 @@ $(OUT)/human/tactician/card.json: $(SHARDS)
 
 # It always searches with the shipped human NNUE.
 $(OUT)/human/predictor/card.json: $(OUT)/mixed/manifest.json $(OUT)/human/policy/card.json
-	deeppurple fit predictor --teacher $(OUT)/human/policy $(call budget,0.0068)
+	deeppurple fit predictor --teacher $(OUT)/human/policy --width 96 $(call budget,0.025)
 
 # These need no data. TRIAL="--games 1 --generations 1" is for a trial.
 $(OUT)/quoridor/card.json:

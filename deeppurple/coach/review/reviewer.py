@@ -149,12 +149,13 @@ def shipped_people() -> HumanModel:
 
 @functools.cache
 def _shipped_nnue() -> Nnue:
-    return load_nnue(SHIPPED_MODELS / "fast" / TACTICIAN)
+    """The one that never changes: the coach's winning chances are fitted to its scores."""
+    return load_nnue(SHIPPED_MODELS / "human" / TACTICIAN)
 
 
 @functools.cache
 def review_method() -> str:
     """Names the rules and the nets, so that a stored review is made again when they change."""
-    cards = (sorted((SHIPPED_MODELS / name).glob(f"*/{CARD}")) for name in ("fast", "human"))
-    digest = hashlib.sha256(b"".join(card.read_bytes() for some in cards for card in some))
+    cards = sorted((SHIPPED_MODELS / "human").glob(f"*/{CARD}"))
+    digest = hashlib.sha256(b"".join(card.read_bytes() for card in cards))
     return f"{RULES_VERSION}-{digest.hexdigest()[:12]}"
