@@ -63,7 +63,7 @@ BASE = $(OUT)/base/value/card.json $(OUT)/base/tactician/card.json
 $(OUT)/fast/tactician/card.json: $(OUT)/fast/value/card.json
 $(OUT)/fast/value/card.json: $(OUT)/mixed/manifest.json $(BASE)
 	deeppurple improve --model $(OUT)/base --data $(<D) --out $(OUT)/fast --resume \
-	    $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 26)
+	    $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 45)
 
 $(OUT)/mixed/manifest.json:
 	deeppurple preprocess $(MIXED) --out $(@D)

@@ -4,6 +4,7 @@ Piece-square features feed one hidden layer for each player's view, and an outpu
 The width is that of the weights: any number of blocks up to the most.
 """
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,11 @@ def load_nnue(folder: Path) -> Nnue:
     if abs(rows[OUTPUTS:].astype(int)).max() > LARGEST_OUTPUT * LOGIT:
         raise ModelError(f"{folder / WEIGHTS_FILE}: has an output weight above {LARGEST_OUTPUT}")
     return Nnue(folder, card, rows)
+
+
+def expected_score(score: float) -> float:
+    """The mover's, from 0 to 1, for a score in the net's units."""
+    return 0.5 + 0.5 * math.tanh(score / LOGIT / 2)
 
 
 def packed(weights: np.ndarray) -> bytes:

@@ -1,6 +1,5 @@
 """Iterative deepening: the alpha-beta search as Python sees it."""
 
-import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -23,7 +22,7 @@ from deeppurple.engine.alphabeta.thread_data import (
 )
 from deeppurple.games.chess.game import Chess
 from deeppurple.games.interface import step
-from deeppurple.inference.nnue import LOGIT, Nnue
+from deeppurple.inference.nnue import Nnue, expected_score
 from deeppurple.limit import Limit
 
 Actions = Sequence[int] | np.ndarray
@@ -43,7 +42,7 @@ class RootLine(NamedTuple):
     @property
     def expected(self) -> float:
         """The mover's expected score, from 0 to 1."""
-        return 0.5 + 0.5 * math.tanh(self.score / LOGIT / 2)
+        return expected_score(self.score)
 
     @property
     def mate(self) -> int | None:

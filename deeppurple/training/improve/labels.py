@@ -4,7 +4,6 @@ A label is a cache record like any other. Its move is the search's best, and its
 search's score with the scores that followed and the game's result (a TD(λ) return).
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from deeppurple.games.chess.position import checkers, load
 from deeppurple.games.chess.squares import promotion_of
 from deeppurple.games.chess.state import HISTORY, whole_states
 from deeppurple.games.interface import DRAW, LOSS, UNDECIDED, step
-from deeppurple.inference.nnue import LOGIT, Nnue
+from deeppurple.inference.nnue import LOGIT, Nnue, expected_score
 from deeppurple.jit import kernel
 
 _LAMBDA = 0.8  # The share of a label that comes from the next one.
@@ -43,7 +42,7 @@ class Batch(NamedTuple):
     positions: np.ndarray  # and records to search once.
 
 
-class _Ply(NamedTuple):
+class Ply(NamedTuple):
     state: np.ndarray
     move: int
     expected: float  # The mover's score, from 0 to 1.
@@ -54,23 +53,27 @@ def label(batch: Batch) -> np.ndarray:
     for starts, length in ((batch.openings, _MOST_PLIES), (batch.positions, 1)):
         for state in whole_states(states_of(starts)):
             plies += _play(search, state, batch.nodes, length)
+    return records_of_plies(plies)
+
+
+def records_of_plies(plies: list[Ply]) -> np.ndarray:
     states, moves, expected = map(np.array, zip(*plies, strict=True))
     wdl = np.array([split_score(one, _DRAWS_WHEN_EVEN) for one in expected.tolist()])
     records, is_quiet = records_of_states(states, wdl), np.empty(len(plies), bool)
     records["moves"] = states[:, HISTORY] << 16 | moves
     records["flags"] |= TEACHES_MOVE
-    # The nets are asked only about quiet positions; the others' scores come from tactics.
+    # The NNUE is asked only about quiet positions; the others' scores come from tactics.
     _mark_quiet(states, moves, is_quiet)
     records["flags"][~is_quiet] ^= TEACHES_RESULT
     return records
 
 
-def _play(search: AlphaBeta, state: np.ndarray, nodes: int, length: int) -> list[_Ply]:
-    game, plies, decided, level = Chess(), list[_Ply](), 0, 0
+def _play(search: AlphaBeta, state: np.ndarray, nodes: int, length: int) -> list[Ply]:
+    game, plies, decided, level = Chess(), list[Ply](), 0, 0
     now = step(game, state[None])
     while len(plies) < length and decided < _DECIDED_PLIES and level < _LEVEL_PLIES:
         move, score = search.best_move(now.states[0], now.actions[0, : now.counts[0]], nodes)
-        plies.append(_Ply(now.states[0], move, 0.5 + 0.5 * math.tanh(score / LOGIT / 2)))
+        plies.append(Ply(now.states[0], move, expected_score(score)))
         now = step(game, now.states, np.array([move]))
         if now.outcomes[0] != UNDECIDED:
             break
@@ -79,7 +82,7 @@ def _play(search: AlphaBeta, state: np.ndarray, nodes: int, length: int) -> list
     later = _RESULTS.get(now.outcomes[0], 1 - plies[-1].expected)
     for index, ply in reversed(list(enumerate(plies))):
         later = ply.expected + _LAMBDA * (1 - later - ply.expected)
-        plies[index] = _Ply(ply.state, ply.move, later)
+        plies[index] = Ply(ply.state, ply.move, later)
     return plies
 
 

@@ -15,7 +15,7 @@ from deeppurple.corpus.dataset.records import TEACHES_MOVE
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_json, write_json
 from deeppurple.inference.model import CARD, MODEL_FORMAT, Card, copy_model
-from deeppurple.inference.nets import KINDS, find_net, find_nets
+from deeppurple.inference.nets import KINDS, Net, Nets, find_net, find_nets
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import SHARDS
 from deeppurple.training.core.checkpoint import (
@@ -26,13 +26,15 @@ from deeppurple.training.core.checkpoint import (
 )
 from deeppurple.training.core.plan import FitOptions, command_line
 from deeppurple.training.improve.labels import Batch, label
+from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.runs import taught_by
 from deeppurple.training.improve.store import LabelStore
 from deeppurple.training.supervised.fit import fit_in, run_type_of
 from deeppurple.workers import start_workers
 
 PROGRESS, PROGRESS_FORMAT = "improve.json", 1
-_SHARES = {"labels": 7.0, TACTICIAN: 0.7, "value": 3.5, "policy": 3.0}  # Of the time.
+_SHARES = {TACTICIAN: 1.2, "value": 5.0, "policy": 3.0}  # Of the time: to learn,
+_LABEL_SHARES = {TACTICIAN: 7.0, "value": 0.5, "policy": 1.0}  # and to label as much as it needs.
 _RATES = {TACTICIAN: 2e-4, "value": 1.5e-3, "policy": 1e-3}
 _LONGEST_ROUND = 1800.0  # Seconds of labelling. A short run has two rounds.
 _GAMES, _POSITIONS = 80, 400  # In a batch. A game gives about 70 labels.
@@ -126,8 +128,9 @@ class Improvement:
 
     def _spend_the_time(self) -> None:
         kinds, progress = self._kinds(), self.progress
-        minutes = self.recipe.minutes / sum(_SHARES[one] for one in ("labels", *kinds))
-        total = 60 * minutes * _SHARES["labels"]
+        labelling = max(_LABEL_SHARES[kind] for kind in kinds)
+        minutes = self.recipe.minutes / (labelling + sum(_SHARES[kind] for kind in kinds))
+        total = 60 * minutes * labelling
         length = min(total / 2, _LONGEST_ROUND) if TACTICIAN in kinds else total
         while True:
             if TACTICIAN in kinds and progress.taught.get(TACTICIAN, 0) < progress.rounds:
@@ -142,9 +145,8 @@ class Improvement:
                 self._teach(kind, minutes * _SHARES[kind])
 
     def _label(self, until: float) -> None:
-        """With the latest NNUE, or the shipped one if the model has none; one batch at least."""
-        own = self.out / TACTICIAN
-        nnue = load_nnue(own if (own / CARD).exists() else find_net("fast", TACTICIAN))
+        """One batch at least."""
+        nnue = load_nnue(self._latest(TACTICIAN))
         began, first = time.monotonic() - self.progress.seconds, self.progress.seconds
         with (
             open_cache(Path(self.recipe.data)) as splits,
@@ -193,9 +195,15 @@ class Improvement:
                 seed=recipe.seed,
             )
         command = command_line(["improve"], {**vars(recipe), "out": self.out})
+        nets = Nets(*(Net(self._latest(one), one) for one in ("policy", "value")))
+        labeller = LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), recipe.nodes)
         with locked(folder), self.labels.gathered() as labels, self.watch(kind) as report:
-            run_type = taught_by(labels, run_type_of(kind, options))
+            run_type = taught_by(labels, labeller, run_type_of(kind, options))
             return fit_in(folder, kind, options, run_type, report, command)
+
+    def _latest(self, kind: str) -> Path:
+        """The model's own net, or the shipped one if it has none."""
+        return self.out / kind if (self.out / kind / CARD).exists() else find_net("fast", kind)
 
     def _kinds(self) -> list[str]:
         asked = self.recipe.teach.split(",")

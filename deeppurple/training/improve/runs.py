@@ -9,18 +9,22 @@ import numpy as np
 from deeppurple.corpus.dataset.batches import shuffled, with_no_later
 from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples
+from deeppurple.corpus.dataset.records import TEACHES_MOVE
 from deeppurple.errors import DataError
 from deeppurple.inference.model import Card
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.training.core.plan import Plan
 from deeppurple.training.core.schedule import LEAST_STEPS, Budget
+from deeppurple.training.improve.leaves import PLIES, LeafLabeller
 from deeppurple.training.nnue.examples import label_examples
 
-_BATCHES = {"value": (64, 448), "policy": (128, 128)}  # Human positions, and labels.
+_BATCHES = {"value": (32, 480), "policy": (128, 128)}  # Human positions, and labels.
+_VERSION_1_BATCH = (128, 64)  # Of the value net. A run that began so goes on so.
+_LEAF_SHARE = 0.8  # Of the value net's labels, which are MCTS leaves and labelled afresh.
 _NNUE_BATCH, _NNUE_EPOCHS = 4096, 2  # With more epochs, it learns the labels by heart.
 
 
-def taught_by(labels: Split, base: Any) -> Any:
+def taught_by(labels: Split, labeller: LeafLabeller, base: Any) -> Any:
     """The kind of Run that `base` is, learning from `labels` too."""
 
     class TaughtRun(base):
@@ -43,14 +47,25 @@ def taught_by(labels: Split, base: Any) -> Any:
 
         def records(self) -> Iterator[np.ndarray]:
             (human, own), plan, task = _BATCHES[self.plan.kind], self.plan, self.task
+            if 0 < self.tally.positions == self.tally.step * sum(_VERSION_1_BATCH):
+                human, own = _VERSION_1_BATCH
             games = shuffled(
                 self.train_split, task.flag, human, plan.seed, self.seen(), task.n_step_td
             )
             labelled = shuffled(labels, task.flag, own, plan.seed, self.tally.step * own)
+            if plan.kind == "value":
+                labelled = self._with_leaves(labelled, int(own * _LEAF_SHARE))
             for played, searched in zip(games, labelled, strict=True):
                 if task.n_step_td:  # A label has looked ahead already: it gets no later record.
                     searched = with_no_later(searched)
                 yield np.concatenate([played, searched])
+
+        def _with_leaves(self, labelled: Iterator[np.ndarray], count: int) -> Iterator[np.ndarray]:
+            seed, size = self.plan.seed + 2, count // PLIES
+            starts = shuffled(self.train_split, TEACHES_MOVE, size, seed, self.seen())
+            random = np.random.default_rng([seed, self.tally.step])
+            for records, stored in zip(starts, labelled, strict=True):
+                yield np.concatenate([labeller(records, random), stored])[: len(stored)]
 
         def stage(self) -> Card:
             return super().stage() | {"own_positions": labels.counts[self.task.flag]}

@@ -17,6 +17,7 @@ from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.improve.labels import Batch, label
+from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.rounds import Improvement
 from deeppurple.training.improve.store import LabelStore
 
@@ -105,3 +106,26 @@ def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
     )
     assert list(second) == ["tactician"]
     assert len(first["tactician"]["training"]) == len(second["tactician"]["training"])
+
+
+def leaves_from(fens):
+    nets, states = load_nets("fast"), np.array([state_of(chess.Board(fen)) for fen in fens])
+    records = records_of_states(states, np.zeros((len(fens), 3)))
+    return LeafLabeller(nets, nets.tactician, 200)(records, np.random.default_rng(0))
+
+
+def test_leaves_are_settled_and_labelled_for_their_own_mover():
+    without_black_queen = "rnb1kbnr/ppp2ppp/8/3pp3/3PP3/8/PPP2PPP/RNBQKBNR w KQkq - 0 3"
+    leaves = leaves_from([without_black_queen] * 100)
+    black = leaves["flags"] & BLACK_TO_MOVE != 0
+    assert len(leaves) == 200
+    assert len(np.unique(leaves["boards"], axis=0)) > 20
+    assert (leaves["flags"] & TEACHES_RESULT).all()
+    assert np.median(wdl_of(leaves)[~black, 0]) > 0.8 < np.median(wdl_of(leaves)[black, 2])
+    men = np.bitwise_count(np.bitwise_or.reduce(leaves["boards"].view("u8"), axis=1))
+    assert men.min() < 29  # Two moves alone take two men at most.
+
+
+@pytest.mark.parametrize("fen", ["8/8/8/8/8/2k5/8/KB6 w - - 0 1", "7k/8/8/8/8/8/6q1/7K w - - 0 1"])
+def test_a_game_that_is_over_or_must_end_gives_no_leaf(fen):
+    assert not len(leaves_from([fen]))

@@ -1,0 +1,52 @@
+"""Labelled positions like the leaves that MCTS asks the value net about.
+
+Self-play alone misleads that net. Its last move was always sound, and its labels leave out every
+position that has a tactic, so the net learns to expect too little for the side to move.
+"""
+
+import numpy as np
+
+from deeppurple.corpus.dataset.records import TEACHES_RESULT, states_of
+from deeppurple.engine.alphabeta.root import AlphaBeta
+from deeppurple.engine.mcts.leaves import quieten
+from deeppurple.games.chess.game import Chess
+from deeppurple.games.chess.state import whole_states
+from deeppurple.games.interface import UNDECIDED, Leaves, step
+from deeppurple.inference.nets import Nets
+from deeppurple.inference.nnue import Nnue, expected_score
+from deeppurple.training.improve.labels import Ply, records_of_plies
+
+PLIES = 2  # Walked from each position.
+_TEMPERATURE = 1.75  # A leaf is a move's first visit, and unlikely moves get one too.
+
+
+class LeafLabeller:
+    def __init__(self, nets: Nets, nnue: Nnue, nodes: int) -> None:
+        self.nets, self.nodes, self._search = nets, nodes, AlphaBeta(nnue, megabytes=1)
+
+    def __call__(self, records: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Up to PLIES labels a record: after each move drawn, where the forcing play ends."""
+        now, plies = step(Chess(), whole_states(states_of(records))), list[Ply]()
+        for _ in range(PLIES):
+            if (now.outcomes == UNDECIDED).any():
+                now = self._drawn(now, random)
+                plies += self._searched(quieten(now.states, np.arange(len(now.states))).states)
+        labels = records_of_plies(plies) if plies else records[:0].copy()
+        labels["flags"] |= TEACHES_RESULT
+        return labels
+
+    def _drawn(self, now: Leaves, random: np.random.Generator) -> Leaves:
+        """After a move drawn from the policy, in each game that goes on."""
+        going = now.outcomes == UNDECIDED
+        states, moves = now.states[going], now.actions[going, : now.counts.max()]
+        logits = self.nets.logits(states, moves) / _TEMPERATURE + random.gumbel(size=moves.shape)
+        logits[np.arange(moves.shape[1]) >= now.counts[going, None]] = -np.inf
+        return step(Chess(), states, moves[np.arange(len(moves)), logits.argmax(axis=1)])
+
+    def _searched(self, states: np.ndarray) -> list[Ply]:
+        ends, plies = step(Chess(), whole_states(states)), []
+        for row in np.flatnonzero(ends.outcomes == UNDECIDED):
+            state, moves = ends.states[row], ends.actions[row, : ends.counts[row]]
+            move, score = self._search.best_move(state, moves, self.nodes)
+            plies.append(Ply(state, move, expected_score(score)))
+        return plies
