@@ -52,25 +52,24 @@ VALUE = --from $(OUT)/fast/policy --planes rich --teacher $(OUT)/teacher/value -
 $(OUT)/accurate/value/card.json: $(VALUE_NEEDS)
 	deeppurple fit value $(VALUE) $(call budget,0.5)
 
-$(OUT)/base/value/card.json: $(VALUE_NEEDS)
+$(OUT)/fast/value/card.json: $(VALUE_NEEDS)
 	deeppurple fit value $(VALUE) $(call budget,0.35)
 
 $(OUT)/base/tactician/card.json: $(SHARDS)
 	deeppurple fit tactician $(call budget,6.2)
 
-# One run teaches both from their own search. Its minutes are of two cores.
-BASE = $(OUT)/base/value/card.json $(OUT)/base/tactician/card.json
-$(OUT)/fast/tactician/card.json: $(OUT)/fast/value/card.json
-$(OUT)/fast/value/card.json: $(OUT)/mixed/manifest.json $(BASE)
-	deeppurple improve --model $(OUT)/base --data $(<D) --out $(OUT)/fast --resume \
-	    $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 45)
+# Its minutes are of two cores.
+$(OUT)/fast/tactician/card.json: $(OUT)/mixed/manifest.json $(OUT)/base/tactician/card.json
+	deeppurple improve --model $(OUT)/base --data $(<D) --out $(OUT)/improved --teach tactician \
+	    --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 32)
+	mkdir -p $(@D) && cp $(OUT)/improved/tactician/* $(@D)
 
 $(OUT)/mixed/manifest.json:
 	deeppurple preprocess $(MIXED) --out $(@D)
 
 # These two start from the shipped accurate nets.
 $(OUT)/human/policy/card.json: $(OUT)/mixed/manifest.json
-	deeppurple fit policy --from accurate --planes rated --rate 0.0015 $(call budget,0.208)
+	deeppurple fit policy --from accurate --planes rated --rate 0.0015 $(call budget,0.33)
 
 $(OUT)/human/value/card.json: $(OUT)/mixed/manifest.json
 	deeppurple fit value --from accurate --planes rated --rate 0.002 $(call budget,0.015)

@@ -29,7 +29,10 @@ def makefile(tmp_path, monkeypatch):
 def run(*make):
     """In this process, so that TensorFlow loads once."""
     for line in subprocess.check_output([*make, "-sn"], text=True).replace("\\\n", "").splitlines():
-        commands.main(shlex.split(line)[1:], standalone_mode=False)
+        if line.startswith("deeppurple "):
+            commands.main(shlex.split(line)[1:], standalone_mode=False)
+        else:
+            subprocess.run(line, shell=True, check=True)
 
 
 @pytest.mark.parametrize("game", ["quoridor", "connect4"])
