@@ -195,7 +195,7 @@ class Improvement:
                 seed=recipe.seed,
             )
         command = command_line(["improve"], {**vars(recipe), "out": self.out})
-        nets = Nets(*(Net(self._latest(one), one) for one in ("policy", "value")))
+        nets = Nets(Net(self._latest("policy"), "policy"), Net(self._latest("value"), "value"))
         labeller = LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), recipe.nodes)
         with locked(folder), self.labels.gathered() as labels, self.watch(kind) as report:
             run_type = taught_by(labels, labeller, run_type_of(kind, options))
