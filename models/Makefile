@@ -7,7 +7,8 @@
 # goes on from its checkpoint. EPOCHS=0.01 replaces every budget, for a trial.
 
 MASTERS = masters/*.pgn.zst
-# The `accurate` nets and the `fast` policy saw no game of these three.
+# No `accurate` or `fast` net learnt a move or a result of these three. The NNUE's self-play did
+# start from positions in their games, among all the others.
 LEAVE_OUT = --exclude-player "Shirov, Alexei" --exclude-player "Polgar, Judit" \
     --exclude-player "Andersson, Ulf"
 
