@@ -11,6 +11,7 @@ import numpy as np
 from deeppurple.corpus.dataset.records import (
     TEACHES_MOVE,
     TEACHES_RESULT,
+    moves_of,
     records_of_states,
     states_of,
 )
@@ -53,18 +54,19 @@ def label(batch: Batch) -> np.ndarray:
     for starts, length in ((batch.openings, _MOST_PLIES), (batch.positions, 1)):
         for state in whole_states(states_of(starts)):
             plies += _play(search, state, batch.nodes, length)
-    return records_of_plies(plies)
+    records, is_quiet = records_of_plies(plies), np.empty(len(plies), bool)
+    # The NNUE is asked only about quiet positions; the others' scores come from tactics.
+    _mark_quiet(states_of(records), moves_of(records), is_quiet)
+    records["flags"][~is_quiet] ^= TEACHES_RESULT
+    return records
 
 
 def records_of_plies(plies: list[Ply]) -> np.ndarray:
     states, moves, expected = map(np.array, zip(*plies, strict=True))
     wdl = np.array([split_score(one, _DRAWS_WHEN_EVEN) for one in expected.tolist()])
-    records, is_quiet = records_of_states(states, wdl), np.empty(len(plies), bool)
+    records = records_of_states(states, wdl)
     records["moves"] = states[:, HISTORY] << 16 | moves
     records["flags"] |= TEACHES_MOVE
-    # The NNUE is asked only about quiet positions; the others' scores come from tactics.
-    _mark_quiet(states, moves, is_quiet)
-    records["flags"][~is_quiet] ^= TEACHES_RESULT
     return records
 
 

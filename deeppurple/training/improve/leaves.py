@@ -6,7 +6,7 @@ position that has a tactic, so the net learns to expect too little for the side 
 
 import numpy as np
 
-from deeppurple.corpus.dataset.records import TEACHES_RESULT, states_of
+from deeppurple.corpus.dataset.records import states_of
 from deeppurple.engine.alphabeta.root import AlphaBeta
 from deeppurple.engine.mcts.leaves import quieten
 from deeppurple.games.chess.game import Chess
@@ -31,9 +31,7 @@ class LeafLabeller:
             if (now.outcomes == UNDECIDED).any():
                 now = self._drawn(now, random)
                 plies += self._searched(quieten(now.states, np.arange(len(now.states))).states)
-        labels = records_of_plies(plies) if plies else records[:0].copy()
-        labels["flags"] |= TEACHES_RESULT
-        return labels
+        return records_of_plies(plies) if plies else records[:0]
 
     def _drawn(self, now: Leaves, random: np.random.Generator) -> Leaves:
         """After a move drawn from the policy, in each game that goes on."""

@@ -195,11 +195,14 @@ class Improvement:
                 seed=recipe.seed,
             )
         command = command_line(["improve"], {**vars(recipe), "out": self.out})
-        nets = Nets(Net(self._latest("policy"), "policy"), Net(self._latest("value"), "value"))
-        labeller = LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), recipe.nodes)
+        labeller = self._leaf_labeller() if kind == "value" else None
         with locked(folder), self.labels.gathered() as labels, self.watch(kind) as report:
             run_type = taught_by(labels, labeller, run_type_of(kind, options))
             return fit_in(folder, kind, options, run_type, report, command)
+
+    def _leaf_labeller(self) -> LeafLabeller:
+        nets = Nets(Net(self._latest("policy"), "policy"), Net(self._latest("value"), "value"))
+        return LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), self.recipe.nodes)
 
     def _latest(self, kind: str) -> Path:
         """The model's own net, or the shipped one if it has none."""

@@ -24,8 +24,8 @@ _LEAF_SHARE = 0.8  # Of the value net's labels, which are MCTS leaves and labell
 _NNUE_BATCH, _NNUE_EPOCHS = 4096, 2  # With more epochs, it learns the labels by heart.
 
 
-def taught_by(labels: Split, labeller: LeafLabeller, base: Any) -> Any:
-    """The kind of Run that `base` is, learning from `labels` too."""
+def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
+    """The kind of Run that `base` is, learning from `labels` too, and from any `labeller`."""
 
     class TaughtRun(base):
         stops_early = False  # Human games are only part of its data, so cannot say what is best.
@@ -53,14 +53,16 @@ def taught_by(labels: Split, labeller: LeafLabeller, base: Any) -> Any:
                 self.train_split, task.flag, human, plan.seed, self.seen(), task.n_step_td
             )
             labelled = shuffled(labels, task.flag, own, plan.seed, self.tally.step * own)
-            if plan.kind == "value":
-                labelled = self._with_leaves(labelled, int(own * _LEAF_SHARE))
+            if labeller:
+                labelled = self._with_leaves(labelled, labeller, int(own * _LEAF_SHARE))
             for played, searched in zip(games, labelled, strict=True):
                 if task.n_step_td:  # A label has looked ahead already: it gets no later record.
                     searched = with_no_later(searched)
                 yield np.concatenate([played, searched])
 
-        def _with_leaves(self, labelled: Iterator[np.ndarray], count: int) -> Iterator[np.ndarray]:
+        def _with_leaves(
+            self, labelled: Iterator[np.ndarray], labeller: LeafLabeller, count: int
+        ) -> Iterator[np.ndarray]:
             seed, size = self.plan.seed + 2, count // PLIES
             starts = shuffled(self.train_split, TEACHES_MOVE, size, seed, self.seen())
             random = np.random.default_rng([seed, self.tally.step])
