@@ -267,6 +267,7 @@ def doom(progress):
 shrink()
 filters = Filters(no_duplicates=True, max_games=65)
 preprocess([sys.argv[1]], sys.argv[2], filters=filters, valid_share=0.3, progress=doom)
+time.sleep(10)  # A quick machine may finish before the timer.
 """
 
 
