@@ -36,6 +36,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def pasted(function: Function) -> Function:
+    """A helper that is copied into its callers before they are compiled. A plain one is compiled
+    with all that it calls, so each one between a kernel and the search costs seconds."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def summing(function: Function) -> Function:
     """A helper that may add its floats in any order, and so many at a time."""
     return cast(Function, register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))

@@ -13,7 +13,9 @@ from deeppurple.games.chess.attacks import group_attacks, piece_attacks
 from deeppurple.games.chess.moves import is_capture
 from deeppurple.games.chess.position import Position, kind_at, pieces
 from deeppurple.games.chess.squares import (
+    BISHOP,
     KING,
+    KNIGHT,
     PAWN,
     POLICY_SIZE,
     origin_of,
@@ -43,6 +45,7 @@ def find_threats(position: Position, frame: Frame) -> None:
     king, occupied = lowest(position.kings & position.theirs), position.ours | position.theirs
     frame["threats"] = 0
     for kind in range(PAWN, KING):
+        frame["dangers"][kind] = frame["dangers"][KNIGHT] if kind == BISHOP else frame["threats"]
         attackers = pieces(position, kind) & position.theirs
         frame["threats"] |= group_attacks(kind, position.turn ^ 1, attackers, occupied)[0]
         frame["checking"][kind] = piece_attacks(kind, position.turn ^ 1, king, occupied)
@@ -67,6 +70,7 @@ def update_histories(
     """A bonus for the move that cut, and a malus for those that were tried before it."""
     frame, quiet = stack[ply], is_quiet(position, move)
     bonus = min(thread["history_slope"] * depth - 50, thread["history_bonus"])
+    frame["killer"] = move if quiet else frame["killer"]
     if quiet and frame["stage"] != ALL:
         find_threats(position, frame)
     _reward(position, move, bonus, ply, stack, thread)

@@ -12,7 +12,7 @@ from deeppurple.engine.alphabeta.thread_data import MATE, MATE_BOUND, RootMove, 
 from deeppurple.games.chess.moves import play
 from deeppurple.games.chess.position import key, load
 from deeppurple.games.chess.state import KEY_COUNT, KEYS
-from deeppurple.jit import helper, kernel
+from deeppurple.jit import helper, kernel, pasted
 
 Tables = tuple[np.ndarray, np.ndarray, np.ndarray, Thread]  # State, stack, table and thread data.
 
@@ -47,7 +47,7 @@ def iterate(
     thread["failed_low"] &= is_halted(thread)
 
 
-@helper
+@pasted
 def _aspiration_search(line: RootMove, depth: int, tables: Tables) -> None:
     """A narrow window round the last score is quicker, and is widened if it misses."""
     _, stack, _, thread = tables
@@ -67,7 +67,7 @@ def _aspiration_search(line: RootMove, depth: int, tables: Tables) -> None:
         beta = min(score + window, MATE) if score >= beta else beta
 
 
-@helper
+@pasted
 def _challenge(
     move: RootMove, line: RootMove, margin: int, depth: int, reduction: int, tables: Tables
 ) -> None:
@@ -104,7 +104,7 @@ def _weakest_line(moves: np.ndarray) -> RootMove:
     return moves[weakest]
 
 
-@helper
+@pasted
 def _search_move(move: RootMove, alpha: int, beta: int, depth: int, tables: Tables) -> int:
     state, stack, table, thread = tables
     position, nodes = load(state), thread["nodes"]

@@ -88,11 +88,17 @@ def _generate_stage(position: Position, ply: int, stack: np.ndarray, thread: Thr
 
 @inlined
 def _score(position: Position, move: int, ply: int, stack: np.ndarray, thread: Thread) -> int:
-    """Quiet moves go by history; captures by SEE, then MVV-LVA and capture history."""
+    """Quiet moves go by history and threats; captures by SEE, then MVV-LVA and capture history."""
     origin, target = origin_of(move), target_of(move)
     if is_quiet(position, move):
-        checks = has(stack[ply]["checking"][kind_at(position, origin)], target)
-        return thread["check_bonus"] * checks + quiet_history(position, move, ply, stack, thread)
+        frame, kind = stack[ply], kind_at(position, origin)
+        escapes = has(frame["dangers"][kind], origin) - has(frame["dangers"][kind], target)
+        return (
+            quiet_history(position, move, ply, stack, thread)
+            + thread["check_bonus"] * has(frame["checking"][kind], target)
+            + thread["threat_bonus"] * escapes
+            + thread["killer_bonus"] * (move == frame["killer"])
+        )
     victim = kind_at(position, target)
     gain = _VICTIM_SCORE * (VALUES[victim] + VALUES[promotion_of(move)]) - kind_at(position, origin)
     good = move_sees_at_least(position, move, 0) and promotion_of(move) in (0, QUEEN)

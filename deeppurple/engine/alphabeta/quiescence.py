@@ -29,6 +29,8 @@ from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.squares import NO_MOVE, promotion_of
 from deeppurple.jit import recursive
 
+_MOST_CAPTURES = 2  # After so many, only forcing ones are tried.
+
 
 @recursive
 def quiesce(
@@ -55,6 +57,7 @@ def quiesce(
     stand_pat = static_eval if pv_node else best_estimate(entry, static_eval)
     best = ply - MATE if frame["in_check"] else stand_pat
     start_picking(frame, NO_MOVE)
+    count = 0
     while best < beta:
         stage = ALL if best < -MATE_BOUND else GOOD_CAPTURES
         move, _ = next_move(position, stage, ply, stack, thread)
@@ -63,7 +66,10 @@ def quiesce(
         after = play(position, move)
         enter(after, False, below, table)
         is_forcing = frame["in_check"] or below["in_check"] or promotion_of(move) != 0
-        if not is_forcing and delta_pruning(position, move, alpha - static_eval, thread):
+        count += 1
+        if not is_forcing and (
+            count > _MOST_CAPTURES or delta_pruning(position, move, alpha - static_eval, thread)
+        ):
             continue
         frame["piece_to"] = piece_to_of(position, move)
         score = -quiesce(after, -beta, -max(alpha, best), ply + 1, stack, table, thread)

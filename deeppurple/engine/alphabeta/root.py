@@ -28,9 +28,8 @@ from deeppurple.limit import Limit
 Actions = Sequence[int] | np.ndarray
 
 _UNLIMITED = 1 << 62
-_FIRST_ITERATION = 100_000  # Its own node limit. Few positions need a hundredth of it.
+FIRST_ITERATION = 100_000  # Its own node limit. Few positions need a hundredth of it.
 _PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
-_MOST_OVERRUN = 4  # Times the nodes that `best_move` is asked for.
 _CACHE_LINE = 64
 
 
@@ -102,20 +101,6 @@ class AlphaBeta:
                 self.moves = self.moves[np.argsort(-self.moves["score"], kind="stable")]
         return self.lines()
 
-    def best_move(self, state: np.ndarray, actions: Actions, nodes: int) -> tuple[int, int]:
-        """The best of these legal actions, and its score, for about so many nodes.
-
-        For searches so short that `analyse` would cost as much again, and that cannot afford to
-        waste an unfinished iteration.
-        """
-        self.begin(state, actions)
-        self.limit_nodes(_MOST_OVERRUN * nodes)
-        depth = 1
-        while self.deepen(depth) and 2 * self.nodes < nodes and depth < MAX_PLY:
-            depth += 1
-        best = self.moves[self.moves["is_line"].argmax()]
-        return int(best["move"]), int(best["score"])
-
     def score_moves(
         self, state: np.ndarray, actions: Actions, depths: Sequence[int], margin: int
     ) -> np.ndarray:
@@ -158,7 +143,7 @@ class AlphaBeta:
     def deepen(self, depth: int, margin: int = 0) -> bool:
         """Run one iteration, and say whether there may be another."""
         if depth == 1:
-            self._thread["node_limit"] = _FIRST_ITERATION
+            self._thread["node_limit"] = FIRST_ITERATION
         iterate(self.state, self.moves, depth, margin, self._stack, self.table, self._threads)
         if depth == 1:
             self._thread["node_limit"] = self._node_limit

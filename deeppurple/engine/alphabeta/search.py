@@ -66,7 +66,7 @@ def search(
     if depth <= 0 or ply >= MAX_PLY:
         return quiesce(position, alpha, beta, ply, stack, table, thread)
     thread["nodes"] += 1
-    frame["pv_length"] = 0
+    frame["pv_length"], below["killer"] = 0, NO_MOVE
     if is_drawn(position, ply, stack, thread):
         return 0
     in_check, excluded, pv_node = frame["in_check"], frame["excluded_move"], beta - alpha > 1
@@ -93,11 +93,11 @@ def search(
             return (estimate + beta) // 2
 
         # Step 5. Null move pruning: if even a pass holds beta, some move will.
-        after_a_move = stack[ply - 1]["piece_to"] != NULL_MOVE
-        if after_a_move and pruning.may_null_move(position, estimate, beta, depth):
+        may_pass = frame["cut_node"] and stack[ply - 1]["piece_to"] != NULL_MOVE
+        if may_pass and pruning.may_null_move(position, estimate, beta, depth):
             left = depth - pruning.null_move_reduction(estimate - beta, depth, thread)
             frame["piece_to"], after = NULL_MOVE, null_move(position)
-            enter(after, not frame["cut_node"], below, table)
+            enter(after, False, below, table)
             if -search(after, -beta, 1 - beta, left, ply + 1, stack, table, thread) >= beta:
                 return beta
 

@@ -58,9 +58,11 @@ FRAME = np.dtype(
         ("cut_node", "?"),  # Whether some move here probably refutes the last one.
         ("excluded_move", "i8"),
         ("table_move", "i8"),
+        ("killer", "i8"),  # The quiet move that last cut at this ply.
         ("static_eval", "i8"),
         ("piece_to", "i8"),  # The move made here.
-        ("threats", "i8"),  # The squares that the opponent attacks.
+        ("threats", "i8"),  # The squares that the opponent attacks,
+        ("dangers", "i8", (KING + 1,)),  # and by kind, those that a cheaper piece does.
         ("checking", "i8", (KING + 1,)),  # By kind: the squares from which it would give check.
         ("stage", "i8"),
         ("waiting", "i8"),  # How many `moves` there are,

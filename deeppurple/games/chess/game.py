@@ -28,11 +28,11 @@ def _follow(states: np.ndarray, paths: Paths, leaves: Leaves) -> None:
         for ply in range(paths.lengths[row]):
             advance(state, paths.actions[row, ply])
         leaves.counts[row] = legal_moves(load(state), EVERYWHERE, EVERYWHERE, leaves.actions[row])
-        leaves.outcomes[row] = _outcome(state, leaves.counts[row] > 0)
+        leaves.outcomes[row] = outcome_of(state, leaves.counts[row] > 0)
 
 
 @helper
-def _outcome(state: np.ndarray, can_move: bool) -> int:
+def outcome_of(state: np.ndarray, can_move: bool) -> int:
     """A first repetition counts as a draw: what was worth repeating once will be again."""
     position = load(state)
     if not can_move:
