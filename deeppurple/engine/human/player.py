@@ -20,12 +20,12 @@ from deeppurple.mcts.results import Wdl
 # adds to theirs, and its ratings lie closer together than theirs. So a move is drawn with weight
 # probability ** (1 / temperature) * exp(care * expected score by the search).
 _CALIBRATION = (  # Rating, temperature, care.
-    (600, 1.0, -2.3),
-    (1100, 0.95, -1.15),
-    (1500, 0.85, -0.1),
-    (1900, 0.8, 1.4),
-    (2200, 0.74, 4.2),
-    (2400, 0.7, 7.6),
+    (600, 1.0, -4.3),
+    (1100, 0.88, -1.15),
+    (1500, 0.82, 0.45),
+    (1900, 0.76, 3.0),
+    (2200, 0.72, 6.2),
+    (2400, 0.68, 10.0),
 )
 _OPENING_PLIES = 10  # Drawn exactly as predicted, so that openings are as varied as people's.
 _OPENING_PIECES = 28  # With no more than these, a FEN's "move 1" is no opening.
