@@ -50,7 +50,8 @@ def move_shares(
     states = np.tile(state_of(board), (2, 1))
     moves, priors, _ = people.forecast(states, conditions, search=False)
     # The search is most of the cost, and one serves both ratings.
-    scores = people.lookahead.scores(states[:1], moves[:1], priors[:1]).repeat(2, axis=0)
+    scores = people.lookahead.scores(states[:1], moves[:1], priors[:1], conditions[:1])
+    scores = scores.repeat(2, axis=0)
     return list(map(by_move, moves, people.corrected(states, moves, priors, scores, conditions)))
 
 

@@ -8,6 +8,8 @@ import threading
 import numpy as np
 
 from deeppurple.engine.alphabeta.root import AlphaBeta
+from deeppurple.games.chess.facts import OVER_THE_BOARD
+from deeppurple.games.chess.features.conditions import Conditions
 from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.games.chess.state import whole_states
 from deeppurple.inference.nnue import LOGIT, WEIGHTS_FILE, Nnue
@@ -16,6 +18,8 @@ from deeppurple.limit import Limit
 # Depth 0 is the static evaluation after the move, and depth 1 is a quiescence search after it.
 WIDE_DEPTHS, DEEP_DEPTHS = (0, 1, 2, 3), (5, 7)
 DEPTHS = (*WIDE_DEPTHS, *DEEP_DEPTHS)
+# In place of DEEP_DEPTHS, over the board from this rating. They predict online games no better.
+_MASTER, _MASTERS_DEPTHS = 2200, (6, 9)
 UNSEARCHED = -32768
 _WIDE_MARGIN, _DEEP_MARGIN = 600, 400  # A move that is further behind the best gets only a bound.
 _MOST_CANDIDATES, _LEAST_PRIOR = 5, 0.04
@@ -28,7 +32,9 @@ class Lookahead:
         self._nnue, self._local = nnue, threading.local()
         self.identity = f"NNUE {nnue.card['sha256'][WEIGHTS_FILE][:12]} at depths {DEPTHS}"
 
-    def scores(self, states: np.ndarray, moves: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    def scores(
+        self, states: np.ndarray, moves: np.ndarray, priors: np.ndarray, conditions: np.ndarray
+    ) -> np.ndarray:
         """(N, K, len(DEPTHS)) int16, for (N, K) `moves`, in the NNUE's units.
 
         Only the candidates get the deep searches: the likeliest moves by `priors`, and the best.
@@ -37,19 +43,20 @@ class Lookahead:
         for row, state in enumerate(whole_states(states)):
             likeliest = np.argsort(-priors[row], kind="stable")
             if len(legal := likeliest[moves[row, likeliest] != NO_MOVE]):
-                scores[row, legal] = self._score(state, moves[row, legal], priors[row, legal])
+                deep = _deep_depths(Conditions(*conditions[row]))
+                scores[row, legal] = self._score(state, moves[row, legal], priors[row, legal], deep)
         return scores
 
-    def _score(self, state: np.ndarray, moves: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    def _score(
+        self, state: np.ndarray, moves: np.ndarray, priors: np.ndarray, depths: tuple[int, int]
+    ) -> np.ndarray:
         scores = np.full((len(DEPTHS), len(moves)), UNSEARCHED, np.int16)
         wide, deep = np.split(scores, [len(WIDE_DEPTHS)])
         candidates = (np.arange(len(moves)) < _MOST_CANDIDATES) & (priors >= _LEAST_PRIOR)
         search = self._cleared()
         wide[:] = search.score_moves(state, moves, WIDE_DEPTHS, _WIDE_MARGIN)
         candidates[[0, wide[-1].argmax()]] = True
-        deep[:, candidates] = search.score_moves(
-            state, moves[candidates], DEEP_DEPTHS, _DEEP_MARGIN
-        )
+        deep[:, candidates] = search.score_moves(state, moves[candidates], depths, _DEEP_MARGIN)
         return scores.T
 
     def best(self, state: np.ndarray, moves: np.ndarray, nodes: int) -> tuple[int, int]:
@@ -63,6 +70,11 @@ class Lookahead:
             self._local.search = AlphaBeta(self._nnue, megabytes=1)
         self._local.search.clear()
         return self._local.search
+
+
+def _deep_depths(told: Conditions) -> tuple[int, int]:
+    is_master = told.venue == OVER_THE_BOARD and told.rating >= _MASTER
+    return _MASTERS_DEPTHS if is_master else DEEP_DEPTHS
 
 
 def chances_of(scores: np.ndarray) -> np.ndarray:

@@ -92,7 +92,7 @@ class HumanModel:
         moves = legal_moves_of(states)
         chances, scores = self.priors(states, moves, conditions), None
         if search:
-            scores = self.lookahead.scores(states, moves, chances)
+            scores = self.lookahead.scores(states, moves, chances, conditions)
             chances = self.corrected(states, moves, chances, scores, conditions)
         if self.repertoire:
             chances = with_repertoire(self.repertoire, states, moves, chances)

@@ -40,11 +40,12 @@ def searched(people: HumanModel, records: np.ndarray, folder: Path) -> np.ndarra
     records, moves = records[usable], moves[usable, :_WIDEST]
     rows, width = np.zeros(len(records), SEARCHED), moves.shape[1]
     if len(rows):
-        states = states_of(records)
-        priors = people.priors(states, moves, conditions_of(records))
-        name = hashlib.sha256(people.lookahead.identity.encode() + states.tobytes()).hexdigest()
+        states, conditions = states_of(records), conditions_of(records)
+        priors = people.priors(states, moves, conditions)
+        asked = people.lookahead.identity.encode() + states.tobytes() + conditions.tobytes()
+        name = hashlib.sha256(asked).hexdigest()
         path = folder / f"v{_FORMAT}-{name[:24]}.npz"
-        scores = _kept(path, lambda: people.lookahead.scores(states, moves, priors))
+        scores = _kept(path, lambda: people.lookahead.scores(states, moves, priors, conditions))
         rows["record"], rows["scores"] = records, UNSEARCHED
         for field, found in (("moves", moves), ("priors", priors), ("scores", scores)):
             rows[field][:, :width] = found

@@ -9,6 +9,8 @@ import pytest
 from deeppurple import ModelError
 from deeppurple.engine.human import model
 from deeppurple.engine.human.model import HumanModel
+from deeppurple.games.chess.boards import state_of
+from deeppurple.games.chess.facts import OVER_THE_BOARD
 from deeppurple.games.chess.features.conditions import Conditions, between
 from deeppurple.places import SHIPPED_MODELS
 from tests.support import boards_along, random_game
@@ -36,6 +38,22 @@ def test_every_legal_move_gets_a_share_whatever_is_unknown(people, conditions, s
     for board, chances in zip(BOARDS, found, strict=True):
         assert set(chances) == set(board.legal_moves)
         assert sum(chances.values()) == pytest.approx(1, abs=1e-4)
+
+
+def test_only_masters_over_the_board_get_the_deeper_search(people):
+    states = np.array([state_of(board) for board in BOARDS])
+    moves = model.legal_moves_of(states)
+    priors = people.priors(states, moves, np.array([between(2300)] * len(states)))
+    online, club, master = (
+        people.lookahead.scores(states, moves, priors, np.array([told] * len(states)))
+        for told in (
+            between(2300),
+            Conditions(2199, venue=OVER_THE_BOARD),
+            Conditions(2200, venue=OVER_THE_BOARD),
+        )
+    )
+    assert (online == club).all()
+    assert (master != club).any(axis=(0, 1)).tolist() == [False] * 4 + [True] * 2
 
 
 def test_a_prediction_does_not_depend_on_its_batch(people):
