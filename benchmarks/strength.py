@@ -1,6 +1,6 @@
 """Strength against training time: `train` from nothing for each budget, then a match.
 
-python -m benchmarks.strength masters/*.pgn.zst --minutes 5 15 60 240
+python -m benchmarks.strength masters/*.pgn.zst --minutes 5 15 60 240 --book BOOK
 
 Run again, it goes on from where it stopped.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 COMMAND = [sys.executable, "-m", "deeppurple"]
+RIVAL = "ethereal-chess,MoveOverhead=10"
 
 
 def measure(minutes: float, options: argparse.Namespace) -> dict:
@@ -23,8 +24,9 @@ def measure(minutes: float, options: argparse.Namespace) -> dict:
         train = ["train", *options.files, "--minutes", minutes, "--out", out, "--games", 0]
         subprocess.run([*COMMAND, *map(str, train), "--resume"], stdout=sys.stderr, check=True)
     cards = [json.loads(path.read_text("utf-8")) for path in out.glob("*/card.json")]
-    match = ["match", out, options.rival, "--games", options.games, "--nodes", options.nodes]
-    match += ["--adjudicate", "--out", out / "match", "--json"]
+    match = ["match", out, options.rival, "--games", options.games, "--clock", options.clock]
+    match += ["--adjudicate", "--concurrency", 2, "--out", out / "match", "--json"]
+    match += ["--book", options.book] if options.book else []
     summary = json.loads(subprocess.check_output([*COMMAND, *map(str, match)]))
     seconds = sum(card["training"][-1]["cpu_seconds"] for card in cards)
     return summary | {"minutes": minutes, "cpu_minutes": seconds / 60}
@@ -41,7 +43,7 @@ def draw(points: list[dict], options: argparse.Namespace) -> Figure:
             axes.vlines(one["cpu_minutes"], *one["elo_interval"])
     axes.axhline(0, color="grey", linestyle=":")
     axes.set(xscale="log", xlabel="CPU-minutes of training", ylabel="Elo, with its 95% interval")
-    axes.set_title(f"Against {options.rival}, at {options.nodes:,} nodes a move")
+    axes.set_title(f"Against {options.rival.split(',')[0]}, at {options.clock}")
     axes.set_xticks([one["cpu_minutes"] for one in points])
     axes.xaxis.set_major_formatter("{x:.1f}")
     axes.minorticks_off()
@@ -52,9 +54,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+")
     parser.add_argument("--minutes", nargs="+", type=float, default=[5, 15, 60, 240])
-    parser.add_argument("--rival", default="fast", help="any player that `match` takes")
+    parser.add_argument("--rival", default=RIVAL, help="any player that `match` takes")
     parser.add_argument("--games", type=int, default=200)
-    parser.add_argument("--nodes", type=int, default=5000)
+    parser.add_argument("--clock", default="10+0.1")
+    parser.add_argument("--book", type=Path, help="of openings")
     parser.add_argument("--out", type=Path, default=Path("runs/strength"))
     options = parser.parse_args()
     points = [measure(minutes, options) for minutes in sorted(options.minutes)]
