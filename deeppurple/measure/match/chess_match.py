@@ -3,13 +3,13 @@
 import logging
 import math
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from deeppurple.files import locked
+from deeppurple.files import locked, writing
 from deeppurple.limit import Limit
 from deeppurple.measure.match import openings
 from deeppurple.measure.match.chess_referee import ChessReferee, close_players
@@ -146,8 +146,14 @@ def _as_begun(config: EngineConfig, label: str, out: Path | None) -> EngineConfi
 
 
 def _new_folder() -> Path:
-    folders = (RUNS / "matches" / f"{number:03}" for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    """Making it claims it, so that matches begun at the same moment get one each."""
+    matches, numbers = RUNS / "matches", count(1)
+    with writing(matches):
+        matches.mkdir(parents=True, exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                (folder := matches / f"{next(numbers):03}").mkdir()
+                return folder
 
 
 def _finite_elo(score: float) -> float | None:

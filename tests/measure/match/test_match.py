@@ -18,7 +18,7 @@ from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.inference.nets import load_nets
 from deeppurple.limit import Limit
 from deeppurple.measure.match import openings, players
-from deeppurple.measure.match.chess_match import ChessMatch
+from deeppurple.measure.match.chess_match import ChessMatch, _new_folder
 from deeppurple.measure.match.chess_referee import by_agreement
 from deeppurple.measure.match.config import EngineConfig
 from deeppurple.measure.match.model_player import checksum
@@ -257,7 +257,7 @@ def test_a_game_that_was_never_counted_is_set_aside_and_played_again(tmp_path, w
 @pytest.mark.parametrize(
     ("options", "limit", "same_as"),
     [
-        ("search=alphabeta,lmr_base=0", Limit(nodes=3000), {"search": "alphabeta"}),
+        ("search=alphabeta,late_move_count=1", Limit(nodes=3000), {"search": "alphabeta"}),
         ("search=MCTS,exploration=300", Limit(nodes=60), {"search": "mcts"}),
         ("exploration=300", Limit(simulations=60), {"search": "mcts"}),
     ],
@@ -353,6 +353,11 @@ def test_endings_are_seeded_legal_and_different():
         assert sorted(map(str, board.piece_map().values())) == list("KQkp")
     with pytest.raises(DeepPurpleError, match="KQ-K"):
         openings.from_material("queen", 0)
+
+
+def test_matches_begun_together_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [_new_folder().name for _ in range(3)] == ["001", "002", "003"]
 
 
 def test_the_command_plays_stockfish(tmp_path):
