@@ -12,7 +12,7 @@ from deeppurple.errors import DataError
 
 _MOST_PIECES = 7
 _FIFTY_MOVES = 100
-_WON = 2  # Results run from -2 to 2; at 1 and -1, the fifty-move rule makes a draw of it.
+WON = 2  # Results run from -2 to 2; at 1 and -1, the fifty-move rule makes a draw of it.
 
 
 class Tables(Protocol):
@@ -71,7 +71,7 @@ def consult(
     if not ranks:
         return None
     best = max(ranks.values())
-    won, lost = float(best[0] == _WON), float(best[0] == -_WON)
+    won, lost = float(best[0] == WON), float(best[0] == -WON)
     return Verdict([move for move in ranks if ranks[move] == best], (won, 1 - won - lost, lost))
 
 
@@ -84,13 +84,13 @@ def _has_repeated(board: chess.Board) -> bool:
 def _rank(tables: Tables, after: chess.Board, is_stalling: bool) -> tuple[int, int]:
     """The result for the side that has just moved, and a tie-break; higher is better."""
     if after.is_checkmate():
-        return _WON, 1
+        return WON, 1
     result = -tables.probe_wdl(after)
     if not result or after.is_repetition(3):
         return 0, 0
     # Plies to the next capture, pawn move or mate. Without DTZ files, only the result is known.
     plies = abs(tables.get_dtz(after) or 1) if after.halfmove_clock else 0
-    if result == _WON and after.halfmove_clock + plies < _FIFTY_MOVES and not is_stalling:
-        return _WON, 0  # With a ply to spare, as tables may round a distance down.
+    if result == WON and after.halfmove_clock + plies < _FIFTY_MOVES and not is_stalling:
+        return WON, 0  # With a ply to spare, as tables may round a distance down.
     sign = 1 if result > 0 else -1
     return (sign if after.halfmove_clock + plies > _FIFTY_MOVES else result), -sign * plies

@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from deeppurple.engine.alphabeta.thread_data import MATE, TABLEBASE_WIN, Thread
+from deeppurple.engine.tablebase import WON
 from deeppurple.games.bits import count
 from deeppurple.games.chess.position import Position, store
 from deeppurple.games.chess.squares import WHITE
@@ -19,7 +20,6 @@ from deeppurple.jit import inlined
 
 UNKNOWN = 2 * MATE
 _LEAST_DEPTH = 5
-_WON = 2  # Results run from -2 to 2; at 1 and -1, the fifty-move rule makes a draw of it.
 
 
 def connect(tables: Any, thread: Thread) -> object:
@@ -47,7 +47,7 @@ def probe_tablebase(position: Position, depth: int, ply: int, thread: Thread) ->
         return UNKNOWN
     store(position, thread["probed"])
     result = _call(thread["tablebase"])
-    return UNKNOWN if result == UNKNOWN else int(result / _WON) * (TABLEBASE_WIN - ply)
+    return UNKNOWN if result == UNKNOWN else int(result / WON) * (TABLEBASE_WIN - ply)
 
 
 def _board_of(position: Position) -> chess.Board:
