@@ -1,10 +1,12 @@
 """Seeded PGN, and plain statements of what reading it should give."""
 
 import functools
+from typing import NamedTuple
 
 import chess
 
 from deeppurple.corpus.games import RESULT_TEXTS
+from deeppurple.corpus.pgn.games import Skipped, each_game
 from deeppurple.corpus.shards.lines import fen_of
 from deeppurple.corpus.shards.reader import list_shards, read_shard
 from deeppurple.games.chess.boards import move_from_action
@@ -67,3 +69,15 @@ def shrink(patch=setattr):
 
     patch(unpack, "BLOCK_BYTES", 2048)
     patch(writer, "SHARD_POSITIONS", 500)
+
+
+class PgnGames(NamedTuple):
+    games: list
+    skipped: list
+
+
+def read_pgn(source, name="PGN"):
+    found = PgnGames([], [])
+    for game in each_game(source, name):
+        (found.skipped if isinstance(game, Skipped) else found.games).append(game)
+    return found

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import chess
 import chess.pgn
@@ -23,7 +22,7 @@ from deeppurple.errors import DataError
 from deeppurple.games.chess.boards import move_from_action
 from deeppurple.games.chess.notation.characters import as_array
 
-__all__ = ["Entry", "PgnGames", "Skipped", "each_entry", "each_game", "read_pgn"]
+__all__ = ["Entry", "Skipped", "each_entry", "each_game"]
 
 Source = bytes | str | Path
 
@@ -112,23 +111,3 @@ def _at_most(max_bytes: int | None, stream: Iterator[Piece]) -> Iterator[Piece]:
 def each_game(source: Source, name: str = "PGN") -> Iterator[chess.pgn.Game | Skipped]:
     """Tags and main lines."""
     return (one if isinstance(one, Skipped) else one.game() for one in each_entry(source, name))
-
-
-class PgnGames(NamedTuple):
-    games: list[chess.pgn.Game]
-    skipped: list[Skipped]  # str() of each is "file, line N: cause".
-
-
-def read_pgn(source: Source, name: str = "PGN", limit: int | None = None) -> PgnGames:
-    """All of `each_game` at once, up to `limit` good games."""
-    found = PgnGames([], [])
-    for game in each_game(source, name):
-        if isinstance(game, Skipped):
-            found.skipped.append(game)
-            if len(found.skipped) > MAX_SKIPPED_IN_A_ROW:
-                raise DataError(f"{game}, after {MAX_SKIPPED_IN_A_ROW:,} other bad games")
-        else:
-            found.games.append(game)
-        if len(found.games) == limit:
-            break
-    return found

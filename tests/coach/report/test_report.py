@@ -11,8 +11,8 @@ from deeppurple.coach.report.html import report_html
 from deeppurple.coach.report.player import player_report
 from deeppurple.coach.report.rating import ALL, STYLE_SPREAD, Reading, reading_of
 from deeppurple.coach.review.people import RATING_GRID
-from deeppurple.corpus.pgn.games import read_pgn
 from tests.coach.games import ANN, ANNS_GAMES, MARKUP, SCHOLARS_MATE, pgn
+from tests.pgn_support import read_pgn
 
 
 def columns(rows, *names):

@@ -7,8 +7,8 @@ import pytest
 from deeppurple import DeepPurpleError
 from deeppurple.cli import deeppurple
 from deeppurple.coach.review.position import percentages
-from deeppurple.corpus.pgn.games import read_pgn
 from tests.coach.games import LEGALS_MATE, SCHOLARS_MATE, game_of
+from tests.pgn_support import read_pgn
 
 BLACK_MATES = "r3k3/8/8/8/8/8/5PPP/6K1 b - - 0 1"
 MISSED_MATE = (

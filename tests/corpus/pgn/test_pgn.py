@@ -6,10 +6,9 @@ import pytest
 
 from deeppurple.corpus import limits
 from deeppurple.corpus.io import unpack
-from deeppurple.corpus.pgn.games import read_pgn
 from deeppurple.corpus.pgn.reader import read_games
 from deeppurple.errors import DataError
-from tests.pgn_support import OPENING, archive, pgn, plain
+from tests.pgn_support import OPENING, archive, pgn, plain, read_pgn
 
 MOVES = "e2e4 e7e5 g1f3 b8c6"
 PROMOTING = "4k3/1P6/8/3pP3/8/8/8/R3K2R w KQ d6 0 30"
@@ -294,7 +293,3 @@ def test_read_games_warns_once_and_refuses_an_input_with_none(tmp_path, caplog):
     path.write_text(pgn("1. e5 *"))
     with pytest.raises(DataError, match=r"no usable game.*line 3: illegal move"):
         list(read_games([path]))
-
-
-def test_reading_stops_at_the_limit():
-    assert len(read_pgn(archive(range(5)).encode(), limit=2).games) == 2

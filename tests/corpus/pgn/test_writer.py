@@ -2,8 +2,8 @@ import io
 
 import chess.pgn
 
-from deeppurple.corpus.pgn.games import read_pgn
 from deeppurple.corpus.pgn.writer import pgn_text
+from tests.pgn_support import read_pgn
 
 ANNOTATED = "1. e4 $1 { best } ( 1. d4 d5 ( 1... Nf6 ) ) 1... e5 1-0"
 

@@ -12,7 +12,6 @@ import chess
 import chess.pgn
 import pytest
 
-from deeppurple.corpus.pgn.games import read_pgn
 from deeppurple.engine.engine import Engine
 from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.inference.nets import load_nets
@@ -24,6 +23,7 @@ from deeppurple.measure.match.config import EngineConfig
 from deeppurple.measure.match.model_player import checksum
 from deeppurple.measure.match.record import MatchRecord
 from deeppurple.measure.match.statistics import Sprt
+from tests.pgn_support import read_pgn
 from tests.support import COMMAND, assert_refused, random_game, run
 
 STORED = Path(__file__).parents[2] / "fixtures" / "match-v1"

@@ -7,8 +7,8 @@ import pytest
 
 from deeppurple.coach.prepare import likeness
 from deeppurple.coach.store.database import DATA_VARIABLE
-from deeppurple.corpus.pgn.games import read_pgn
 from tests.coach.games import ANN, ANNS_GAMES, HUNG_QUEEN, MARKUP, pgn
+from tests.pgn_support import read_pgn
 from tests.web_support import wait_until
 
 
