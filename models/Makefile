@@ -80,7 +80,7 @@ $(OUT)/human/tactician/card.json: $(SHARDS)
 
 # It always searches with the shipped human NNUE.
 $(OUT)/human/predictor/card.json: $(OUT)/mixed/manifest.json $(OUT)/human/policy/card.json
-	deeppurple fit predictor --teacher $(OUT)/human/policy --width 96 $(call budget,0.025)
+	deeppurple fit predictor --teacher $(OUT)/human/policy --width 96 $(call budget,0.06)
 
 # These need no data. TRIAL="--games 1 --generations 1" is for a trial.
 $(OUT)/quoridor/card.json:

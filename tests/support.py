@@ -57,6 +57,13 @@ def random_game(seed, plies=200, fen=chess.STARTING_FEN):
     return board
 
 
+def board_after(moves):
+    board = chess.Board()
+    for move in moves.split():
+        board.push_san(move)
+    return board
+
+
 def boards_along(game):
     """Every position of a game, first to last, each with its history."""
     board = game.root()

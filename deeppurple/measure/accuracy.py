@@ -4,6 +4,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from deeppurple.corpus.dataset.examples import conditions_of
 from deeppurple.corpus.dataset.records import (
     TEACHES_MOVE,
     TEACHES_RESULT,
+    earlier_turns,
     moves_of,
     records_of,
     states_of,
@@ -31,6 +33,7 @@ from deeppurple.corpus.dataset.scoring import (
 from deeppurple.corpus.games import Games
 from deeppurple.corpus.pgn.filters import Filters
 from deeppurple.corpus.pgn.reader import read_games
+from deeppurple.engine.human.habits import NO_TURN, RECALLED_TURNS, Past
 from deeppurple.engine.human.model import HumanModel
 from deeppurple.errors import DataError
 from deeppurple.games.chess.features.board2array import Board2Array
@@ -95,13 +98,13 @@ class _Scorecard:
         game = np.repeat(np.arange(len(games.results)), np.diff(games.offsets))
         self.games += len(games.results)
         if (wanted := wanted & (records["flags"] & TEACHES_MOVE != 0)).any():
-            self._add_moves(records[wanted], game[wanted])
+            self._add_moves(records, np.flatnonzero(wanted), game[wanted])
         if (finished := wanted & (records["flags"] & TEACHES_RESULT != 0)).any():
             self._add_results(records[finished], game[finished])
 
-    def _add_moves(self, records: np.ndarray, game: np.ndarray) -> None:
-        parts = []
-        for part in self.pool.map(self._score_moves, in_batches(records)):
+    def _add_moves(self, plies: np.ndarray, rows: np.ndarray, game: np.ndarray) -> None:
+        records, parts = plies[rows], []
+        for part in self.pool.map(partial(self._score_moves, plies), in_batches(rows)):
             parts.append(part)
             if self.progress:
                 self.progress(len(part["top1"]))
@@ -109,8 +112,8 @@ class _Scorecard:
         hits, bands = scores["top1"], records["rating"] // BAND_WIDTH * BAND_WIDTH
         for name, figures in scores.items():
             self.policy[name].add(figures, game)
-        for name, plies in _LATE.items():
-            if (late := records["ply"] > plies).any():
+        for name, ply in _LATE.items():
+            if (late := records["ply"] > ply).any():
                 self.policy[name].add(hits[late], game[late])
         for band in np.unique(bands[records["rating"] > 0]).tolist():
             inside = (bands == band) & (records["rating"] > 0)
@@ -119,13 +122,14 @@ class _Scorecard:
             if late.any():
                 self.bands[band]["top1_after_ply_10"].add(hits[late], game[late])
 
-    def _score_moves(self, records: np.ndarray) -> Scores:
-        net = self.nets.policy
+    def _score_moves(self, plies: np.ndarray, rows: np.ndarray) -> Scores:
+        net, records = self.nets.policy, plies[rows]
         bare = policy_scores(net.graph, Board2Array(net.encoder.planes, history=False), records)
         scores = policy_scores(net.graph, net.encoder, records)
         if self.search or self.people.repertoire:
             scores["top1_policy_alone"] = scores["top1"]
-            scores |= _forecast_scores(self.people, records, self.search)
+            past = recorded_past(plies, rows) if self.search else None
+            scores |= _forecast_scores(self.people, records, self.search, past)
         return scores | {"top1_without_history": bare["top1"]}
 
     def _add_results(self, records: np.ndarray, game: np.ndarray) -> None:
@@ -162,14 +166,24 @@ class _Scorecard:
         }
 
 
-def hits_of(people: HumanModel, records: np.ndarray, search: bool = False) -> np.ndarray:
-    """1 for each record whose move `people` find likeliest, else 0: for paired comparisons."""
-    scores = joined(_forecast_scores(people, batch, search) for batch in in_batches(records))
+def recorded_past(plies: np.ndarray, rows: np.ndarray) -> Past:
+    """The earlier turns of the movers at `rows`, among the records of whole games."""
+    turns = earlier_turns(plies, rows, RECALLED_TURNS)
+    needed, places = np.unique(turns, return_inverse=True)
+    records, recalled = plies[needed], np.where(turns == NO_TURN, NO_TURN, places)
+    return Past(states_of(records), conditions_of(records), moves_of(records), recalled)
+
+
+def hits_of(people: HumanModel, records: np.ndarray) -> np.ndarray:
+    """1 for each record whose move `people` find likeliest without a search, else 0."""
+    scores = joined(_forecast_scores(people, batch, False) for batch in in_batches(records))
     return scores["top1"].astype(float)
 
 
-def _forecast_scores(people: HumanModel, records: np.ndarray, search: bool) -> Scores:
-    forecast = people.forecast(states_of(records), conditions_of(records), search)
+def _forecast_scores(
+    people: HumanModel, records: np.ndarray, search: bool, past: Past | None = None
+) -> Scores:
+    forecast = people.forecast(states_of(records), conditions_of(records), search, past)
     played = (forecast.moves == moves_of(records)[:, None]).argmax(1)
     return move_scores(np.log(forecast.probabilities + 1e-30), played)
 

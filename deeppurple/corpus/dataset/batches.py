@@ -57,6 +57,17 @@ def shuffled(
         waiting = np.concatenate([waiting, window(number)])
 
 
+def drawn_games(split: Split, flag: int, seed: int) -> Iterator[np.ndarray]:
+    """Endless games, balanced, each with some record that has `flag`. A chunk's edge cuts a few."""
+    balance, random = Balance(sample(split, flag, _BALANCE_SAMPLE)), np.random.default_rng(seed)
+    while True:
+        records = split.chunk(int(random.integers(split.chunks)))
+        games = np.split(records, np.flatnonzero(starts_game(records)[1:]) + 1)
+        game = games[random.integers(len(games))]
+        if balance.kept(game[game["flags"] & flag != 0][:1], random).any():
+            yield game
+
+
 def sample(split: Split, flag: int, size: int) -> np.ndarray:
     """Up to `size` records with `flag`, spread over many games; always the same ones."""
     order = np.random.default_rng(0).permutation(split.chunks)[:WINDOW]

@@ -73,6 +73,13 @@ def starts_game(records: np.ndarray) -> np.ndarray:
     return records["moves"] >> 16 == 0
 
 
+def earlier_turns(records: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    """(len(rows), count): the rows of each mover's turns before, the latest first, and then -1."""
+    firsts = np.append(0, np.flatnonzero(starts_game(records)))
+    turns = rows[:, None] - 2 * np.arange(1, count + 1)
+    return np.where(turns >= firsts[np.searchsorted(firsts, rows, "right") - 1, None], turns, -1)
+
+
 def wdl_of(records: np.ndarray) -> np.ndarray:
     win, loss = (records[field].astype(np.float32) / CERTAIN for field in ("win", "loss"))
     return np.stack([win, np.maximum(1 - win - loss, 0), loss], axis=1)

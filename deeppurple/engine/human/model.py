@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chess
 import numpy as np
 
+from deeppurple.engine.human.habits import Choices, Past, habits_of, past_of
 from deeppurple.engine.human.lookahead import Lookahead
 from deeppurple.engine.human.predictor import Predictor, features_of
 from deeppurple.engine.human.repertoire import repertoire_of, with_repertoire
@@ -63,8 +64,13 @@ class HumanModel:
         self, positions: Positions, conditions: Told, search: bool = True
     ) -> list[dict[chess.Move, float]]:
         """For each position, every legal move, likeliest first."""
-        forecasts = (self.forecast(*batch, search) for batch in _batches(positions, conditions))
-        return [by_move(*row) for one in forecasts for row in zip(*one[:2], strict=True)]
+        found: list[dict[chess.Move, float]] = []
+        for states, told in _batches(positions, conditions):
+            boards = positions[len(found) : len(found) + len(states)]
+            past = past_of(boards, told) if search and not isinstance(boards, np.ndarray) else None
+            moves, chances, _ = self.forecast(states, told, search, past)
+            found += map(by_move, moves, chances)
+        return found
 
     def wdl(self, positions: Positions, conditions: Told) -> np.ndarray:
         """(N, 3): the mover's chances to win, draw and lose, between such people."""
@@ -87,13 +93,16 @@ class HumanModel:
                 found[rows, column] = (priors * (legal == played[rows, None])).sum(1)
         return found
 
-    def forecast(self, states: np.ndarray, conditions: np.ndarray, search: bool) -> Forecast:
-        """One batch: (N, words) states under (N, 5) conditions."""
-        moves = legal_moves_of(states)
-        chances, scores = self.priors(states, moves, conditions), None
+    def forecast(
+        self, states: np.ndarray, conditions: np.ndarray, search: bool, past: Past | None = None
+    ) -> Forecast:
+        """One batch: (N, words) states under (N, 5) conditions. Only a search uses the `past`."""
+        now, scores = self.choices(states, conditions), None
+        _, moves, chances = now
         if search:
             scores = self.lookahead.scores(states, moves, chances, conditions)
-            chances = self.corrected(states, moves, chances, scores, conditions)
+            habits = self.habits(now, past)
+            chances = self.corrected(states, moves, chances, scores, conditions, habits)
         if self.repertoire:
             chances = with_repertoire(self.repertoire, states, moves, chances)
         return Forecast(moves, chances, scores)
@@ -101,7 +110,17 @@ class HumanModel:
     def priors(self, states: np.ndarray, moves: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         return _among(moves, self.nets.logits(states, moves, conditions))
 
-    def corrected(self, states: np.ndarray, moves: np.ndarray, *rest: np.ndarray) -> np.ndarray:
+    def choices(self, states: np.ndarray, conditions: np.ndarray) -> Choices:
+        moves = legal_moves_of(states)
+        return Choices(states, moves, self.priors(states, moves, conditions))
+
+    def habits(self, now: Choices, past: Past | None) -> np.ndarray | None:
+        if past is None or not len(past.played):
+            return None
+        then = self.choices(past.states, past.conditions)
+        return habits_of(now, then, past.played, past.recalled)
+
+    def corrected(self, states: np.ndarray, moves: np.ndarray, *rest: Any) -> np.ndarray:
         """The predictor's probabilities; the arguments are those of `features_of`."""
         return _among(moves, self.predictor.logits(features_of(states, moves, *rest)))
 

@@ -7,6 +7,7 @@ import chess
 import numpy as np
 
 from deeppurple.engine.human import manners
+from deeppurple.engine.human.habits import past_of
 from deeppurple.engine.human.lookahead import chances_of, filled
 from deeppurple.engine.human.model import Forecast, HumanModel, by_move
 from deeppurple.engine.levels import checked_rating
@@ -60,7 +61,8 @@ class RatedPlayer:
             lost = float(board.is_check())
             return Decision(None, {}, (0.0, 1 - lost, lost), {})
         wdl = tuple(self.people.wdl(state[None], conditions)[0].tolist())
-        forecast = self.people.forecast(state[None], conditions, search=not hurry)
+        past = None if hurry else past_of([board], conditions)
+        forecast = self.people.forecast(state[None], conditions, not hurry, past)
         allowed = np.isin(forecast.moves[0], [action_of(move) for move in only])
         allowed |= not allowed.any()
         moves, chances = forecast.moves[0, allowed], forecast.probabilities[0, allowed]
@@ -81,6 +83,8 @@ class RatedPlayer:
         """Load every net and kernel now, rather than on the clock. No random number is drawn."""
         board = chess.Board()
         board.push_uci("e2e4")
+        board.push_uci("e7e5")
+        self.people.probabilities([board], between(self.rating))
         self.accepts_draw(board, chess.WHITE)
         self.people.lookahead.best(state_of(board), np.empty(0, np.int64), 100)
 

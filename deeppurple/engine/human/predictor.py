@@ -1,4 +1,4 @@
-"""The predictor: a small net that corrects the policy by what a search finds.
+"""The predictor: a small net that corrects the policy by a search, and by the mover's habits.
 
 It sees each legal move as a row of features, and adds a logit to that move's log prior.
 """
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from deeppurple.engine.human.habits import HABITS
 from deeppurple.engine.human.lookahead import DEPTHS, UNSEARCHED, chances_of, filled
 from deeppurple.errors import ModelError
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES, condition_features
@@ -16,10 +17,10 @@ from deeppurple.inference.model import GRAPH, check_kind, load_graph, read_card
 from deeppurple.inference.nets import PREDICTOR
 from deeppurple.inference.nnue import LOGIT
 
-FEATURES_VERSION = 1  # The card's encoder version.
+FEATURES_VERSION = 2  # The card's encoder version.
 LOG_PRIOR, PRIOR = 0, 1  # Where the net finds them among the features.
 LOG_PRIOR_SCALE = 4.0
-FEATURE_COUNT = 5 + 4 * len(DEPTHS) + 5 + MOVE_FACTS + len(CONDITION_PLANES)
+FEATURE_COUNT = 5 + 4 * len(DEPTHS) + 5 + MOVE_FACTS + len(CONDITION_PLANES) + HABITS
 _RAREST = 1e-7
 _MATE = 20_000
 
@@ -30,6 +31,7 @@ def features_of(
     priors: np.ndarray,
     scores: np.ndarray,
     conditions: np.ndarray,
+    habits: np.ndarray | None = None,
 ) -> np.ndarray:
     """(N, K, FEATURE_COUNT), for (N, K) `moves`, their `priors` and their Lookahead `scores`."""
     parts = [
@@ -37,6 +39,7 @@ def features_of(
         _search_features(priors, scores),
         move_facts(states, moves),
         np.repeat(condition_features(conditions)[:, None], moves.shape[1], axis=1),
+        np.zeros((*moves.shape, HABITS)) if habits is None else habits,
     ]
     return np.concatenate(parts, axis=2, dtype=np.float32) * (moves != NO_MOVE)[..., None]
 

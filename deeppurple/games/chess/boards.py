@@ -93,7 +93,25 @@ def position_of(board: chess.Board) -> Position:
 def state_of(board: chess.Board, repetitions: bool = True) -> np.ndarray:
     """The board's state, with as much of its move stack as matters."""
     wanted = max(HISTORY_MOVES, min(board.halfmove_clock, FIFTY_MOVES) if repetitions else 0)
-    earlier = board.copy(stack=wanted) if board.move_stack else board
+    state, moves = _unwound(board, wanted)
+    if len(moves):
+        _replay(state, moves)
+    return state
+
+
+def recent_plies(board: chess.Board, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The state before each of the board's last moves, and those moves."""
+    state, moves = _unwound(board, most)
+    states = np.empty((len(moves), STATE_SIZE), np.int64)
+    for ply in range(len(moves)):
+        states[ply] = state
+        _replay(state, moves[ply : ply + 1])
+    return states, moves
+
+
+def _unwound(board: chess.Board, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """An earlier state, and the moves since. It goes no further back than a null move."""
+    earlier = board.copy(stack=most) if board.move_stack else board
     moves = []
     while earlier.move_stack and earlier.peek():
         move = earlier.pop()
@@ -102,9 +120,7 @@ def state_of(board: chess.Board, repetitions: bool = True) -> np.ndarray:
         moves.append(action_of(earlier.parse_uci(move.uci())))  # Turns e1h1 into e1g1.
     state = np.zeros(STATE_SIZE, np.int64)
     state[:POSITION_SIZE] = position_of(earlier)
-    if moves:
-        _replay(state, np.array(moves[::-1]))
-    return state
+    return state, np.array(moves[::-1], np.int64)
 
 
 @kernel

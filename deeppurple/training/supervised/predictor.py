@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deeppurple.corpus.dataset.batches import shuffled
+from deeppurple.corpus.dataset.batches import drawn_games
 from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples, with_unknowns
 from deeppurple.corpus.dataset.records import TEACHES_MOVE
@@ -26,7 +26,7 @@ from deeppurple.training.supervised.keras_run import KerasRun
 from deeppurple.training.supervised.predictor_net import predictor_net
 from deeppurple.training.supervised.searched import SEARCHED, predictor_examples, searched
 
-_BLOCK = 256  # Positions searched at a time.
+_FORGET_HABITS = 0.1  # The share of examples that have none, so that a bare FEN is understood.
 _REPLAYS = 3  # How often a position is learnt from, on average: searching it is far dearer.
 _MOST_VALIDATED = 4096
 
@@ -42,7 +42,8 @@ class PredictorTask:
         return predictor_net(self.trunk)
 
     def examples(self, rows: np.ndarray, random: np.random.Generator | None = None) -> Examples:
-        return predictor_examples(rows)
+        forget = random.random(len(rows)) < _FORGET_HABITS if random else False
+        return predictor_examples(rows, forget)
 
 
 class PredictorRun(KerasRun):
@@ -54,30 +55,32 @@ class PredictorRun(KerasRun):
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         size = min(_MOST_VALIDATED, split.counts[TEACHES_MOVE] // 8)
-        rows = np.concatenate(list(itertools.islice(self._blocks(split), 1 + size // _BLOCK)))
+        games, rows = self._games(split), np.empty(0, SEARCHED)
+        while len(rows) <= size:
+            rows = np.append(rows, next(games))
         return rows, rows
 
     def records(self) -> Iterator[np.ndarray]:
         """Batches from a replay buffer of all the positions searched so far."""
-        blocks, size = self._blocks(self.train_split), self.plan.preset.batch_size
+        games, size = self._games(self.train_split), self.plan.preset.batch_size
         random = np.random.default_rng([self.plan.seed, self.tally.step])
         buffer, filled = np.empty(0, SEARCHED), 0
         for step in itertools.count(self.tally.step + 1):
             while filled * _REPLAYS < step * size:
-                block = next(blocks)
-                if filled + len(block) > len(buffer):
-                    buffer = np.resize(buffer, 2 * (filled + len(block)))
-                buffer[filled : filled + len(block)] = block
-                filled += len(block)
+                game = next(games)
+                if filled + len(game) > len(buffer):
+                    buffer = np.resize(buffer, 2 * (filled + len(game)))
+                buffer[filled : filled + len(game)] = game
+                filled += len(game)
             # Later positions are drawn more often, to make up for the steps that they missed.
             yield buffer[(filled * random.power(3, size)).astype(int)]
 
-    def _blocks(self, split: Split) -> Iterator[np.ndarray]:
-        # Another seed than the policy's, which has just seen the start of its own stream.
+    def _games(self, split: Split) -> Iterator[np.ndarray]:
+        """Whole games, since a move's habits come from the turns before it."""
         seed = self.plan.seed + 1
         random = np.random.default_rng(seed)
-        for records in shuffled(split, TEACHES_MOVE, _BLOCK, seed, balanced=True):
-            yield searched(self._people, with_unknowns(records, random), self.out / "searched")
+        for game in drawn_games(split, TEACHES_MOVE, seed):
+            yield searched(self._people, with_unknowns(game, random), self.out / "searched")
 
     def metrics(self, graph: Graph) -> Card:
         scores: dict[str, list[np.ndarray]] = {}

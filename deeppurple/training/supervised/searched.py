@@ -13,9 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from deeppurple.corpus.dataset.examples import Examples, conditions_of
-from deeppurple.corpus.dataset.records import RECORD, moves_of, states_of
+from deeppurple.corpus.dataset.records import (
+    RECORD,
+    TEACHES_MOVE,
+    earlier_turns,
+    moves_of,
+    states_of,
+)
+from deeppurple.engine.human.habits import HABITS, RECALLED_TURNS, Choices, habits_of
 from deeppurple.engine.human.lookahead import DEPTHS, UNSEARCHED
-from deeppurple.engine.human.model import HumanModel, legal_moves_of
+from deeppurple.engine.human.model import HumanModel
 from deeppurple.engine.human.predictor import features_of
 from deeppurple.files import atomic
 from deeppurple.games.chess.squares import NO_MOVE
@@ -28,27 +35,29 @@ SEARCHED = np.dtype(
         ("moves", "<i2", _WIDEST),
         ("priors", "<f4", _WIDEST),
         ("scores", "<i2", (_WIDEST, len(DEPTHS))),
+        ("habits", "<f2", (_WIDEST, HABITS)),
     ]
 )
 
 
-def searched(people: HumanModel, records: np.ndarray, folder: Path) -> np.ndarray:
-    """SEARCHED rows for those `records` in which there is a choice to predict."""
-    moves = legal_moves_of(states_of(records))
-    counts = (moves != NO_MOVE).sum(1)
-    usable = (counts > 1) & (counts <= _WIDEST)
-    records, moves = records[usable], moves[usable, :_WIDEST]
-    rows, width = np.zeros(len(records), SEARCHED), moves.shape[1]
-    if len(rows):
-        states, conditions = states_of(records), conditions_of(records)
-        priors = people.priors(states, moves, conditions)
-        asked = people.lookahead.identity.encode() + states.tobytes() + conditions.tobytes()
-        name = hashlib.sha256(asked).hexdigest()
-        path = folder / f"v{_FORMAT}-{name[:24]}.npz"
-        scores = _kept(path, lambda: people.lookahead.scores(states, moves, priors, conditions))
-        rows["record"], rows["scores"] = records, UNSEARCHED
-        for field, found in (("moves", moves), ("priors", priors), ("scores", scores)):
-            rows[field][:, :width] = found
+def searched(people: HumanModel, game: np.ndarray, folder: Path) -> np.ndarray:
+    """SEARCHED rows for those records of a `game` in which there is a choice to learn."""
+    every = people.choices(states_of(game), conditions_of(game))
+    counts = (every.moves != NO_MOVE).sum(1)
+    (usable,) = np.nonzero((game["flags"] & TEACHES_MOVE != 0) & (counts > 1) & (counts <= _WIDEST))
+    rows = np.zeros(len(usable), SEARCHED)
+    if not len(rows):
+        return rows
+    now = Choices(*(np.ascontiguousarray(one[usable, :_WIDEST]) for one in every))
+    conditions = conditions_of(game[usable])
+    asked = people.lookahead.identity.encode() + now.states.tobytes() + conditions.tobytes()
+    path = folder / f"v{_FORMAT}-{hashlib.sha256(asked).hexdigest()[:24]}.npz"
+    scores = _kept(path, lambda: people.lookahead.scores(*now, conditions))
+    habits = habits_of(now, every, moves_of(game), earlier_turns(game, usable, RECALLED_TURNS))
+    rows["record"], rows["scores"] = game[usable], UNSEARCHED
+    found = {"moves": now.moves, "priors": now.priors, "scores": scores, "habits": habits}
+    for field, one in found.items():
+        rows[field][:, : one.shape[1]] = one
     return rows
 
 
@@ -64,13 +73,18 @@ def _kept(path: Path, search: Callable[[], np.ndarray]) -> np.ndarray:
     return scores
 
 
-def predictor_examples(rows: np.ndarray) -> Examples:
-    """Features go by the name of `planes`, as every net's input does."""
+def predictor_examples(rows: np.ndarray, forget: np.ndarray | bool = False) -> Examples:
+    """Features go by the name of `planes`, as every net's input does.
+
+    Rows where `forget` is true lose their habits, as a bare FEN does.
+    """
     records, width = np.ascontiguousarray(rows["record"]), (rows["moves"] != NO_MOVE).sum(1).max()
     moves, priors, scores = (rows[field][:, :width] for field in ("moves", "priors", "scores"))
-    moves = moves.astype(np.int64)
+    moves, habits = moves.astype(np.int64), rows["habits"][:, :width].astype(np.float32)
+    habits[forget] = 0
+    states, conditions = states_of(records), conditions_of(records)
     return {
-        "planes": features_of(states_of(records), moves, priors, scores, conditions_of(records)),
+        "planes": features_of(states, moves, priors, scores, conditions, habits),
         "actions": np.indices(moves.shape, np.int32)[1],
         "legal": moves != NO_MOVE,
         "policy": (moves == moves_of(records)[:, None]).astype(np.float32),

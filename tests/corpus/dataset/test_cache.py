@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from deeppurple import Board2Array, DataError, preprocess
-from deeppurple.corpus.dataset.batches import sample, shuffled
+from deeppurple.corpus.dataset.batches import drawn_games, sample, shuffled
 from deeppurple.corpus.dataset.cache import CACHE_NAME, open_cache
 from deeppurple.corpus.dataset.examples import policy_examples, value_examples
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT, starts_game
@@ -79,6 +79,16 @@ def test_an_epoch_shows_every_position_once_in_a_new_order(shards):
     assert Counter(one.tobytes() for one in epoch) == Counter(one.tobytes() for one in stored)
     assert epoch.tobytes() != stored.tobytes()
     assert resumed.tobytes() == stream[len(stored) :][:100].tobytes() != epoch[:100].tobytes()
+
+
+def test_drawn_games_are_single_games_in_order_and_all_come_up(shards):
+    with open_cache(shards) as splits:
+        train = splits["train"]
+        stored = np.concatenate([train.chunk(index) for index in range(train.chunks)])
+        games = list(itertools.islice(drawn_games(train, TEACHES_MOVE, 0), 2000))
+    assert not any(starts_game(game)[1:].any() for game in games)
+    assert all((np.diff(game["ply"]) == 1).all() for game in games)
+    assert {one.tobytes() for one in np.concatenate(games)} == {one.tobytes() for one in stored}
 
 
 def test_the_cache_is_built_once_and_again_when_the_shards_change(shards):

@@ -13,17 +13,10 @@ from deeppurple.games.chess.boards import state_of
 from deeppurple.games.chess.facts import OVER_THE_BOARD
 from deeppurple.games.chess.features.conditions import Conditions, between
 from deeppurple.places import SHIPPED_MODELS
-from tests.support import boards_along, random_game
+from tests.support import board_after, boards_along, random_game
 
 BOARDS = list(boards_along(random_game(5, 90)))[::10]
 MATED = chess.Board("R5k1/5ppp/8/8/8/8/8/K7 b - - 0 1")
-
-
-def after(moves):
-    board = chess.Board()
-    for move in moves.split():
-        board.push_san(move)
-    return board
 
 
 def test_the_docstring_runs():
@@ -72,7 +65,7 @@ def test_likelihoods_are_the_policys_shares_of_the_moves_played(people):
 
 def test_stronger_people_play_the_sicilian_more_and_the_wayward_queen_less(people):
     def share(moves, reply, rating):
-        board = after(moves)
+        board = board_after(moves)
         return people.probabilities([board], between(rating))[0][board.parse_san(reply)]
 
     assert share("e4", "c5", 2200) > 2 * share("e4", "c5", 900)
