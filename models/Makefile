@@ -70,10 +70,10 @@ $(OUT)/mixed/manifest.json:
 
 # These two start from the shipped accurate nets.
 $(OUT)/human/policy/card.json: $(OUT)/mixed/manifest.json
-	deeppurple fit policy --from accurate --planes rated --rate 0.0015 $(call budget,0.33)
+	deeppurple fit policy --from accurate --planes rated --rate 0.0015 $(call budget,0.49)
 
 $(OUT)/human/value/card.json: $(OUT)/mixed/manifest.json
-	deeppurple fit value --from accurate --planes rated --rate 0.002 $(call budget,0.015)
+	deeppurple fit value --from accurate --planes rated --rate 0.002 $(call budget,0.12)
 
 $(OUT)/human/tactician/card.json: $(SHARDS)
 	deeppurple fit tactician $(call budget,6.2)
