@@ -48,14 +48,15 @@ def searched(people: HumanModel, game: np.ndarray, folder: Path) -> np.ndarray:
     rows = np.zeros(len(usable), SEARCHED)
     if not len(rows):
         return rows
-    now = Choices(*(np.ascontiguousarray(one[usable, :_WIDEST]) for one in every))
+    moves, priors = (np.ascontiguousarray(one[usable, :_WIDEST]) for one in every[1:])
+    now = Choices(every.states[usable], moves, priors)
     conditions = conditions_of(game[usable])
     asked = people.lookahead.identity.encode() + now.states.tobytes() + conditions.tobytes()
     path = folder / f"v{_FORMAT}-{hashlib.sha256(asked).hexdigest()[:24]}.npz"
     scores = _kept(path, lambda: people.lookahead.scores(*now, conditions))
     habits = habits_of(now, every, moves_of(game), earlier_turns(game, usable, RECALLED_TURNS))
     rows["record"], rows["scores"] = game[usable], UNSEARCHED
-    found = {"moves": now.moves, "priors": now.priors, "scores": scores, "habits": habits}
+    found = {"moves": moves, "priors": priors, "scores": scores, "habits": habits}
     for field, one in found.items():
         rows[field][:, : one.shape[1]] = one
     return rows
