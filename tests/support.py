@@ -57,8 +57,8 @@ def random_game(seed, plies=200, fen=chess.STARTING_FEN):
     return board
 
 
-def board_after(moves):
-    board = chess.Board()
+def board_after(moves, fen=chess.STARTING_FEN):
+    board = chess.Board(fen)
     for move in moves.split():
         board.push_san(move)
     return board

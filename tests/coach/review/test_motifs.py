@@ -2,12 +2,11 @@ import chess
 import pytest
 
 from deeppurple.coach.review.motifs import material_gain, motifs
+from tests.support import board_after
 
 
 def position(fen, line, before=""):
-    board = chess.Board(fen)
-    for san in before.split():
-        board.push_san(san)
+    board = board_after(before, fen)
     end = board.copy()
     return board, [end.push_san(san) for san in line.split()]
 

@@ -1,7 +1,6 @@
 import itertools
 from collections import Counter
 
-import chess
 import h5py
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from deeppurple.corpus.dataset.cache import CACHE_NAME, open_cache
 from deeppurple.corpus.dataset.examples import policy_examples, value_examples
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT, starts_game
 from tests.pgn_support import pgn, seeded
-from tests.support import boards_along, random_game
+from tests.support import board_after, boards_along, random_game
 
 RESULTS = ("1-0", "0-1", "1/2-1/2", "*")
 GAMES = [random_game(seed, 120) for seed in range(48)]
@@ -59,9 +58,7 @@ def test_records_give_back_the_planes_moves_and_results_of_their_games(shards):
 
 
 def test_swings_are_the_material_that_the_mover_goes_on_to_gain(tmp_path):
-    board = chess.Board()
-    for move in ("e4", "d5", "exd5", "Qxd5", "Nc3", "Qd4", "Nf3", "a6", "Nxd4"):
-        board.push_san(move)
+    board = board_after("e4 d5 exd5 Qxd5 Nc3 Qd4 Nf3 a6 Nxd4")
     for split in ("train", "valid"):
         write_shard(tmp_path / f"{split}-00000.txt", [board])
     with open_cache(tmp_path) as splits:

@@ -10,15 +10,9 @@ from deeppurple.engine.human import manners
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.engine.levels import FULL, LEVELS, level_at
 from deeppurple.games.chess.outcome import outcome_of
+from tests.support import board_after
 
 ROOK_DOWN_TWICE = "6k1/8/8/8/8/8/5PPP/RR1Q2K1 b - - 0 40"
-
-
-def shuffled(fen, moves):
-    board = chess.Board(fen)
-    for move in moves.split():
-        board.push_san(move)
-    return board
 
 
 def test_it_opens_as_often_as_people_do(people):
@@ -41,9 +35,9 @@ def test_the_weakest_player_mates_a_bare_king(people, piece):
 def test_it_resigns_only_what_has_been_lost_for_a_while(people):
     player = RatedPlayer(people, 2000)
     assert not player.resigns(chess.Board(ROOK_DOWN_TWICE))
-    assert player.resigns(shuffled(ROOK_DOWN_TWICE, "Kg7 h3 Kf6 g3 Kg7 h4"))
-    assert not player.resigns(shuffled(ROOK_DOWN_TWICE, "Kg7 h3 Kf6 g3 Kg7 h4 Kf6"))
-    assert not player.resigns(shuffled(chess.STARTING_FEN, "e4 e5 Nf3 Nc6 Bb5 a6 Ba4"))
+    assert player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4", ROOK_DOWN_TWICE))
+    assert not player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4 Kf6", ROOK_DOWN_TWICE))
+    assert not player.resigns(board_after("e4 e5 Nf3 Nc6 Bb5 a6 Ba4"))
 
 
 @pytest.mark.parametrize(
