@@ -16,7 +16,7 @@ from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.features.conditions import Conditions
 from deeppurple.games.chess.game import Chess
 from deeppurple.games.chess.squares import NO_MOVE
-from deeppurple.games.chess.state import STATE_SIZE, whole_states
+from deeppurple.games.chess.state import HISTORY, STATE_SIZE, whole_states
 from deeppurple.games.interface import step
 from deeppurple.inference.model import softmax
 from deeppurple.inference.nets import HUMAN, PREDICTOR, Net, Nets, holds_a_net, load_nets
@@ -26,6 +26,7 @@ from deeppurple.places import SHIPPED_MODELS
 Positions = Sequence[chess.Board] | np.ndarray  # Boards, or (N, words) states.
 Told = Conditions | Sequence[Conditions] | np.ndarray  # One for all, or one for each position.
 _BATCH = 128
+_REMEMBERED_TURNS = 1024
 _NEVER = -1e9
 
 
@@ -49,6 +50,8 @@ class HumanModel:
     def __init__(self, model: str | Path | Nets = HUMAN) -> None:
         self.nets = model if isinstance(model, Nets) else load_nets(model, fallback=HUMAN)
         self.repertoire = repertoire_of(self.nets.policy)
+        # In a game, each turn is recalled for eight more.
+        self._priors_then = functools.lru_cache(_REMEMBERED_TURNS)(self._priors_at)
 
     @functools.cached_property
     def lookahead(self) -> Lookahead:
@@ -117,8 +120,15 @@ class HumanModel:
     def habits(self, now: Choices, past: Past | None) -> np.ndarray | None:
         if past is None or not len(past.played):
             return None
-        then = self.choices(past.states, past.conditions)
-        return habits_of(now, then, past.played, past.recalled)
+        moves = legal_moves_of(past.states)
+        priors = np.zeros(moves.shape, np.float32)
+        for row, state, told in zip(priors, past.states, past.conditions, strict=True):
+            found = self._priors_then(tuple(state[: HISTORY + 1]), tuple(told))
+            row[: len(found)] = found
+        return habits_of(now, Choices(past.states, moves, priors), past.played, past.recalled)
+
+    def _priors_at(self, state: tuple[int, ...], told: tuple[int, ...]) -> np.ndarray:
+        return self.choices(np.array([state]), np.array([told])).priors[0]
 
     def corrected(self, states: np.ndarray, moves: np.ndarray, *rest: Any) -> np.ndarray:
         """The predictor's probabilities; the arguments are those of `features_of`."""

@@ -117,7 +117,9 @@ def _unwound(board: chess.Board, most: int) -> tuple[np.ndarray, np.ndarray]:
         move = earlier.pop()
         if not earlier.is_legal(move):
             raise RulesError(f"illegal move {move.uci()} in the history of {board.fen()!r}")
-        moves.append(action_of(earlier.parse_uci(move.uci())))  # Turns e1h1 into e1g1.
+        if earlier.is_castling(move):
+            move = earlier.parse_uci(move.uci())  # Turns e1h1 into e1g1.
+        moves.append(action_of(move))
     state = np.zeros(STATE_SIZE, np.int64)
     state[:POSITION_SIZE] = position_of(earlier)
     return state, np.array(moves[::-1], np.int64)

@@ -6,6 +6,9 @@ import numpy as np
 
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES, UNIT, ZERO
 from deeppurple.training.core.backend import keras
+from deeppurple.training.core.presets import HEAD_WIDTH
+
+_BIAS_GAIN = 10.0  # A bias must grow to several units, and Adam moves a weight by the rate at most.
 
 ops = keras.ops
 _registered = keras.saving.register_keras_serializable(package="deeppurple")
@@ -49,11 +52,10 @@ class BoardWide(keras.layers.Layer):
 
     def build(self, shape: tuple[int, ...]) -> None:
         _, self.side, _, self.channels = shape
-        span = 2 * self.side - 1
-        ranks, files = np.divmod(np.arange(self.side**2), self.side)
-        self.steps = span * (ranks[:, None] - ranks) + files[:, None] - files + span**2 // 2
+        self.steps = _steps(self.side)
         spread = keras.initializers.RandomNormal(stddev=0.5 / self.side)
-        self.taps = self.add_weight(name="taps", shape=(span**2, self.channels), initializer=spread)
+        shape = (self.steps.max() + 1, self.channels)
+        self.taps = self.add_weight(name="taps", shape=shape, initializer=spread)
 
     def call(self, features: Any) -> Any:
         matrices = ops.transpose(ops.take(self.taps, self.steps, axis=0), (2, 0, 1))
@@ -61,3 +63,32 @@ class BoardWide(keras.layers.Layer):
         by_channel = ops.reshape(ops.transpose(squares), (self.channels, -1, self.side**2))
         mixed = ops.reshape(ops.matmul(by_channel, matrices), (self.channels, -1))
         return ops.reshape(ops.transpose(mixed), (-1, self.side, self.side, self.channels))
+
+
+@_registered
+class Attention(keras.layers.Layer):
+    """Multi-head attention among squares, given their queries, keys and values.
+
+    Each head adds a learned bias for the step between two squares, such as a knight's move.
+    """
+
+    def build(self, shapes: list[tuple[int, ...]]) -> None:
+        _, self.side, _, self.channels = shapes[0]
+        self.heads, self.steps = self.channels // HEAD_WIDTH, _steps(self.side)
+        shape = (self.heads, self.steps.max() + 1)
+        self.biases = self.add_weight(name="biases", shape=shape, initializer="zeros")
+
+    def call(self, inputs: list[Any]) -> Any:
+        split = (-1, self.side**2, self.heads, HEAD_WIDTH)
+        queries, keys, values = (ops.swapaxes(ops.reshape(one, split), 1, 2) for one in inputs)
+        scores = ops.matmul(queries, ops.swapaxes(keys, 2, 3))
+        weights = ops.softmax(scores + _BIAS_GAIN * ops.take(self.biases, self.steps, axis=1))
+        heard = ops.swapaxes(ops.matmul(weights, values), 1, 2)
+        return ops.reshape(heard, (-1, self.side, self.side, self.channels))
+
+
+def _steps(side: int) -> np.ndarray:
+    """(side², side²): a number for each step from one square to another."""
+    span = 2 * side - 1
+    ranks, files = np.divmod(np.arange(side**2), side)
+    return span * (ranks[:, None] - ranks) + files[:, None] - files + span**2 // 2

@@ -8,7 +8,13 @@ from deeppurple.corpus.dataset.records import MATERIAL_TARGET_PLIES
 from deeppurple.games.chess.features.board2array import ENCODINGS, RATED
 from deeppurple.games.chess.squares import POLICY_SIZE
 from deeppurple.training.core.backend import keras
-from deeppurple.training.core.layers import BoardWide, Embedding, SplitConditions, ToFloat
+from deeppurple.training.core.layers import (
+    Attention,
+    BoardWide,
+    Embedding,
+    SplitConditions,
+    ToFloat,
+)
 from deeppurple.training.core.presets import Trunk
 
 layers = keras.layers
@@ -64,6 +70,8 @@ def trunk_of(planes: Tensor, trunk: Trunk, context: Tensor | None = None) -> Ten
     for index in range(trunk.depth):
         if trunk.board_wide and index % 2:
             features = _shifted(_board_wide_block(features, index), context, f"shift{index}")
+        elif trunk.attention and index and not index % 2:
+            features = _shifted(_attention_block(features, index), context, f"shift{index}")
         features = _local_block(features, index)
     return features
 
@@ -81,6 +89,18 @@ def _board_wide_block(features: Tensor, index: int) -> Tensor:
     reduced = convolution(features, width // 2, 1, f"block{index}_send", activation="relu")
     mixed = BoardWide(name=f"wide{index}")(reduced)
     change = convolution(mixed, width, 1, f"block{index}_hear", kernel_initializer="zeros")
+    return layers.Add()([features, change])
+
+
+def _attention_block(features: Tensor, index: int) -> Tensor:
+    """Which squares a square hears depends on what stands there, as a convolution's cannot."""
+    width = features.shape[-1]
+    parts = [
+        convolution(features, width, 1, f"block{index}_{part}", use_bias=False)
+        for part in ("queries", "keys", "values")
+    ]
+    heard = Attention(name=f"attention{index}")(parts)
+    change = convolution(heard, width, 1, f"block{index}_hear", kernel_initializer="zeros")
     return layers.Add()([features, change])
 
 

@@ -17,6 +17,7 @@ from deeppurple.places import SHARDS
 from deeppurple.training.core.presets import (
     DEFAULT_EPOCHS,
     DEFAULT_MINUTES,
+    HEAD_WIDTH,
     PRESETS,
     SIZES,
     Optimiser,
@@ -104,20 +105,8 @@ def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = Fals
         preset = dataclasses.replace(preset, planes=options.planes)
     rate = preset.optimiser.rate
     if options.start_from:
-        if options.preset or options.planes == "paper":
-            raise TrainingError(
-                "--from takes the net's shape from its model: drop --preset, --planes"
-            )
-        folder, card = parent_of(kind, options.start_from)
-        try:
-            preset, earlier = preset_from_json(card["net"]), list(card["training"])
-        except (KeyError, TypeError) as cause:
-            raise ModelError(f"{folder / CARD}: does not describe its net: {cause}") from cause
+        preset, earlier = _inherited(kind, options.start_from, options, preset.trunk)
         rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
-        if options.planes and preset.planes == "paper":
-            raise TrainingError(f"{folder}: a net on the paper's planes cannot change them")
-        if preset.architecture and options.planes not in (None, preset.planes):
-            raise TrainingError(f"{folder}: a net of your own cannot change its planes")
     if preset.planes in ("rich", RATED) and (options.planes or (rated and not preset.trunk.plain)):
         preset = dataclasses.replace(preset, planes=options.planes or RATED)
     taught = "policy" if kind == PREDICTOR else kind
@@ -136,12 +125,40 @@ def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = Fals
     )
 
 
+def _inherited(
+    kind: str, start_from: str | Path, options: FitOptions, asked: Trunk
+) -> tuple[Preset, list[dict[str, Any]]]:
+    """The parent's preset, grown into the `asked` trunk if --preset is given, and its stages."""
+    if options.planes == "paper":
+        raise TrainingError("--from takes the net's planes from its model: drop --planes")
+    folder, card = parent_of(kind, start_from)
+    try:
+        preset, earlier = preset_from_json(card["net"]), list(card["training"])
+    except (KeyError, TypeError) as cause:
+        raise ModelError(f"{folder / CARD}: does not describe its net: {cause}") from cause
+    if options.planes and preset.planes == "paper":
+        raise TrainingError(f"{folder}: a net on the paper's planes cannot change them")
+    if preset.architecture and options.planes not in (None, preset.planes):
+        raise TrainingError(f"{folder}: a net of your own cannot change its planes")
+    if not options.preset:
+        return preset, earlier
+    is_ours = isinstance(options.preset, str) and not preset.architecture
+    if not (is_ours and asked.holds(preset.trunk)):
+        raise TrainingError(
+            f"{folder}: a net can only grow into a preset that is as wide, and has all its "
+            "layers: drop --preset"
+        )
+    return dataclasses.replace(preset, trunk=asked), earlier
+
+
 def _resized(kind: str, preset: Preset, options: FitOptions) -> Preset:
     given = {"width": options.width, "depth": options.depth}
     shape: dict[str, Any] = {name: one for name, one in given.items() if one is not None}
     if shape and (options.start_from or preset.architecture):
         raise TrainingError("the net has its shape already: drop --width and --depth")
     trunk = dataclasses.replace(preset.trunk, **shape)
+    if trunk.attention and trunk.width % HEAD_WIDTH:
+        raise TrainingError(f"with attention, --width must be a multiple of {HEAD_WIDTH}")
     if kind == TACTICIAN and (trunk.depth or trunk.width not in WIDTHS):
         widths = ", ".join(map(str, WIDTHS))
         raise TrainingError(f"a {TACTICIAN} takes no --depth, and its --width is one of {widths}")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+HEAD_WIDTH = 16  # Channels in one head of attention.
+
 
 @dataclass(frozen=True)
 class Optimiser:
@@ -16,6 +18,17 @@ class Trunk:
     depth: int  # Residual blocks; for a plain net, layers.
     board_wide: bool = False  # Whether every second block first mixes the whole board.
     plain: bool = False
+    attention: bool = False  # Whether every second block from the third starts with attention.
+
+    def holds(self, other: "Trunk") -> bool:
+        """Whether this has all the layers of `other`. New ones start by changing nothing."""
+        return (
+            not (self.plain or other.plain)
+            and self.width == other.width
+            and self.depth >= other.depth
+            and self.board_wide >= other.board_wide
+            and self.attention >= other.attention
+        )
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ PRESETS = {  # The first of each kind is its default.
         "residual": Preset(Trunk(48, 4, board_wide=True)),
         "small": Preset(Trunk(32, 3)),
         "large": Preset(Trunk(64, 6, board_wide=True), batch_size=384),
+        "attention": Preset(Trunk(64, 7, board_wide=True, attention=True), batch_size=384),
         **_PAPER,
     },
     "value": {

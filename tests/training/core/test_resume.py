@@ -145,6 +145,10 @@ def test_sizes_replace_the_presets():
         ("tactician", {"depth": 1}, "no --depth"),
         ("policy", {"preset": "sparse"}, "no policy preset"),
         ("policy", {"width": 64, "start_from": "fast"}, "drop --width"),
+        ("policy", {"preset": "small", "start_from": "accurate"}, "can only grow"),
+        ("policy", {"preset": "large", "start_from": "fast"}, "can only grow"),
+        ("tactician", {"preset": "large", "start_from": "fast"}, "can only grow"),
+        ("policy", {"preset": "attention", "width": 24}, "multiple of 16"),
         ("policy", {"batch_size": 0}, "from 1 to"),
     ],
 )

@@ -63,6 +63,16 @@ def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, shards):
     )
 
 
+def test_a_net_that_has_grown_starts_by_playing_as_before(shards, tmp_path):
+    flags = {"start_from": "accurate", "preset": "attention", "planes": "rich", "batch_size": 8}
+    card = fit("policy", data=shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
+    old, grown = load_nets("accurate").policy, Net(tmp_path, "policy")
+    assert card["parameters"] > old.card["parameters"]
+    planes = old.encoder.batch([chess.Board(), chess.Board().mirror()])
+    before, after = (load_net(one.folder, one.card)(planes)["policy"] for one in (old, grown))
+    assert after.numpy() == pytest.approx(before.numpy(), abs=1e-3)
+
+
 def test_a_teacher_softens_the_targets(shards):
     task = tasks.PolicyTask(PRESETS["policy"]["paper3"], load_nets("accurate").policy)
     with open_cache(shards) as splits:
