@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
@@ -27,29 +27,46 @@ _PACKAGE = Path(__file__).parent
 _OUR_IMPORT = re.compile(rb"^from deeppurple((?:\.\w+)*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
+class _LinkedOnly(codegen.JITCodeLibrary):
+    """A helper's code, left for the kernels that link it to optimise. Numba would also make
+    machine code of the helper itself, and of all that it calls, which nothing ever runs."""
+
+    def _optimize_final_module(self) -> None:
+        defined = [one for one in self._final_module.functions if not one.is_declaration]
+        for function in defined:
+            if function.linkage.name == "external":
+                function.linkage = "linkonce_odr"  # As numba marks them for linking.
+        self._shared_module = self._final_module.clone()
+        for function in defined:
+            function.linkage = "available_externally"  # LLVM emits no code for these.
+
+
+class _HelperCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+_HELPER: dict[str, Any] = {**_OPTIONS, "pipeline_class": _HelperCompiler}
+
+
 def helper(function: Function) -> Function:
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_HELPER)(function))
 
 
 def inlined(function: Function) -> Function:
     """A helper so hot that passing it a position would cost as much as its work."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
-
-
-def pasted(function: Function) -> Function:
-    """A helper that is copied into its callers before they are compiled. A plain one is compiled
-    with all that it calls, so each one between a kernel and the search costs seconds."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_HELPER)(function))
 
 
 def summing(function: Function) -> Function:
     """A helper that may add its floats in any order, and so many at a time."""
-    return cast(Function, register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)(function))
+    return cast(Function, register_jitable(fastmath={"reassoc", "contract"}, **_HELPER)(function))
 
 
 def recursive(function: Function) -> Function:
     """A helper that calls itself."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    options: dict[str, Any] = {**_HELPER, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -1,5 +1,6 @@
 """Compiling the alpha-beta search on a second core, while this process compiles MCTS."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,8 +21,15 @@ def compiling_alphabeta(nnue: Nnue | None) -> Iterator[None]:
     import loky
 
     with loky.ProcessPoolExecutor(1) as pool:
-        pool.submit(bench, nnue, 1)
+        pool.submit(_compile, nnue)
         yield
+
+
+def _compile(nnue: Nnue) -> None:
+    """Numba makes millions of objects, which are slow to collect, even as the process exits."""
+    gc.disable()
+    bench(nnue, 1)
+    gc.freeze()
 
 
 def _is_cached(kernel: Any) -> bool:

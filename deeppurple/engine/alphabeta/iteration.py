@@ -12,7 +12,7 @@ from deeppurple.engine.alphabeta.thread_data import MATE, MATE_BOUND, RootMove, 
 from deeppurple.games.chess.moves import play
 from deeppurple.games.chess.position import key, load
 from deeppurple.games.chess.state import KEY_COUNT, KEYS
-from deeppurple.jit import helper, kernel, pasted
+from deeppurple.jit import helper, kernel
 
 Tables = tuple[np.ndarray, np.ndarray, np.ndarray, Thread]  # State, stack, table and thread data.
 
@@ -28,16 +28,12 @@ def iterate(
     threads: np.ndarray,
 ) -> None:
     """Update the ROOT_MOVEs. Those within `margin` of the weakest line get exact scores too."""
-    position, thread = load(state), threads[0]
-    thread["root"], thread["depth"] = state[KEY_COUNT], depth
-    for index in range(state[KEY_COUNT]):
-        thread["keys"][index] = state[KEYS + index]
-    thread["keys"][thread["root"]] = key(position)
-    stack[0]["static_eval"], stack[0]["reversible"] = evaluate(position, thread), thread["root"]
+    thread = threads[0]
     tables = state, stack, table, thread
+    _enter_root(depth, tables)
     for one in moves:
         if depth == 0:
-            one["score"] = -evaluate(play(position, one["move"]), thread)
+            one["score"] = _static_score(one, tables)
         elif one["is_line"]:
             _aspiration_search(one, depth, tables)
     for index, one in enumerate(moves):
@@ -47,7 +43,24 @@ def iterate(
     thread["failed_low"] &= is_halted(thread)
 
 
-@pasted
+@helper
+def _enter_root(depth: int, tables: Tables) -> None:
+    state, stack, _, thread = tables
+    position = load(state)
+    thread["root"], thread["depth"] = state[KEY_COUNT], depth
+    for index in range(state[KEY_COUNT]):
+        thread["keys"][index] = state[KEYS + index]
+    thread["keys"][thread["root"]] = key(position)
+    stack[0]["static_eval"], stack[0]["reversible"] = evaluate(position, thread), thread["root"]
+
+
+@helper
+def _static_score(move: RootMove, tables: Tables) -> int:
+    state, _, _, thread = tables
+    return -evaluate(play(load(state), move["move"]), thread)
+
+
+@helper
 def _aspiration_search(line: RootMove, depth: int, tables: Tables) -> None:
     """A narrow window round the last score is quicker, and is widened if it misses."""
     _, stack, _, thread = tables
@@ -67,7 +80,7 @@ def _aspiration_search(line: RootMove, depth: int, tables: Tables) -> None:
         beta = min(score + window, MATE) if score >= beta else beta
 
 
-@pasted
+@helper
 def _challenge(
     move: RootMove, line: RootMove, margin: int, depth: int, reduction: int, tables: Tables
 ) -> None:
@@ -104,7 +117,7 @@ def _weakest_line(moves: np.ndarray) -> RootMove:
     return moves[weakest]
 
 
-@pasted
+@helper
 def _search_move(move: RootMove, alpha: int, beta: int, depth: int, tables: Tables) -> int:
     state, stack, table, thread = tables
     position, nodes = load(state), thread["nodes"]

@@ -39,7 +39,8 @@ def is_drawn(position: Position, ply: int, stack: np.ndarray, thread: Thread) ->
         if thread["keys"][here - back] == frame["key"]:
             return True
     if position.halfmove_clock >= FIFTY_MOVES:  # A mate comes first.
-        can_move = legal_moves(position, EVERYWHERE, EVERYWHERE, frame["moves"]) > 0
+        moves = frame["moves"][:]  # As a slice, like the picker's: another type compiles again.
+        can_move = legal_moves(position, EVERYWHERE, EVERYWHERE, moves) > 0
         return can_move or not frame["in_check"]
     if position.pawns:  # The wrong bishop. Two knights can still mate, if the king lets them.
         return holds_by_force(position, position.ours) or holds_by_force(position, position.theirs)

@@ -15,7 +15,7 @@ from deeppurple.games.chess.squares import EVERYWHERE, MAX_MOVES
 from deeppurple.games.chess.state import HISTORY, advance
 from deeppurple.games.interface import UNDECIDED
 from deeppurple.inference.nnue import LOGIT, Nnue
-from deeppurple.jit import kernel, pasted
+from deeppurple.jit import helper, kernel
 
 PLY = np.dtype([("state", "i8", (HISTORY + 1,)), ("move", "i8"), ("score", "i8")])
 _MOST_OVERRUN = 4  # Times the nodes asked for.
@@ -73,7 +73,7 @@ def _play(
         level = level + 1 if abs(best["score"]) <= _LEVEL else 0
 
 
-@pasted
+@helper
 def _search(
     state: np.ndarray,
     moves: np.ndarray,
