@@ -70,7 +70,8 @@ $(OUT)/mixed/manifest.json:
 
 # These two start from the shipped accurate nets.
 $(OUT)/human/policy/card.json: $(OUT)/mixed/manifest.json
-	deeppurple fit policy --from accurate --planes rated --rate 0.0015 $(call budget,0.49)
+	deeppurple fit policy --from accurate --preset attention --planes rated --rate 0.0012 \
+	    $(call budget,0.67)
 
 $(OUT)/human/value/card.json: $(OUT)/mixed/manifest.json
 	deeppurple fit value --from accurate --planes rated --rate 0.002 $(call budget,0.12)
