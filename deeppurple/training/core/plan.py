@@ -94,7 +94,8 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
 
 def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = False) -> Plan:
     """`positions` is how many there are to learn from; `rated`, whether to learn from ratings."""
-    preset, earlier = _named_preset(kind, options.preset), []
+    preset = _named_preset(kind, options.preset)
+    earlier: list[dict[str, Any]] = []
     if kind == TACTICIAN and (options.planes or options.teacher):
         raise TrainingError(f"a {TACTICIAN} takes neither --planes nor --teacher")
     if kind == PREDICTOR and (options.planes or options.start_from or not options.teacher):
