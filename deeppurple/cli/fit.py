@@ -26,8 +26,9 @@ from deeppurple.training.core.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PR
 )
 @click.option(
     "--planes",
-    type=click.Choice(["rich", "paper", "rated"]),
-    help="Instead of the preset's, whose rich planes become rated if the games have ratings.",
+    type=click.Choice(["rich", "paper", "rated", "threats"]),
+    help="Instead of the preset's, whose rich planes become rated if the games have ratings. "
+    "`threats` is for a tactician.",
 )
 @click.option("--width", type=click.IntRange(*SIZES["width"]), help="Channels, or NNUE units.")
 @click.option("--depth", type=click.IntRange(*SIZES["depth"]), help="Residual blocks.")

@@ -1,6 +1,6 @@
 """The NNUE's one description, which its training, its file and the search all follow.
 
-Piece-square features feed one hidden layer for each player's view, and an output bucket reads both.
+The input planes feed one hidden layer for each player's view, and an output bucket reads both.
 The width is that of the weights: any number of blocks up to the most.
 """
 
@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from deeppurple.errors import ModelError
-from deeppurple.games.chess.features.piece_square import FEATURES, PHASES
+from deeppurple.games.chess.features.piece_square import PHASES, PLANE_COUNTS
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import Card, check_kind, read_card, verified_bytes
+from deeppurple.inference.model import CARD, Card, check_kind, read_card, verified_bytes
 
 TACTICIAN, WEIGHTS_FILE = "tactician", "model.bin"
 BLOCK, MAX_BLOCKS = 128, 8
@@ -23,24 +23,32 @@ LOGIT = 256  # What 1.0 is in the output: the log odds of the mover's expected s
 LARGEST_OUTPUT = 0.5  # Of the output weights, so that one times a unit fits in 16 bits.
 PAWN_WORTH = 115  # Added to the output for each pawn of material, so that it need not be learnt.
 
-# The weights are a row for each feature, then the biases, then a row for each output bucket.
-BIASES, OUTPUTS, ROWS = FEATURES, FEATURES + 1, FEATURES + 1 + 2 * PHASES
-_SCALES = np.where(np.arange(ROWS) < OUTPUTS, HIDDEN_ONE, LOGIT)[:, None]
+# The weights are a row for each square of each plane, then the biases, then a row for each output
+# bucket. These two count from the end.
+BIASES, OUTPUTS = -2 * PHASES - 1, -2 * PHASES
 
 
 class Nnue(NamedTuple):
     folder: Path
     card: Card
-    rows: np.ndarray  # (ROWS, width) int16
+    rows: np.ndarray  # (rows, width) int16
+
+
+def row_count(plane_count: int) -> int:
+    return 64 * plane_count - BIASES
 
 
 def load_nnue(folder: Path) -> Nnue:
     card = read_card(folder, "chess", ENCODER_VERSION)
     check_kind(folder, card, TACTICIAN)
     content = verified_bytes(folder, card, WEIGHTS_FILE)
-    if len(content) / (2 * ROWS) not in WIDTHS:
+    planes = str(card["encoder"].get("planes"))
+    if planes not in PLANE_COUNTS:
+        raise ModelError(f"{folder / CARD}: a {TACTICIAN} has no planes {planes!r}")
+    height = row_count(PLANE_COUNTS[planes])
+    if len(content) / (2 * height) not in WIDTHS:
         raise ModelError(f"{folder / WEIGHTS_FILE}: is not the size of a {TACTICIAN} net")
-    rows = np.frombuffer(content, "<i2").reshape(ROWS, -1)
+    rows = np.frombuffer(content, "<i2").reshape(height, -1)
     if abs(rows[OUTPUTS:].astype(int)).max() > LARGEST_OUTPUT * LOGIT:
         raise ModelError(f"{folder / WEIGHTS_FILE}: has an output weight above {LARGEST_OUTPUT}")
     return Nnue(folder, card, rows)
@@ -53,8 +61,12 @@ def expected_score(score: float) -> float:
 
 def packed(weights: np.ndarray) -> bytes:
     """The content of a weights file, from weights as they are trained."""
-    return (weights * _SCALES).round().astype("<i2").tobytes()
+    return (weights * _scales(weights)).round().astype("<i2").tobytes()
 
 
 def unpacked(rows: np.ndarray) -> np.ndarray:
-    return rows / _SCALES
+    return rows / _scales(rows)
+
+
+def _scales(rows: np.ndarray) -> np.ndarray:
+    return np.where(np.arange(-len(rows), 0) < OUTPUTS, HIDDEN_ONE, LOGIT)[:, None]

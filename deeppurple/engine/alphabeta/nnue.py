@@ -1,6 +1,6 @@
-"""The static eval: the NNUE's score for a position, in about a tenth of a microsecond.
+"""The static eval: the NNUE's score for a position, in a fraction of a microsecond.
 
-Positions asked about in turn differ by a few pieces, so the hidden layer is kept in an accumulator
+Positions asked about in turn differ by a few inputs, so the hidden layer is kept in an accumulator
 and only updated. Its loops run over blocks of a fixed size, which the compiler unrolls.
 """
 
@@ -9,11 +9,16 @@ import numpy as np
 from deeppurple.engine.alphabeta.thread_data import Thread
 from deeppurple.games.bits import has, lowest, without_lowest
 from deeppurple.games.chess.bare_king import cornered, holds_by_force, mates_by_force
-from deeppurple.games.chess.features.piece_square import output_bucket, view_of
-from deeppurple.games.chess.position import Position, kind_at, load, store, white_pieces
+from deeppurple.games.chess.features.piece_square import (
+    VIEW_ORDER,
+    flip_of,
+    mark_planes,
+    output_bucket,
+)
+from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.see import material_lead
-from deeppurple.games.chess.squares import BLACK, KING, PAWN, WHITE
-from deeppurple.inference.nnue import BIASES, BLOCK, HIDDEN_ONE, OUTPUTS, PAWN_WORTH, ROWS, Nnue
+from deeppurple.games.chess.squares import BLACK, WHITE
+from deeppurple.inference.nnue import BIASES, BLOCK, HIDDEN_ONE, OUTPUTS, PAWN_WORTH, Nnue
 from deeppurple.jit import helper, inlined
 
 _HIGHEST = 3000  # Of the net's scores; a bare king's come above.
@@ -24,8 +29,10 @@ _LEAST_WINNING_LEAD = 4  # In pawns, for a side that has none.
 
 def install(nnue: Nnue, thread: Thread) -> None:
     """Give a new thread the weights, and accumulators for the empty board."""
-    blocks = nnue.rows.reshape(ROWS, -1, BLOCK).swapaxes(0, 1)
-    thread["blocks"], thread["weights"][: len(blocks)] = len(blocks), blocks
+    blocks = nnue.rows.reshape(len(nnue.rows), -1, BLOCK).swapaxes(0, 1)
+    features, weights = len(nnue.rows[:BIASES]), thread["weights"][: len(blocks)]
+    thread["blocks"], thread["plane_count"] = len(blocks), features // 64
+    weights[:, :features], weights[:, BIASES:] = blocks[:, :BIASES], blocks[:, BIASES:]
     thread["accumulators"][:, : len(blocks)] = blocks[:, BIASES, None]
 
 
@@ -71,35 +78,35 @@ def net_score(position: Position, thread: Thread) -> int:
 @inlined
 def _update_accumulator(position: Position, thread: Thread) -> int:
     """Each way of mirroring the views has its own. Returns which one is now up to date."""
-    flips = view_of(position, WHITE)[1], view_of(position, BLACK)[1]
+    flips = flip_of(position, WHITE), flip_of(position, BLACK)
     mirroring = flips[WHITE] % 2 * 2 + flips[BLACK] % 2
-    before, accumulator = load(thread["accumulated"][mirroring]), thread["accumulators"][mirroring]
-    store(position, thread["accumulated"][mirroring])
-    changed = white_pieces(before) ^ white_pieces(position)
-    for kind in range(KING):
-        changed |= before[kind] ^ position[kind]
-    _add_features(before, changed, -1, flips, accumulator, thread)
-    _add_features(position, changed, 1, flips, accumulator, thread)
+    before, accumulator = thread["accumulated"][mirroring], thread["accumulators"][mirroring]
+    planes, stale = thread["planes"][: thread["plane_count"]], 0
+    mark_planes(position, thread["attacks"], planes)
+    for plane in range(len(planes)):  # Found first, since a branch for each would be mispredicted.
+        stale |= (planes[plane] != before[plane]) << plane
+    while stale:
+        plane, stale = lowest(stale), without_lowest(stale)
+        changed, before[plane] = before[plane] ^ planes[plane], planes[plane]
+        while changed:
+            square, changed = lowest(changed), without_lowest(changed)
+            sign = np.int16(2 * has(planes[plane], square) - 1)
+            _add_feature(plane, square, sign, flips, accumulator, thread)
     return mirroring
 
 
 @inlined
-def _add_features(
-    position: Position,
-    squares: int,
-    sign: int,
+def _add_feature(
+    plane: int,
+    square: int,
+    sign: np.int16,
     flips: tuple[int, int],
     accumulator: np.ndarray,
     thread: Thread,
 ) -> None:
-    squares &= position.ours | position.theirs
-    while squares:
-        square = lowest(squares)
-        kind, owner = kind_at(position, square), position.turn ^ has(position.theirs, square)
-        for block in range(thread["blocks"]):
-            for colour in range(2):
-                piece = kind - PAWN + KING * (owner ^ colour)
-                row = thread["weights"][block, 64 * piece + (square ^ flips[colour])]
-                for unit in range(BLOCK):
-                    accumulator[block, colour, unit] += sign * row[unit]
-        squares = without_lowest(squares)
+    for block in range(thread["blocks"]):
+        for colour in range(2):
+            feature = 64 * VIEW_ORDER[colour, plane] + (square ^ flips[colour])
+            row = thread["weights"][block, feature]
+            for unit in range(BLOCK):
+                accumulator[block, colour, unit] += sign * row[unit]

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from deeppurple.engine.alphabeta.parameters import PARAMETERS
+from deeppurple.games.chess.features.piece_square import MOST_PLANES
+from deeppurple.games.chess.features.threats import ATTACK_MAPS
 from deeppurple.games.chess.position import POSITION_SIZE
 from deeppurple.games.chess.squares import KING, MAX_MOVES, POLICY_SIZE
 from deeppurple.games.chess.state import FIFTY_MOVES
-from deeppurple.inference.nnue import BLOCK, MAX_BLOCKS, ROWS
+from deeppurple.inference.nnue import BLOCK, MAX_BLOCKS, row_count
 
 MAX_PLY = 96
 MATE = 30_000  # Less the plies that it takes.
@@ -28,13 +30,16 @@ HISTORIES = [
 ]
 THREAD = np.dtype(
     [
-        ("weights", "i2", (MAX_BLOCKS, ROWS, BLOCK)),
+        ("weights", "i2", (MAX_BLOCKS, row_count(MOST_PLANES), BLOCK)),
         ("accumulators", "i2", (MIRRORINGS, MAX_BLOCKS, 2, BLOCK)),
-        ("accumulated", "i8", (MIRRORINGS, POSITION_SIZE)),  # The position that each stands for.
+        ("accumulated", "i8", (MIRRORINGS, MOST_PLANES)),  # The inputs that each stands for,
+        ("planes", "i8", (MOST_PLANES,)),  # and those of the position to be scored.
+        ("attacks", "i8", ATTACK_MAPS),
         *HISTORIES,
         ("keys", "i8", (FIFTY_MOVES + MAX_PLY + 2,)),  # Of the game, and then the line searched.
         ("root", "i8"),  # Its place among those.
-        ("blocks", "i8"),  # Of the NNUE's hidden layer.
+        ("plane_count", "i8"),  # Of the NNUE's inputs,
+        ("blocks", "i8"),  # and of its hidden layer.
         ("depth", "i8"),  # Of this iteration.
         ("nodes", "i8"),
         ("node_limit", "i8"),  # Another thread halts the search by making this 0.

@@ -2,8 +2,25 @@
 
 import numpy as np
 
-from deeppurple.games.bits import leading_zeros, lowest, signed, without_lowest, wrapping_subtract
-from deeppurple.games.chess.squares import BISHOP, KNIGHT, PAWN, QUEEN, ROOK, east, forward, west
+from deeppurple.games.bits import (
+    leading_zeros,
+    lowest,
+    shift_down,
+    signed,
+    without_lowest,
+    wrapping_subtract,
+)
+from deeppurple.games.chess.squares import (
+    BISHOP,
+    KNIGHT,
+    PAWN,
+    QUEEN,
+    ROOK,
+    WHITE,
+    east,
+    forward,
+    west,
+)
 from deeppurple.jit import helper, inlined
 
 _LINES = ((1, 0), (0, 1), (1, 1), (-1, 1))  # (file, rank) steps towards higher squares
@@ -63,6 +80,14 @@ def bishop_attacks(square: int, occupied: int) -> int:
 def pawn_attacks(pawns: int, colour: int) -> int:
     ahead = forward(pawns, colour)
     return east(ahead) | west(ahead)
+
+
+@helper
+def and_ahead(squares: int, colour: int) -> int:
+    """The squares, and all that lie before them on their files."""
+    for places in (8, 16, 32):
+        squares |= squares << places if colour == WHITE else shift_down(squares, places)
+    return squares
 
 
 @inlined

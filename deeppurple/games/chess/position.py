@@ -80,6 +80,11 @@ def kind_at(position: Position, square: int) -> int:
 
 
 @helper
+def side_of(position: Position, colour: int) -> int:
+    return position.ours if position.turn == colour else position.theirs
+
+
+@helper
 def white_pieces(position: Position) -> int:
     return position.ours if position.turn == WHITE else position.theirs
 

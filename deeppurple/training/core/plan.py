@@ -9,6 +9,7 @@ from typing import Any
 
 from deeppurple.errors import ModelError, TrainingError
 from deeppurple.games.chess.features.board2array import RATED
+from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.model import CARD, Card, read_card
 from deeppurple.inference.nets import PREDICTOR, find_net
@@ -96,20 +97,22 @@ def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = Fals
     """`positions` is how many there are to learn from; `rated`, whether to learn from ratings."""
     preset = _named_preset(kind, options.preset)
     earlier: list[dict[str, Any]] = []
-    if kind == TACTICIAN and (options.planes or options.teacher):
-        raise TrainingError(f"a {TACTICIAN} takes neither --planes nor --teacher")
+    if kind == TACTICIAN and (options.planes not in (None, THREAT_PLANES) or options.teacher):
+        raise TrainingError(f"a {TACTICIAN} takes no --teacher, and no --planes but threats")
+    if kind != TACTICIAN and options.planes == THREAT_PLANES:
+        raise TrainingError(f"only a {TACTICIAN} takes --planes threats")
     if kind == PREDICTOR and (options.planes or options.start_from or not options.teacher):
         raise TrainingError(
             f"a {PREDICTOR} takes its policy as --teacher, and neither --planes nor --from"
         )
-    if options.planes:
-        preset = dataclasses.replace(preset, planes=options.planes)
     rate = preset.optimiser.rate
     if options.start_from:
-        preset, earlier = _inherited(kind, options.start_from, options, preset.trunk)
+        preset, earlier = _inherited(kind, options, preset.trunk)
         rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
-    if preset.planes in ("rich", RATED) and (options.planes or (rated and not preset.trunk.plain)):
-        preset = dataclasses.replace(preset, planes=options.planes or RATED)
+    if options.planes:
+        preset = dataclasses.replace(preset, planes=options.planes)
+    elif preset.planes == "rich" and rated and not preset.trunk.plain:
+        preset = dataclasses.replace(preset, planes=RATED)
     taught = "policy" if kind == PREDICTOR else kind
     unbounded = options.minutes is None and options.epochs is None
     return Plan(
@@ -126,13 +129,11 @@ def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = Fals
     )
 
 
-def _inherited(
-    kind: str, start_from: str | Path, options: FitOptions, asked: Trunk
-) -> tuple[Preset, list[dict[str, Any]]]:
+def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, list[dict[str, Any]]]:
     """The parent's preset, grown into the `asked` trunk if --preset is given, and its stages."""
     if options.planes == "paper":
         raise TrainingError("--from takes the net's planes from its model: drop --planes")
-    folder, card = parent_of(kind, start_from)
+    folder, card = parent_of(kind, str(options.start_from))
     try:
         preset, earlier = preset_from_json(card["net"]), list(card["training"])
     except (KeyError, TypeError) as cause:

@@ -14,6 +14,7 @@ from deeppurple.corpus.dataset.cache import Split, open_cache
 from deeppurple.corpus.dataset.records import TEACHES_MOVE
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_json, write_json
+from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.inference.model import CARD, MODEL_FORMAT, Card, copy_model
 from deeppurple.inference.nets import KINDS, Net, Nets, find_net, find_nets
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
@@ -35,7 +36,7 @@ from deeppurple.workers import start_workers
 PROGRESS, PROGRESS_FORMAT = "improve.json", 1
 _SHARES = {TACTICIAN: 1.2, "value": 5.0, "policy": 3.0}  # Of the time: to learn,
 _LABEL_SHARES = {TACTICIAN: 7.0, "value": 0.5, "policy": 1.0}  # and to label as much as it needs.
-_RATES = {TACTICIAN: 2e-4, "value": 1.5e-3, "policy": 1e-3}
+_RATES = {TACTICIAN: 6e-4, "value": 1.5e-3, "policy": 1e-3}
 _LONGEST_ROUND = 1800.0  # Seconds of labelling. A short run has two rounds.
 _GAMES, _POSITIONS = 80, 400  # In a batch. A game gives about 70 labels.
 _MEN_AT_THE_START = 20  # The games reach endings by themselves.
@@ -190,6 +191,7 @@ class Improvement:
                 resume=False,
                 overwrite=True,
                 start_from=folder,
+                planes=THREAT_PLANES if kind == TACTICIAN else None,
                 teacher=folder if kind == "value" else None,
                 rate=recipe.rate or _RATES[kind],
                 seed=recipe.seed,

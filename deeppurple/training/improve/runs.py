@@ -43,7 +43,7 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
             flag, seed = self.task.flag, self.plan.seed + len(self.plan.earlier)
             size = min(_NNUE_BATCH, 1 + int(self.budget.positions) // LEAST_STEPS)
             records = shuffled(labels, flag, size, seed, self.tally.positions)
-            return map(label_examples, records)
+            return (label_examples(one, self.task.plane_count) for one in records)
 
         def records(self) -> Iterator[np.ndarray]:
             (human, own), plan, task = _BATCHES[self.plan.kind], self.plan, self.task

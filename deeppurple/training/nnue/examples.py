@@ -5,7 +5,7 @@ import numpy as np
 
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.records import moves_of, states_of, wdl_of
-from deeppurple.games.chess.features.piece_square import piece_squares
+from deeppurple.games.chess.features.piece_square import nnue_inputs
 from deeppurple.games.chess.moves import legal_moves, play
 from deeppurple.games.chess.position import POSITION_SIZE, load, store
 from deeppurple.games.chess.quiescence import MATE, MAX_PLIES, settle
@@ -18,7 +18,9 @@ PLAYED, LATER, SLOTS = 0, 7, 8  # The negative samples lie between the first two
 _DRAWS = 2  # A move that loses material is drawn again: it would teach little.
 
 
-def nnue_examples(records: np.ndarray, later: np.ndarray, random: np.random.Generator) -> Examples:
+def nnue_examples(
+    records: np.ndarray, later: np.ndarray, plane_count: int, random: np.random.Generator
+) -> Examples:
     """By record and slot: `planes`, `buckets`, material `leads`, and `signs`, which turn a score
     there into the recorded mover's, or are 0 where a slot is empty. By record: its `score`."""
     shape = len(records), SLOTS
@@ -29,7 +31,7 @@ def nnue_examples(records: np.ndarray, later: np.ndarray, random: np.random.Gene
     starts = states_of(records), moves_of(records), states_of(later)
     _settle_slots(*starts, draws, ends, signs, leads, scratch, MATE, 0)
     signs[:, LATER] *= later["flags"] != 0
-    planes, buckets = piece_squares(ends.reshape(-1, POSITION_SIZE))
+    planes, buckets = nnue_inputs(ends.reshape(-1, POSITION_SIZE), plane_count)
     wdl = wdl_of(records)
     return {
         "planes": planes.reshape(*shape, *planes.shape[1:]),
@@ -40,11 +42,11 @@ def nnue_examples(records: np.ndarray, later: np.ndarray, random: np.random.Gene
     }
 
 
-def label_examples(records: np.ndarray) -> Examples:
+def label_examples(records: np.ndarray, plane_count: int) -> Examples:
     """The same for a search's labels. They are quiet and have looked ahead already, so each fills
     one slot with its own position, and is learnt nine times as quickly as a human move."""
     states, shape, wdl = states_of(records), (len(records), SLOTS), wdl_of(records)
-    views, own_buckets = piece_squares(states)
+    views, own_buckets = nnue_inputs(states, plane_count)
     planes = np.empty((*shape, *views.shape[1:]), np.int64)
     buckets, (leads, signs) = np.zeros((*shape, 2), np.int64), np.zeros((2, *shape), np.float32)
     planes[:, PLAYED], buckets[:, PLAYED], signs[:, PLAYED] = views, own_buckets, 1

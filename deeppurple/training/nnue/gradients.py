@@ -2,7 +2,7 @@
 
 Results alone are too few to teach the net. It also learns to agree with itself later in the game
 (n-step TD), and to prefer where the player went to where random moves lead (a ranking loss). A
-record's slots differ by a few pieces, so each accumulator is that of the move played, updated.
+record's slots differ by a few inputs, so each accumulator is that of the move played, updated.
 """
 
 import math
@@ -10,7 +10,6 @@ import math
 import numpy as np
 
 from deeppurple.games.bits import has, lowest, without_lowest
-from deeppurple.games.chess.features.piece_square import PIECES
 from deeppurple.inference.nnue import BIASES, BLOCK, LOGIT, OUTPUTS, PAWN_WORTH
 from deeppurple.jit import helper, inlined, kernel, summing
 from deeppurple.training.nnue.examples import LATER, PLAYED, SLOTS
@@ -89,11 +88,11 @@ def _forward(
     start = weights[BIASES] if slot == PLAYED else accumulators[PLAYED, colour]
     for unit in range(_width(hidden)):
         hidden[unit] = start[unit]
-    for piece in range(PIECES):
-        changed = _changed(planes, slot, colour, piece)
+    for plane in range(planes.shape[-1]):
+        changed = _changed(planes, slot, colour, plane)
         while changed:
-            sign = _ONE if has(planes[slot, colour, piece], lowest(changed)) else -_ONE
-            _add_to(hidden, sign, weights[64 * piece + lowest(changed)])
+            sign = _ONE if has(planes[slot, colour, plane], lowest(changed)) else -_ONE
+            _add_to(hidden, sign, weights[64 * plane + lowest(changed)])
             changed = without_lowest(changed)
 
 
@@ -117,11 +116,11 @@ def _backward(
                 continue
             _through_output(hidden, np.float32(by_logit[slot]), weights[bucket], gradient[bucket])
             _add_to(gathered, _ONE, hidden)
-        for piece in range(PIECES):
-            changed = _changed(planes, slot, colour, piece)
+        for plane in range(planes.shape[-1]):
+            changed = _changed(planes, slot, colour, plane)
             while changed:
-                sign = _ONE if has(planes[slot, colour, piece], lowest(changed)) else -_ONE
-                _add_to(gradient[64 * piece + lowest(changed)], sign, hidden)
+                sign = _ONE if has(planes[slot, colour, plane], lowest(changed)) else -_ONE
+                _add_to(gradient[64 * plane + lowest(changed)], sign, hidden)
                 changed = without_lowest(changed)
     _add_to(gradient[BIASES], _ONE, gathered)
 
@@ -133,8 +132,8 @@ def _width(row: np.ndarray) -> int:
 
 
 @helper
-def _changed(planes: np.ndarray, slot: int, colour: int, piece: int) -> int:
-    return planes[slot, colour, piece] ^ (slot != PLAYED) * planes[PLAYED, colour, piece]
+def _changed(planes: np.ndarray, slot: int, colour: int, plane: int) -> int:
+    return planes[slot, colour, plane] ^ (slot != PLAYED) * planes[PLAYED, colour, plane]
 
 
 @summing

@@ -1,4 +1,4 @@
-"""Training the NNUE without TensorFlow. A position sets only 32 of its 768 inputs, and
+"""Training the NNUE without TensorFlow. A position sets only a few dozen of its inputs, and
 adding up those rows is many times as quick as a matrix product."""
 
 from collections.abc import Iterable
@@ -8,13 +8,15 @@ import numpy as np
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.scoring import weighted_means
 from deeppurple.errors import TrainingError
-from deeppurple.inference.nnue import BIASES, LARGEST_OUTPUT, OUTPUTS, ROWS
+from deeppurple.games.chess.features.piece_square import PIECES
+from deeppurple.inference.nnue import BIASES, LARGEST_OUTPUT, OUTPUTS, row_count
+from deeppurple.jit import kernel
 from deeppurple.training.core.loop import DIVERGED
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.nnue.examples import LATER, PLAYED, SLOTS
 from deeppurple.training.nnue.gradients import METRICS, add_gradients
 
-_BETA1, _BETA2, _EPSILON = 0.9, 0.995, 5e-7  # Adam's.
+_BETA1, _BETA2, _EPSILON = np.array([0.9, 0.995, 5e-7], np.float32)  # Adam's.
 _FIELDS = "planes", "buckets", "leads", "signs", "score"
 
 
@@ -23,9 +25,10 @@ class NnueLearner:
 
     compute = "float32"
 
-    def __init__(self, optimiser: Optimiser, width: int, seed: int) -> None:
+    def __init__(self, optimiser: Optimiser, plane_count: int, width: int, seed: int) -> None:
         self._optimiser, random = optimiser, np.random.default_rng(seed)
-        self.weights = random.normal(0, 0.05, (ROWS, width)).astype(np.float32)
+        self.weights = random.normal(0, 0.05, (row_count(plane_count), width)).astype(np.float32)
+        self.weights[64 * PIECES : BIASES] = 0  # A threat is rare, so noise in its row would last.
         self.weights[BIASES] = 0.3
         self.weights[OUTPUTS:] *= 0.3
         self._means, self._squares = np.zeros((2, *self.weights.shape), np.float32)
@@ -36,11 +39,9 @@ class NnueLearner:
         if not np.isfinite(metrics["loss"]):
             raise TrainingError(DIVERGED)
         self._steps += 1
-        self._means += (1 - _BETA1) * (gradient - self._means)
-        self._squares += (1 - _BETA2) * (gradient**2 - self._squares)
-        spread = np.sqrt(self._squares / (1 - _BETA2 ** int(self._steps[0]))) + _EPSILON
-        update = self._means / spread + self._optimiser.weight_decay * self.weights
-        self.weights -= self._optimiser.rate * rate_share * update
+        arrays = (one.ravel() for one in (self.weights, gradient, self._means, self._squares))
+        rate, decay = self._optimiser.rate * rate_share, self._optimiser.weight_decay
+        _adam(*arrays, *np.array([rate, decay, 1 - _BETA2 ** self._steps[0]], np.float32))
         self.weights[OUTPUTS:].clip(-LARGEST_OUTPUT, LARGEST_OUTPUT, out=self.weights[OUTPUTS:])
         return metrics
 
@@ -73,3 +74,22 @@ class NnueLearner:
 
     def _state(self) -> tuple[np.ndarray, ...]:
         return self.weights, self._means, self._squares, self._steps
+
+
+@kernel
+def _adam(
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    means: np.ndarray,
+    squares: np.ndarray,
+    rate: float,
+    decay: float,
+    warmth: float,
+) -> None:
+    """One step, in one pass over the weights. `warmth` corrects the bias of the squares."""
+    for index in range(len(weights)):
+        means[index] = gradient[index] + _BETA1 * (means[index] - gradient[index])
+        square = gradient[index] * gradient[index]
+        squares[index] = square + _BETA2 * (squares[index] - square)
+        spread = np.sqrt(squares[index] / warmth) + _EPSILON
+        weights[index] -= rate * (means[index] / spread + decay * weights[index])

@@ -8,8 +8,9 @@ from deeppurple.corpus.dataset.batches import with_no_later
 from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.records import TEACHES_RESULT
+from deeppurple.games.chess.features.piece_square import PLANE_COUNTS
 from deeppurple.inference.model import Card, save_files
-from deeppurple.inference.nnue import WEIGHTS_FILE, load_nnue, packed, unpacked
+from deeppurple.inference.nnue import BIASES, WEIGHTS_FILE, load_nnue, packed, unpacked
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.core.run import Run
 from deeppurple.training.nnue.examples import nnue_examples
@@ -22,22 +23,26 @@ class TacticianTask:
     flag = TEACHES_RESULT
     n_step_td = True
 
+    def __init__(self, planes: str) -> None:
+        self.plane_count = PLANE_COUNTS[planes]
+
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
         """Without later records, as in validation, the target is the result alone."""
         if records.ndim == 1:
             records = with_no_later(records)
         now, later = np.ascontiguousarray(records.T)
-        return nnue_examples(now, later, random or np.random.default_rng(0))
+        return nnue_examples(now, later, self.plane_count, random or np.random.default_rng(0))
 
 
 class TacticianRun(Run):
     stops_early = False  # Results are only part of what it learns, so they cannot say what is best.
 
     def new_task(self) -> TacticianTask:
-        return TacticianTask()
+        return TacticianTask(self.plan.preset.planes)
 
     def new_learner(self, optimiser: Optimiser) -> NnueLearner:
-        return NnueLearner(optimiser, self.plan.preset.trunk.width, self.plan.seed)
+        width = self.plan.preset.trunk.width
+        return NnueLearner(optimiser, self.task.plane_count, width, self.plan.seed)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         """The card's metrics are those of the last validation."""
@@ -45,7 +50,9 @@ class TacticianRun(Run):
         return validated, validated
 
     def inherit(self, folder: Path, card: Card) -> None:
-        self.learner.weights[:] = unpacked(load_nnue(folder).rows)
+        """Inputs that the parent lacks start at zero, and so change nothing."""
+        parent, weights = unpacked(load_nnue(folder).rows), self.learner.weights
+        weights[: len(parent[:BIASES])], weights[BIASES:] = parent[:BIASES], parent[BIASES:]
 
     def export(self) -> Card:
         figures = {name: self.rows[-1][f"valid_{name}"] for name in ("accuracy", "loss")}

@@ -14,10 +14,10 @@ from deeppurple.engine.alphabeta.root import AlphaBeta
 from deeppurple.engine.alphabeta.thread_data import ALL, FRAME, THREAD
 from deeppurple.engine.bench import bench
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
-from deeppurple.games.chess.features.piece_square import piece_squares
+from deeppurple.games.chess.features.piece_square import PLANE_COUNTS, nnue_inputs
 from deeppurple.games.chess.position import load
 from deeppurple.inference.nets import load_nets
-from deeppurple.inference.nnue import BIASES, HIDDEN_ONE, OUTPUTS
+from deeppurple.inference.nnue import BIASES, HIDDEN_ONE, OUTPUTS, row_count
 from deeppurple.jit import kernel
 
 PHILIDORS_LEGACY = "4r2k/6pp/8/6N1/2Q5/8/1q4PP/6K1 w - - 0 1"
@@ -65,13 +65,14 @@ def test_the_bench_count(nets):
     assert bench(nets.tactician, 14)[0] == 1_322_738
 
 
-@pytest.mark.parametrize("width", [128, 256, 384])
-def test_the_accumulator_gives_the_score_of_the_whole_net(nets, width):
-    rows, threads = np.tile(nets.tactician.rows, 2)[:, :width], np.zeros(1, THREAD)
+@pytest.mark.parametrize(("planes", "width"), [("placements", 128), ("threats", 384)])
+def test_the_accumulator_gives_the_score_of_the_whole_net(nets, planes, width):
+    shape, threads = (row_count(PLANE_COUNTS[planes]), width), np.zeros(1, THREAD)
+    rows = np.random.default_rng(0).integers(-40, 40, shape, np.int16)
     install(nets.tactician._replace(rows=rows), threads[0])
     rows = rows.astype(np.int64)
     for board in random_boards(2):
-        (views,), (buckets,) = piece_squares(state_of(board)[None])
+        (views,), (buckets,) = nnue_inputs(state_of(board)[None], PLANE_COUNTS[planes])
         inputs = np.unpackbits(views.view(np.uint8), axis=1, bitorder="little")
         sums = rows[BIASES] + inputs @ rows[:BIASES]
         learnt = (sums.clip(0, HIDDEN_ONE) ** 2 * rows[OUTPUTS + buckets]).sum()

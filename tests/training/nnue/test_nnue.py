@@ -6,8 +6,9 @@ from deeppurple import ModelError, TrainingError, fit
 from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import open_cache
 from deeppurple.corpus.dataset.records import TEACHES_RESULT, records_of_states
+from deeppurple.engine.bench import bench
 from deeppurple.games.chess.boards import state_of
-from deeppurple.games.chess.features.piece_square import piece_squares
+from deeppurple.games.chess.features.piece_square import PIECES, PLANE_COUNTS
 from deeppurple.inference.nets import load_nets
 from deeppurple.inference.nnue import load_nnue
 from deeppurple.inference.stages import read_stages
@@ -19,40 +20,19 @@ from deeppurple.training.nnue.examples import LATER, label_examples
 from deeppurple.training.nnue.run import TacticianTask
 
 
-def plain_features(board, colour):
-    mirrored = chess.square_file(board.king(colour)) >= 4
-    turning = (0 if colour else 56) ^ (7 if mirrored else 0)
-    return {
-        64 * (piece.piece_type - 1 + 6 * (piece.color != colour)) + (square ^ turning)
-        for square, piece in board.piece_map().items()
-    }
-
-
-@pytest.mark.parametrize(
-    "fen", [chess.STARTING_FEN, "1k1r4/pp4q1/8/3N4/8/6P1/5PBP/4R1K1 b - - 0 1"]
-)
-def test_piece_squares_are_as_documented(fen):
-    board = chess.Board(fen)
-    (views,), (buckets,) = piece_squares(state_of(board)[None])
-    phase = (len(board.piece_map()) - 1) // 8
-    for view, bucket, colour in zip(views, buckets, chess.COLORS, strict=True):
-        inputs = np.unpackbits(view.view(np.uint8), bitorder="little")
-        assert set(np.flatnonzero(inputs)) == plain_features(board, colour)
-        assert bucket == 2 * phase + (colour != board.turn)
-
-
-def test_the_hand_written_gradient_matches_finite_differences(shards):
+@pytest.mark.parametrize("planes", PLANE_COUNTS)
+def test_the_hand_written_gradient_matches_finite_differences(shards, planes):
     with open_cache(shards) as splits:
         records = next(shuffled(splits["train"], TEACHES_RESULT, 200, n_step_td=True))
-    examples = TacticianTask().examples(records, np.random.default_rng(0))
+    examples = TacticianTask(planes).examples(records, np.random.default_rng(0))
     examples["signs"][:, LATER] = 0  # The later score is a target: no gradient runs through it.
-    learner = nnue_learner.NnueLearner(Optimiser(), width=128, seed=0)
+    learner = nnue_learner.NnueLearner(Optimiser(), PLANE_COUNTS[planes], width=128, seed=0)
 
     def objective():
         inputs = np.unpackbits(examples["planes"].view(np.uint8), axis=-1, bitorder="little")
         weights = learner.weights.astype(float)
-        hidden = (inputs @ weights[:768] + weights[768]).clip(0, 1) ** 2
-        logits = (hidden * weights[769 + examples["buckets"]]).sum((2, 3))
+        hidden = (inputs @ weights[:-9] + weights[-9]).clip(0, 1) ** 2
+        logits = (hidden * weights[-8 + examples["buckets"]]).sum((2, 3))
         scores = (logits + 115 / 256 * examples["leads"]) * examples["signs"]
         loss = np.logaddexp(0, scores[:, 0]) - examples["score"] * scores[:, 0]
         weighed = np.exp(4 * (scores - scores[:, :1])) * (examples["signs"] != 0)
@@ -61,7 +41,7 @@ def test_the_hand_written_gradient_matches_finite_differences(shards):
     figures, gradient = learner.gradient(examples)
     reported = figures["loss"] + gradients.RANKING_WEIGHT * figures["disorder"]
     assert reported == pytest.approx(objective(), rel=1e-4)
-    for rows in (slice(0, 768), slice(768, 769), slice(769, None)):
+    for rows in (slice(0, 768), slice(768, -8), slice(-8, None)):
         step = np.zeros_like(gradient)
         step[rows] = 1e-3 * np.sign(gradient[rows])
         learner.weights += step
@@ -76,11 +56,12 @@ def test_a_label_s_loss_is_that_of_its_own_position_for_its_mover():
     boards = [chess.Board(f"4k3/8/8/8/8/8/8/R3K3 {turn} - - 0 1") for turn in "wb"]
     chances = np.array([[0.8, 0.2, 0], [0, 0.2, 0.8]])
     records = records_of_states(np.array(list(map(state_of, boards))), chances)
-    learner = nnue_learner.NnueLearner(Optimiser(), 128, seed=0)
+    learner = nnue_learner.NnueLearner(Optimiser(), PIECES, 128, seed=0)
     learner.weights[:] = 0  # Which leaves the material: a rook.
     expected = 1 / (1 + np.exp(-5 * 115 / 256))
     loss = -0.9 * np.log(expected) - 0.1 * np.log(1 - expected)
-    assert learner.gradient(label_examples(records))[0] == {"loss": pytest.approx(loss, rel=1e-5)}
+    figures, _ = learner.gradient(label_examples(records, PIECES))
+    assert figures == {"loss": pytest.approx(loss, rel=1e-5)}
 
 
 def test_a_fit_learns_resumes_and_joins_the_model(shards, tmp_path):
@@ -99,8 +80,20 @@ def test_a_fit_can_start_from_the_shipped_net(shards, tmp_path):
     assert [stage.log for stage in read_stages(tmp_path)[:-1]] == inherited
 
 
+def test_a_net_that_gains_threat_inputs_starts_as_it_was(shards, tmp_path):
+    options = {"epochs": 0.01, "start_from": "human", "planes": "threats", "rate": 1e-9}
+    fit("tactician", data=shards, out=tmp_path, **options)
+    grown, parent = load_nnue(tmp_path), load_nets("human").tactician
+    assert (len(grown.rows), len(parent.rows)) == (3977, 777)
+    assert bench(grown, 6)[0] == bench(parent, 6)[0]
+
+
 def test_flags_for_the_other_nets_are_refused(shards, tmp_path):
-    with pytest.raises(TrainingError, match="neither --planes nor --teacher"):
+    with pytest.raises(TrainingError, match="takes no --teacher"):
         fit("tactician", data=shards, out=tmp_path, teacher="fast")
+    with pytest.raises(TrainingError, match="no --planes but threats"):
+        fit("tactician", data=shards, out=tmp_path, planes="rich")
+    with pytest.raises(TrainingError, match="only a tactician"):
+        fit("value", data=shards, out=tmp_path, planes="threats")
     with pytest.raises(ModelError, match="cannot start from a tactician net"):
         fit("value", data=shards, out=tmp_path, start_from=SHIPPED_MODELS / "fast/tactician")

@@ -4,8 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from deeppurple.games.bits import has, lowest, shift_down
-from deeppurple.games.chess.attacks import KING_ATTACKS, group_attacks, pawn_attacks, piece_attacks
+from deeppurple.games.bits import has, lowest
+from deeppurple.games.chess.attacks import (
+    KING_ATTACKS,
+    and_ahead,
+    group_attacks,
+    pawn_attacks,
+    piece_attacks,
+)
 from deeppurple.games.chess.features.paper_planes import ATTACKS, full_if, mark_pieces, of_kind
 from deeppurple.games.chess.features.planes import RICH, index_in
 from deeppurple.games.chess.moves import legal_moves
@@ -113,19 +119,12 @@ def _mark_pressure(position: Position, colour: int, masks: np.ndarray) -> None:
 
 
 @helper
-def _and_ahead(squares: int, colour: int) -> int:
-    for places in (8, 16, 32):
-        squares |= squares << places if colour == WHITE else shift_down(squares, places)
-    return squares
-
-
-@helper
 def _mark_pawn_structure(position: Position, colour: int, masks: np.ndarray) -> None:
     side, enemy = _sides(position, colour)
-    advance = _and_ahead(position.pawns & side, colour)
+    advance = and_ahead(position.pawns & side, colour)
     span = pawn_attacks(advance, colour)
     masks[PAWN_SPAN + colour] = span
-    masks[OPEN_FILES + colour] = ~_and_ahead(advance, colour ^ 1)
+    masks[OPEN_FILES + colour] = ~and_ahead(advance, colour ^ 1)
     masks[PASSED_PAWNS + (colour ^ 1)] = position.pawns & enemy & ~(span | forward(advance, colour))
 
 
