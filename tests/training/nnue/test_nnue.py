@@ -84,7 +84,7 @@ def test_a_net_that_gains_threat_inputs_starts_as_it_was(shards, tmp_path):
     options = {"epochs": 0.01, "start_from": "human", "planes": "threats", "rate": 1e-9}
     fit("tactician", data=shards, out=tmp_path, **options)
     grown, parent = load_nnue(tmp_path), load_nets("human").tactician
-    assert (len(grown.rows), len(parent.rows)) == (3977, 777)
+    assert (len(grown.rows), len(parent.rows)) == (3209, 777)
     assert bench(grown, 6)[0] == bench(parent, 6)[0]
 
 

@@ -20,10 +20,9 @@ from deeppurple.games.chess.squares import BISHOP, KING, KNIGHT, PAWN, QUEEN, RO
 from deeppurple.jit import helper, inlined
 
 HANGING = 0  # By kind, pawn to queen.
-OUTRANKED = 5  # By kind, knight to queen.
-PREY = 9  # By the attacker's kind, pawn to king.
-SAFE_CHECKS = 15  # By kind, knight to queen.
-KING_ZONE, WEAK_KING_ZONE, PINNED, PUSH_PREY, PASSED, FREE_PASSED, THREATS = range(19, 26)
+OUTRANKED = 5  # By kind, knight to queen: attacked by a cheaper piece.
+SAFE_CHECKS = 9  # By kind, knight to queen.
+KING_ZONE, WEAK_KING_ZONE, PINNED, PUSH_TARGETS, PASSED, FREE_PASSED, THREATS = range(13, 20)
 
 # The squares that a player attacks: at all, then by each kind of piece, then twice or more.
 ONCE, TWICE = 0, KING + 1
@@ -56,7 +55,6 @@ def _map_attacks(position: Position, colour: int, attacks: np.ndarray) -> None:
 def _mark_pieces(
     position: Position, side: int, ours: np.ndarray, theirs: np.ndarray, planes: np.ndarray
 ) -> None:
-    enemy = (position.ours | position.theirs) & ~side
     for kind in range(PAWN, KING):
         planes[HANGING + kind - PAWN] = pieces(position, kind) & side & theirs[ONCE] & ~ours[ONCE]
     below_rook = theirs[PAWN] | theirs[KNIGHT] | theirs[BISHOP]
@@ -64,8 +62,6 @@ def _mark_pieces(
     planes[OUTRANKED + 1] = position.bishops & side & theirs[PAWN]
     planes[OUTRANKED + 2] = position.rooks & side & below_rook
     planes[OUTRANKED + 3] = position.queens & side & (below_rook | theirs[ROOK])
-    for kind in range(PAWN, KING + 1):
-        planes[PREY + kind - PAWN] = ours[kind] & enemy & ~position.kings
 
 
 @inlined
@@ -90,7 +86,7 @@ def _mark_pawns(
 ) -> None:
     side, enemy = side_of(position, colour), side_of(position, colour ^ 1)
     pushed = forward(position.pawns & side, colour) & ~(side | enemy) & (ours[ONCE] | ~theirs[ONCE])
-    planes[PUSH_PREY] = pawn_attacks(pushed, colour) & enemy & ~position.pawns
+    planes[PUSH_TARGETS] = pawn_attacks(pushed, colour) & enemy & ~position.pawns
     advance = and_ahead(position.pawns & enemy, colour ^ 1)
     passed = position.pawns & side & ~(advance | pawn_attacks(advance, colour ^ 1))
     planes[PASSED] = passed

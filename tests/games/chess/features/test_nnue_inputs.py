@@ -39,7 +39,7 @@ def plain_threats(board, us):
             for one in board.pieces(chess.PAWN, them)
         )
 
-    pawns, targets = board.pieces(chess.PAWN, us), chess.SquareSet(theirs & ~board.kings)
+    pawns = board.pieces(chess.PAWN, us)
     stops = {pawn + ahead for pawn in pawns if not board.piece_at(pawn + ahead)}
     pushed = [chess.BB_PAWN_ATTACKS[us][stop] for stop in stops if not is_hanging(stop)]
     free = {stop - ahead for stop in stops if not board.is_attacked_by(them, stop)}
@@ -47,7 +47,6 @@ def plain_threats(board, us):
     return [
         *(filter(is_hanging, board.pieces(kind, us)) for kind in (chess.PAWN, *OFFICERS)),
         *([one for one in board.pieces(kind, us) if is_outranked(one, kind)] for kind in OFFICERS),
-        *([one for one in targets if kind in kinds_attacking(us, one)] for kind in WORTHS),
         *([one for one in ~chess.SquareSet(ours) if is_safe_check(one, kind)] for kind in OFFICERS),
         zone,
         [one for one in zone if len(board.attackers(them, one)) == 1],
