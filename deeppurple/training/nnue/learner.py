@@ -39,9 +39,15 @@ class NnueLearner:
         if not np.isfinite(metrics["loss"]):
             raise TrainingError(DIVERGED)
         self._steps += 1
-        arrays = (one.ravel() for one in (self.weights, gradient, self._means, self._squares))
-        rate, decay = self._optimiser.rate * rate_share, self._optimiser.weight_decay
-        _adam(*arrays, *np.array([rate, decay, 1 - _BETA2 ** self._steps[0]], np.float32))
+        _adam(
+            self.weights.ravel(),
+            gradient.ravel(),
+            self._means.ravel(),
+            self._squares.ravel(),
+            np.float32(self._optimiser.rate * rate_share),
+            np.float32(self._optimiser.weight_decay),
+            np.float32(1 - _BETA2 ** self._steps[0]),
+        )
         self.weights[OUTPUTS:].clip(-LARGEST_OUTPUT, LARGEST_OUTPUT, out=self.weights[OUTPUTS:])
         return metrics
 
@@ -82,9 +88,9 @@ def _adam(
     gradient: np.ndarray,
     means: np.ndarray,
     squares: np.ndarray,
-    rate: float,
-    decay: float,
-    warmth: float,
+    rate: np.float32,
+    decay: np.float32,
+    warmth: np.float32,
 ) -> None:
     """One step, in one pass over the weights. `warmth` corrects the bias of the squares."""
     for index in range(len(weights)):
