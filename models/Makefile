@@ -62,7 +62,7 @@ $(OUT)/base/tactician/card.json: $(SHARDS)
 # Its minutes are of two cores.
 $(OUT)/fast/tactician/card.json: $(OUT)/mixed/manifest.json $(OUT)/base/tactician/card.json
 	deeppurple improve --model $(OUT)/base --data $(<D) --out $(OUT)/improved --teach tactician \
-	    --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 65)
+	    --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 115)
 	mkdir -p $(@D) && cp $(OUT)/improved/tactician/* $(@D)
 
 $(OUT)/mixed/manifest.json:
