@@ -257,7 +257,7 @@ def test_a_game_that_was_never_counted_is_set_aside_and_played_again(tmp_path, w
 @pytest.mark.parametrize(
     ("options", "limit", "same_as"),
     [
-        ("search=alphabeta,late_move_count=1", Limit(nodes=3000), {"search": "alphabeta"}),
+        ("search=alphabeta,late_move_count=1", Limit(nodes=20_000), {"search": "alphabeta"}),
         ("search=MCTS,exploration=300", Limit(nodes=60), {"search": "mcts"}),
         ("exploration=300", Limit(simulations=60), {"search": "mcts"}),
     ],

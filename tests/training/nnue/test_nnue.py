@@ -28,10 +28,11 @@ def test_the_hand_written_gradient_matches_finite_differences(shards, planes):
     examples["signs"][:, LATER] = 0  # The later score is a target: no gradient runs through it.
     learner = nnue_learner.NnueLearner(Optimiser(), PLANE_COUNTS[planes], width=128, seed=0)
 
+    inputs = np.unpackbits(examples["planes"].view(np.uint8), axis=-1, bitorder="little")
+
     def objective():
-        inputs = np.unpackbits(examples["planes"].view(np.uint8), axis=-1, bitorder="little")
         weights = learner.weights.astype(float)
-        hidden = (inputs @ weights[:-9] + weights[-9]).clip(0, 1) ** 2
+        hidden = (np.tensordot(inputs, weights[:-9], 1) + weights[-9]).clip(0, 1) ** 2
         logits = (hidden * weights[-8 + examples["buckets"]]).sum((2, 3))
         scores = (logits + 115 / 256 * examples["leads"]) * examples["signs"]
         loss = np.logaddexp(0, scores[:, 0]) - examples["score"] * scores[:, 0]
