@@ -86,7 +86,7 @@ def side_of(position: Position, colour: int) -> int:
 
 @helper
 def white_pieces(position: Position) -> int:
-    return position.ours if position.turn == WHITE else position.theirs
+    return side_of(position, WHITE)
 
 
 @inlined

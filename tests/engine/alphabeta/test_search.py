@@ -65,7 +65,9 @@ def test_the_bench_count(nets):
     assert bench(nets.tactician, 14)[0] == 1_533_333
 
 
-@pytest.mark.parametrize(("planes", "width"), [("placements", 128), ("threats", 384)])
+@pytest.mark.parametrize(
+    ("planes", "width"), [("placements", 128), ("threats", 256), ("threats", 384)]
+)
 def test_the_accumulator_gives_the_score_of_the_whole_net(nets, planes, width):
     shape, threads = (row_count(PLANE_COUNTS[planes]), width), np.zeros(1, THREAD)
     rows = np.random.default_rng(0).integers(-40, 40, shape, np.int16)

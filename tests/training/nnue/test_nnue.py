@@ -42,7 +42,7 @@ def test_the_hand_written_gradient_matches_finite_differences(shards, planes):
     figures, gradient = learner.gradient(examples)
     reported = figures["loss"] + gradients.RANKING_WEIGHT * figures["disorder"]
     assert reported == pytest.approx(objective(), rel=1e-4)
-    for rows in (slice(0, 768), slice(768, -8), slice(-8, None)):
+    for rows in (slice(0, 768), slice(768, -8), slice(-9, -8), slice(-8, None)):
         step = np.zeros_like(gradient)
         step[rows] = 1e-3 * np.sign(gradient[rows])
         learner.weights += step

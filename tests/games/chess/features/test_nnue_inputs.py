@@ -1,12 +1,11 @@
 """The NNUE's inputs against a plain statement of docs/formats.md, in python-chess."""
 
-import random
-
 import chess
 import numpy as np
 
 from deeppurple.games.chess.boards import state_of
 from deeppurple.games.chess.features.piece_square import MOST_PLANES, PIECES, nnue_inputs
+from tests.support import boards_along, random_game
 
 WORTHS = dict(zip(chess.PIECE_TYPES, (1, 3, 3, 5, 9, 99), strict=True))
 OFFICERS = chess.KNIGHT, chess.BISHOP, chess.ROOK, chess.QUEEN
@@ -66,10 +65,8 @@ def plain_inputs(board, colour):
 
 
 def test_the_inputs_are_as_documented():
-    chooser, board, seen = random.Random(0), chess.Board(), set()
-    for _ in range(400):
-        board = chess.Board() if board.is_game_over() or board.ply() > 130 else board
-        board.push(chooser.choice(list(board.legal_moves)))
+    boards, seen = (one for seed in range(4) for one in boards_along(random_game(seed, 130))), set()
+    for board in boards:
         states, phase = state_of(board)[None], (len(board.piece_map()) - 1) // 8
         (views,), (buckets,) = nnue_inputs(states, MOST_PLANES)
         assert (nnue_inputs(states, PIECES)[0] == views[:, :PIECES]).all()
