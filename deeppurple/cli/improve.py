@@ -10,7 +10,7 @@ import click
 
 from deeppurple.cli.common import FOLDER, POSITIVE, model_option, training_bar
 from deeppurple.cli.fit import summary
-from deeppurple.places import RUNS
+from deeppurple.places import IMPROVE_PROGRESS, RUNS
 
 
 @click.command("improve")
@@ -39,12 +39,19 @@ def command(
       deeppurple match runs/improved runs
     """
     from deeppurple.inference.nets import users_model_or
-    from deeppurple.training.improve.rounds import PROGRESS, Improvement
 
     given = {name: one for name, one in flags.items() if one is not None}
-    if not (resume and (out / PROGRESS).exists()):
+    if not (resume and (out / IMPROVE_PROGRESS).exists()):
         given.setdefault("model", str(users_model_or("fast")))
-    for kind, card in Improvement(out, threads, ray, _bar).run(given, resume, overwrite).items():
+    improve_with_bars(out, given, resume, overwrite, threads=threads, ray=ray)
+
+
+def improve_with_bars(
+    out: Path, flags: dict[str, Any], resume: bool = False, overwrite: bool = False, **where: Any
+) -> None:
+    from deeppurple.training.improve.rounds import Improvement
+
+    for kind, card in Improvement(out, watch=_bar, **where).run(flags, resume, overwrite).items():
         click.echo(summary(card, out / kind))
 
 

@@ -11,10 +11,14 @@ import click
 
 from deeppurple.cli.common import FOLDER, POSITIVE, training_bar
 from deeppurple.cli.fit import fit_with_bar, summary
+from deeppurple.cli.improve import improve_with_bars
 from deeppurple.cli.preprocess import describe, filter_options, progress_bar
-from deeppurple.places import RUNS, SAMPLE_ARCHIVE, SAMPLE_RUN
+from deeppurple.places import IMPROVE_PROGRESS, RUNS, SAMPLE_ARCHIVE, SAMPLE_RUN
 
 _SHARES = {"policy": 0.2, "value": 0.1, "tactician": 0.7}  # Of --minutes: strength is the NNUE's.
+# Past either of these, the NNUE gains more from self-play than from the games.
+_GAMES_MINUTES, _GAMES_EPOCHS = 15.0, 4.0
+_LEAST_SELF_PLAY = 1.0  # Minutes. It adds threat inputs, which slow the search until they repay it.
 _SAMPLE_MINUTES = 0.8
 _USUAL_RATING = 1500
 _GAMES, _SAMPLE_GAMES = 20, 4
@@ -24,7 +28,7 @@ _RIVAL, _SECONDS_A_MOVE = "fast", 0.02
 @click.command("train")
 @click.argument("files", nargs=-1)
 @click.option("--out", type=FOLDER, help="[default: runs; for the sample, runs/sample]")
-@click.option("--minutes", type=POSITIVE, help="For the three fits together.  [default: as fit]")
+@click.option("--minutes", type=POSITIVE, help="For all the training.  [default: as fit]")
 @click.option(
     "--games",
     type=click.IntRange(0, 10**6),
@@ -45,8 +49,9 @@ def command(
 ) -> None:
     """Preprocess PGN FILES, fit the policy, the value net and the NNUE, and see how they play.
 
-    With no FILES it uses the sample archive, and replaces the last sample run. With --player it
-    instead fine-tunes the human policy on that player's moves, and keeps their openings.
+    Given enough --minutes, the NNUE goes on to learn from self-play. With no FILES it uses the
+    sample archive, and replaces the last sample run. With --player it instead fine-tunes the human
+    policy on that player's moves, and keeps their openings.
 
     \b
     Example:
@@ -56,10 +61,14 @@ def command(
     flags = {"resume": resume, "overwrite": overwrite or not (files or out)}
     out = out or (RUNS if files else SAMPLE_RUN)
     fits = {"policy": {"minutes": minutes}} if filters["player"] else _fits(minutes, bool(files))
+    if resume and _self_play_has_begun(out):
+        fits.pop("tactician", None)
     with _starting(out, fits, flags):
         from deeppurple.training.core import backend  # noqa: F401 (says now if it is missing)
 
         _preprocess(list(files) or [str(SAMPLE_ARCHIVE)], out / "shards", filters)
+    if "tactician" in fits:
+        (out / IMPROVE_PROGRESS).unlink(missing_ok=True)  # It was of an earlier NNUE.
     if filters["player"]:
         strength = f" --rating {_fine_tune(out, minutes=minutes, **flags)}"
     else:
@@ -67,6 +76,7 @@ def command(
         for kind, own in fits.items():
             card = fit_with_bar(kind, data=out / "shards", out=out / kind, **own, **flags)
             click.echo(summary(card, out / kind))
+        _self_play(out, minutes)
 
     from deeppurple.frontends.terminal.chess_game import show_short_game
     from deeppurple.inference.nets import load_nets
@@ -84,10 +94,40 @@ def _fits(minutes: float | None, has_files: bool) -> dict[str, dict[str, Any]]:
     """The flags of each kind's fit."""
     minutes = minutes if has_files else minutes or _SAMPLE_MINUTES
     preset = None if has_files else "small"
-    return {
+    fits = {
         kind: {"minutes": minutes and minutes * share, "preset": preset}
         for kind, share in _SHARES.items()
     }
+    for_nnue = (minutes or 0) * _SHARES["tactician"]
+    if for_nnue >= 2 * _LEAST_SELF_PLAY:
+        fits["tactician"]["epochs"] = _GAMES_EPOCHS
+    if for_nnue >= 2 * _GAMES_MINUTES:
+        fits["tactician"]["minutes"] = _GAMES_MINUTES
+    return fits
+
+
+def _self_play_has_begun(out: Path) -> bool:
+    """Not if a later run was stopped before it could replace the first net."""
+    from deeppurple.training.core.checkpoint import STARTED
+
+    is_current = (out / "tactician").exists() and not (out / "policy" / STARTED).exists()
+    return is_current and (out / IMPROVE_PROGRESS).exists()
+
+
+def _self_play(out: Path, minutes: float | None) -> None:
+    """Give `improve` what the games left of the NNUE's time, if that is worth starting it for."""
+    from deeppurple.files import read_json
+    from deeppurple.inference.model import CARD, MODEL_FORMAT
+
+    spent = read_json(out / "tactician" / CARD, MODEL_FORMAT)["training"][0]["seconds"] / 60
+    left = (minutes or 0) * _SHARES["tactician"] - spent
+    flags: dict[str, Any] = {"data": str(out / "shards")}
+    if left >= _LEAST_SELF_PLAY:
+        flags["minutes"] = left
+    if _self_play_has_begun(out):
+        improve_with_bars(out, flags, resume=True)
+    elif "minutes" in flags:
+        improve_with_bars(out, flags | {"model": str(out), "teach": "tactician"}, overwrite=True)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from deeppurple.corpus.dataset.records import (
     moves_of,
     records_of_states,
     states_of,
+    wdl_of,
 )
 from deeppurple.engine.alphabeta.quick import Played, QuickSearch
 from deeppurple.engine.analysis import split_score
@@ -21,7 +22,8 @@ from deeppurple.games.chess.moves import is_capture
 from deeppurple.games.chess.position import checkers, load
 from deeppurple.games.chess.squares import promotion_of
 from deeppurple.games.chess.state import HISTORY, whole_states
-from deeppurple.games.interface import DRAW, LOSS
+from deeppurple.games.interface import DRAW, LOSS, WIN
+from deeppurple.inference.nets import Nets
 from deeppurple.inference.nnue import Nnue, expected_score
 from deeppurple.jit import kernel
 
@@ -59,6 +61,18 @@ def records_of_games(games: list[Played]) -> np.ndarray:
     records["moves"] = plies["state"][:, HISTORY] << 16 | plies["move"]
     records["flags"] |= TEACHES_MOVE
     return records
+
+
+def with_draws_of(nets: Nets, records: np.ndarray) -> np.ndarray:
+    """The same expected scores, as drawish as the value net finds them: a search cannot tell."""
+    states = states_of(records)
+    labelled, judged = wdl_of(records), nets.wdl(states)
+    # Draws can be turned into as many wins as losses, and back, with no change to the score.
+    room, judged_room = (
+        wdl[:, DRAW] + 2 * wdl[:, [WIN, LOSS]].min(axis=1) for wdl in (labelled, judged)
+    )
+    gained = room * judged[:, DRAW] / judged_room.clip(1e-9) - labelled[:, DRAW]
+    return records_of_states(states, labelled + gained[:, None] * np.array([-0.5, 1, -0.5]))
 
 
 def _returns(game: Played) -> list[float]:

@@ -18,7 +18,7 @@ from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.inference.model import CARD, MODEL_FORMAT, Card, copy_model
 from deeppurple.inference.nets import KINDS, Net, Nets, find_net, find_nets
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
-from deeppurple.places import SHARDS
+from deeppurple.places import IMPROVE_PROGRESS, SHARDS
 from deeppurple.training.core.checkpoint import (
     CHECKPOINT,
     load_checkpoint,
@@ -33,7 +33,7 @@ from deeppurple.training.improve.store import LabelStore
 from deeppurple.training.supervised.fit import fit_in, run_type_of
 from deeppurple.workers import start_workers
 
-PROGRESS, PROGRESS_FORMAT = "improve.json", 1
+PROGRESS_FORMAT = 1
 _SHARES = {TACTICIAN: 1.2, "value": 5.0, "policy": 3.0}  # Of the time: to learn,
 _LABEL_SHARES = {TACTICIAN: 7.0, "value": 0.5, "policy": 1.0}  # and to label as much as it needs.
 _RATES = {TACTICIAN: 6e-4, "value": 1.5e-3, "policy": 1e-3}
@@ -76,7 +76,7 @@ class Improvement:
         """Leave a whole model in `out`, and return the cards of the nets that were taught."""
         with locked(self.out):
             self.labels = LabelStore(self.out / "labels")
-            if resume and (self.out / PROGRESS).exists():
+            if resume and (self.out / IMPROVE_PROGRESS).exists():
                 self._load(flags)
             elif resume and (self.out / "value" / CHECKPOINT).exists():
                 return self._finish_version_1(flags)
@@ -90,13 +90,13 @@ class Improvement:
         if unknown := set(recipe.teach.split(",")) - set(KINDS):
             raise TrainingError(f"no kind of net {min(unknown)!r}; choose from {', '.join(KINDS)}")
         sources = dict(zip(KINDS, find_nets(recipe.model), strict=False))
-        if (self.out / PROGRESS).exists() and not overwrite:
+        if (self.out / IMPROVE_PROGRESS).exists() and not overwrite:
             refuse_to_replace(self.out, "an earlier run")
         for kind in recipe.teach.split(","):
             if not _is_plain_copy(self.out / kind, sources.get(kind)):
                 must_resume(self.out / kind, resume=False, overwrite=overwrite)
         with open_cache(Path(recipe.data)):  # Refuse missing shards before anything is replaced.
-            (self.out / PROGRESS).unlink(missing_ok=True)
+            (self.out / IMPROVE_PROGRESS).unlink(missing_ok=True)
         self.labels.clear()
         for kind in KINDS if overwrite else ():
             if (self.out / kind).resolve() not in [one.resolve() for one in sources.values()]:
@@ -109,11 +109,13 @@ class Improvement:
         self._save()
 
     def _load(self, flags: dict[str, Any]) -> None:
-        stored = read_json(self.out / PROGRESS, PROGRESS_FORMAT, TrainingError)
+        stored = read_json(self.out / IMPROVE_PROGRESS, PROGRESS_FORMAT, TrainingError)
         try:
             recipe, self.progress = Recipe(**stored["recipe"]), Progress(**stored["progress"])
         except (KeyError, TypeError) as cause:
-            raise TrainingError(f"{self.out / PROGRESS}: is not the record of a run") from cause
+            raise TrainingError(
+                f"{self.out / IMPROVE_PROGRESS}: is not the record of a run"
+            ) from cause
         for name in flags.keys() - {"minutes", "data"}:
             if flags[name] != getattr(recipe, name):
                 raise TrainingError(f"{self.out}: --resume cannot change --{name} to {flags[name]}")
@@ -216,7 +218,7 @@ class Improvement:
 
     def _save(self) -> None:
         stored = {"recipe": vars(self.recipe), "progress": vars(self.progress)}
-        write_json(self.out / PROGRESS, {"format": PROGRESS_FORMAT, **stored})
+        write_json(self.out / IMPROVE_PROGRESS, {"format": PROGRESS_FORMAT, **stored})
 
 
 def _is_plain_copy(folder: Path, source: Path | None) -> bool:

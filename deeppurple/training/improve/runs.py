@@ -15,6 +15,7 @@ from deeppurple.inference.model import Card
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.training.core.plan import Plan
 from deeppurple.training.core.schedule import LEAST_STEPS, Budget
+from deeppurple.training.improve.labels import with_draws_of
 from deeppurple.training.improve.leaves import PLIES, LeafLabeller
 from deeppurple.training.nnue.examples import label_examples
 
@@ -63,11 +64,13 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
         def _with_leaves(
             self, labelled: Iterator[np.ndarray], labeller: LeafLabeller, count: int
         ) -> Iterator[np.ndarray]:
-            seed, size = self.plan.seed + 2, count // PLIES
-            starts = shuffled(self.train_split, TEACHES_MOVE, size, seed, self.seen())
+            """Half start in human games, and half in self-play, which has more endings."""
+            seed, half = self.plan.seed + 2, count // PLIES // 2
+            games = shuffled(self.train_split, TEACHES_MOVE, half, seed, self.tally.step * half)
             random = np.random.default_rng([seed, self.tally.step])
-            for records, stored in zip(starts, labelled, strict=True):
-                yield np.concatenate([labeller(records, random), stored])[: len(stored)]
+            for played, stored in zip(games, labelled, strict=True):
+                leaves = labeller(np.concatenate([played, stored[-half:]]), random)
+                yield with_draws_of(labeller.nets, np.concatenate([leaves, stored])[: len(stored)])
 
         def stage(self) -> Card:
             return super().stage() | {"own_positions": labels.counts[self.task.flag]}

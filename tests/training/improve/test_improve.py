@@ -16,7 +16,7 @@ from deeppurple.corpus.dataset.records import (
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
-from deeppurple.training.improve.labels import Batch, label
+from deeppurple.training.improve.labels import Batch, label, with_draws_of
 from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.rounds import Improvement
 from deeppurple.training.improve.store import LabelStore
@@ -106,6 +106,21 @@ def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
     )
     assert list(second) == ["tactician"]
     assert len(first["tactician"]["training"]) == len(second["tactician"]["training"])
+
+
+def test_labels_keep_their_scores_and_take_the_value_nets_view_of_draws():
+    drawish, sharp = "8/4kb2/6p1/8/8/6P1/4KB2/8 w - - 0 1", "r3k3/8/8/8/8/8/8/4K2Q w - - 0 1"
+    states = np.array([state_of(chess.Board(fen)) for fen in (drawish, sharp, drawish, drawish)])
+    labels = np.array([[0.3, 0.45, 0.25], [0.3, 0.45, 0.25], [1, 0, 0], [0, 0.2, 0.8]])
+    nets = load_nets("accurate")
+    wdl = wdl_of(with_draws_of(nets, records_of_states(states, labels)))
+    assert wdl[:, 0] - wdl[:, 2] == pytest.approx(labels[:, 0] - labels[:, 2], abs=0.01)
+    assert wdl[0, 1] > 0.7
+    assert wdl[2].tolist() == [1, 0, 0]
+    own = nets.wdl(states)
+    assert wdl_of(with_draws_of(nets, records_of_states(states, own))) == pytest.approx(
+        own, abs=0.02
+    )
 
 
 def leaves_from(fens):
