@@ -18,7 +18,7 @@ from deeppurple.training.core.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PR
     help=f"Time to train for.  [default: {DEFAULT_MINUTES['policy']:g} for the policy and "
     f"{DEFAULT_MINUTES['value']:g} for the others, or {DEFAULT_EPOCHS:g} epochs if that is sooner]",
 )
-@click.option("--epochs", type=POSITIVE, help="Passes over the data, instead.")
+@click.option("--epochs", type=POSITIVE, help="Passes over the data; with --minutes, at most.")
 @click.option(
     "--preset",
     type=click.Choice(list({name: None for named in PRESETS.values() for name in named})),
@@ -51,8 +51,6 @@ def command(kind: str, as_json: bool, **flags: Any) -> None:
       deeppurple fit policy --minutes 20
       deeppurple fit value --width 64 --depth 2 --batch-size 512
     """
-    if flags["minutes"] and flags["epochs"]:
-        raise click.UsageError("give --minutes or --epochs, not both")
     card = fit_with_bar(kind, **flags)
     if as_json:
         print_json(card)
