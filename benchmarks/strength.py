@@ -13,23 +13,32 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from deeppurple.places import IMPROVE_PROGRESS, usable_cores
+
 COMMAND = [sys.executable, "-m", "deeppurple"]
 RIVAL = "ethereal-chess,MoveOverhead=10"
 
 
 def measure(minutes: float, options: argparse.Namespace) -> dict:
-    """The match's summary, and the CPU time that the three fits took."""
+    """The match's summary, and the CPU time that training took."""
     out = options.out / f"{minutes:g}"
-    if not (out / "tactician/card.json").exists():
+    if not (out / "match").exists():
         train = ["train", *options.files, "--minutes", minutes, "--out", out, "--games", 0]
         subprocess.run([*COMMAND, *map(str, train), "--resume"], stdout=sys.stderr, check=True)
-    cards = [json.loads(path.read_text("utf-8")) for path in out.glob("*/card.json")]
     match = ["match", out, options.rival, "--games", options.games, "--clock", options.clock]
     match += ["--adjudicate", "--concurrency", 2, "--out", out / "match", "--json"]
     match += ["--book", options.book] if options.book else []
     summary = json.loads(subprocess.check_output([*COMMAND, *map(str, match)]))
-    seconds = sum(card["training"][-1]["cpu_seconds"] for card in cards)
-    return summary | {"minutes": minutes, "cpu_minutes": seconds / 60}
+    return summary | {"minutes": minutes, "cpu_minutes": cpu_seconds(out) / 60}
+
+
+def cpu_seconds(model: Path) -> float:
+    """Of every fit, and of any self-play, which keeps each core busy."""
+    cards = [json.loads(path.read_bytes()) for path in model.glob("*/card.json")]
+    seconds = sum(stage["cpu_seconds"] for card in cards for stage in card["training"])
+    if (progress := model / IMPROVE_PROGRESS).exists():
+        seconds += json.loads(progress.read_bytes())["progress"]["seconds"] * usable_cores()
+    return seconds
 
 
 def draw(points: list[dict], options: argparse.Namespace) -> Figure:

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from unittest import mock
 
 import chess.pgn
 import pytest
@@ -66,9 +67,11 @@ def test_self_play_takes_the_time_that_a_few_games_leave(tmp_path, monkeypatch):
     first = stages_after("--minutes", 0.15)
     assert [stage["command"].split()[1] for stage in first] == ["fit", "improve", "improve"]
     assert 0 < first[1]["own_positions"] < first[2]["own_positions"]
-    assert stages_after("--minutes", 0.2, "--resume")[:3] == first
-    recipe = json.loads((tmp_path / "improve.json").read_text())["recipe"]
-    assert recipe["minutes"] == pytest.approx(0.2 * 0.98 - first[0]["seconds"] / 60)
+    with mock.patch.object(train, "improve_with_bars", wraps=train.improve_with_bars) as improve:
+        assert stages_after("--minutes", 0.2, "--resume")[:3] == first
+    left = pytest.approx(0.2 * 0.98 - first[0]["seconds"] / 60)
+    flags = {"data": str(tmp_path / "shards"), "minutes": left}
+    improve.assert_called_once_with(tmp_path, flags, resume=True)
 
 
 def test_fine_tuning_picks_up_a_players_repertoire(tmp_path):
