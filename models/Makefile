@@ -20,6 +20,8 @@ OUT = runs/models
 SHARDS = $(OUT)/masters/manifest.json
 # The flags of a fit whose first prerequisite is its shards, given its epochs.
 budget = --data $(<D) --out $(@D) --epochs $(or $(EPOCHS),$1) --resume
+# The same for `improve`, given its minutes on two cores.
+minutes = --data $(<D) --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes $1)
 
 .PHONY: all accurate-policy accurate-value fast-policy fast-value fast-tactician
 .PHONY: human human-policy human-value human-tactician human-predictor quoridor connect4
@@ -53,16 +55,21 @@ VALUE = --from $(OUT)/fast/policy --planes rich --teacher $(OUT)/teacher/value -
 $(OUT)/accurate/value/card.json: $(VALUE_NEEDS)
 	deeppurple fit value $(VALUE) $(call budget,0.5)
 
-$(OUT)/fast/value/card.json: $(VALUE_NEEDS)
+$(OUT)/untaught/value/card.json: $(VALUE_NEEDS)
 	deeppurple fit value $(VALUE) $(call budget,0.35)
+
+# The shipped NNUE labels for it.
+$(OUT)/fast/value/card.json: $(SHARDS) $(OUT)/untaught/value/card.json
+	deeppurple improve --model $(OUT)/untaught --out $(OUT)/taught --teach value --rate 0.003 \
+	    $(call minutes,40)
+	mkdir -p $(@D) && cp $(OUT)/taught/value/* $(@D)
 
 $(OUT)/base/tactician/card.json: $(SHARDS)
 	deeppurple fit tactician $(call budget,6.2)
 
-# Its minutes are of two cores.
 $(OUT)/fast/tactician/card.json: $(OUT)/mixed/manifest.json $(OUT)/base/tactician/card.json
-	deeppurple improve --model $(OUT)/base --data $(<D) --out $(OUT)/improved --teach tactician \
-	    --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes 115)
+	deeppurple improve --model $(OUT)/base --out $(OUT)/improved --teach tactician \
+	    $(call minutes,115)
 	mkdir -p $(@D) && cp $(OUT)/improved/tactician/* $(@D)
 
 $(OUT)/mixed/manifest.json:

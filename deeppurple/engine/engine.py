@@ -24,8 +24,8 @@ from deeppurple.engine.mcts.evaluator import (
     BARE_KING_PROGRESS_SHARE,
     PROGRESS_SHARE,
     ChessEvaluator,
+    bias_for,
 )
-from deeppurple.engine.mcts.leaves import Bias
 from deeppurple.engine.mcts.search import MctsSearch
 from deeppurple.errors import DeepPurpleError, ModelError
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
@@ -197,7 +197,7 @@ class Engine:
 
     def _configure(self, bare_king: bool) -> None:
         now = self.parameters
-        bias = Bias(now.material_weight, BARE_KING_PROGRESS_SHARE if bare_king else PROGRESS_SHARE)
+        bias = bias_for(self.nets, now, BARE_KING_PROGRESS_SHARE if bare_king else PROGRESS_SHARE)
         if bias != self._evaluator.bias:
             self._evaluator.bias = bias
             self._plies = None  # The tree's values are on another scale.

@@ -14,8 +14,14 @@ from deeppurple.mcts.evaluator import Evaluation
 
 PROGRESS_SHARE = 0.15
 BARE_KING_PROGRESS_SHARE = 1.0  # Once the game has come to that, progress is all that counts.
+_TAUGHT_MATERIAL_SHARE = 0.25  # A net that has learnt from leaves knows what material is worth.
 _CACHE_ENTRIES = 1 << 17
 _NOTHING = np.empty((0, 3), np.float32)
+
+
+def bias_for(nets: Nets, parameters: Parameters, progress_share: float) -> Bias:
+    share = _TAUGHT_MATERIAL_SHARE if nets.value.card.get("knows_leaves") else 1.0
+    return Bias(share * parameters.material_weight, progress_share)
 
 
 class ChessEvaluator:
@@ -23,7 +29,7 @@ class ChessEvaluator:
 
     def __init__(self, nets: Nets, progress_share: float = PROGRESS_SHARE) -> None:
         self.nets = nets
-        self.bias = Bias(Parameters().material_weight, progress_share)
+        self.bias = bias_for(nets, Parameters(), progress_share)
         self._keys = np.zeros(_CACHE_ENTRIES, np.int64)
         self._logits = np.zeros((_CACHE_ENTRIES, 3), np.float32)
         self._lock = threading.Lock()

@@ -23,6 +23,7 @@ from deeppurple.training.core.nets import computing_in
 HEADS = ("policy", "value")  # Any other output only helps training, and is left out.
 INT8_MAY_COST = 0.003  # Of accuracy.
 _TOLERANCE = 2e-3
+_TRUNK = r"/(block|squares/|add(_\d+)?/|re_lu)"
 
 
 def float_graph(net: keras.Model, planes: np.ndarray) -> bytes:
@@ -59,14 +60,20 @@ def int8_graph(content: bytes, planes: np.ndarray) -> bytes:
             per_channel=True,
             reduce_range=True,  # Full-range weights overflow on CPUs without VNNI.
             activation_type=quantization.QuantType.QUInt8,
-            nodes_to_quantize=[node.name for node in graph.graph.node if _in_trunk(node)],
+            nodes_to_quantize=_trunk_of(graph.graph),
         )
         return Path(folder, GRAPH).read_bytes()
 
 
-def _in_trunk(node: onnx.NodeProto) -> bool:
-    """Whole runs of nodes must be int8, or converting between them eats the gain."""
-    return bool(re.search(r"/(block|squares/|add(_\d+)?/|re_lu)", node.name))
+def _trunk_of(graph: onnx.GraphProto) -> list[str]:
+    """The nodes to quantise: whole runs of them, or converting between them eats the gain.
+
+    Dense layers stay exact. They cost little, and the value head's has inputs of such different
+    sizes that rounding its weights would add more error than all the rest.
+    """
+    layers = {node.name: node.name.rpartition("/")[0] for node in graph.node}
+    dense = {layers[node.name] for node in graph.node if node.op_type == "MatMul"}
+    return [name for name in layers if re.search(_TRUNK, name) and layers[name] not in dense]
 
 
 def best_graph(

@@ -72,6 +72,9 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
                 leaves = labeller(np.concatenate([played, stored[-half:]]), random)
                 yield with_draws_of(labeller.nets, np.concatenate([leaves, stored])[: len(stored)])
 
+        def card(self, *facts: Any) -> Card:
+            return super().card(*facts) | ({"knows_leaves": True} if labeller else {})
+
         def stage(self) -> Card:
             return super().stage() | {"own_positions": labels.counts[self.task.flag]}
 

@@ -13,6 +13,8 @@ from deeppurple.corpus.dataset.records import (
     records_of_states,
     wdl_of,
 )
+from deeppurple.engine.alphabeta.parameters import Parameters
+from deeppurple.engine.mcts.evaluator import bias_for
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
@@ -86,9 +88,15 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
     for card in cards.values():
         assert card["training"][-1]["command"].startswith("deeppurple improve --model fast")
         assert card["training"][-1]["own_positions"] > 400
+    assert cards["value"]["knows_leaves"] and "knows_leaves" not in cards["tactician"]
     assert [net.folder.parent for net in engine.nets] == [tmp_path] * 3
     assert (engine.nets.tactician.rows != shipped.tactician.rows).any()
     assert engine.play(chess.Board(), Limit(nodes=200)) in chess.Board().legal_moves
+
+
+def test_only_a_taught_value_net_gets_less_help_with_material():
+    biases = [bias_for(load_nets(name), Parameters(), 0.0) for name in ("fast", "accurate")]
+    assert [bias.material_weight for bias in biases] == [0.05, 0.2]
 
 
 def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
