@@ -37,7 +37,7 @@ class NullGraph:
 
 
 def null_nets() -> Nets:
-    nets = load_nets("fast")
+    nets = load_nets("fast").for_search()
     nets.policy.graph, nets.value.graph = NullGraph("policy", 4096, 1.5), NullGraph("value", 3, 0.3)
     return nets
 

@@ -58,7 +58,8 @@ def recorded(board: chess.Board, result: str) -> chess.pgn.Game:
 
 
 if __name__ == "__main__":
-    evaluator, random = ChessEvaluator(load_nets("fast"), 0.0), np.random.default_rng(0)
+    nets = load_nets("fast")._replace(playing=None)  # The sample is to look like people's games.
+    evaluator, random = ChessEvaluator(nets, 0.0), np.random.default_rng(0)
     games = [game for _ in range(GAMES // AT_ONCE) for game in play(evaluator, random)]
     text = "".join(f"{game}\n\n" for game in games)
     write_bytes(SAMPLE_ARCHIVE, zstandard.compress(text.encode(), 19))

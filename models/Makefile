@@ -23,9 +23,10 @@ budget = --data $(<D) --out $(@D) --epochs $(or $(EPOCHS),$1) --resume
 # The same for `improve`, given its minutes on two cores.
 minutes = --data $(<D) --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes $1)
 
-.PHONY: all accurate-policy accurate-value fast-policy fast-value fast-tactician
+.PHONY: all accurate-policy accurate-value fast-policy fast-value fast-tactician fast-playing
 .PHONY: human human-policy human-value human-tactician human-predictor quoridor connect4
-all: accurate-policy accurate-value fast-policy fast-value fast-tactician human quoridor connect4
+all: accurate-policy accurate-value fast-policy fast-value fast-tactician fast-playing
+all: human quoridor connect4
 quoridor connect4: %: $(OUT)/%/card.json
 human: human-policy human-value human-tactician human-predictor
 human-policy human-value human-tactician human-predictor: human-%: $(OUT)/human/%/card.json
@@ -34,6 +35,7 @@ accurate-value: $(OUT)/accurate/value/card.json
 fast-policy: $(OUT)/fast/policy/card.json
 fast-value: $(OUT)/fast/value/card.json
 fast-tactician: $(OUT)/fast/tactician/card.json
+fast-playing: $(OUT)/fast/playing/card.json
 
 $(SHARDS):
 	deeppurple preprocess $(MASTERS) $(LEAVE_OUT) --out $(@D)
@@ -63,6 +65,11 @@ $(OUT)/fast/value/card.json: $(SHARDS) $(OUT)/untaught/value/card.json
 	deeppurple improve --model $(OUT)/untaught --out $(OUT)/taught --teach value --rate 0.003 \
 	    $(call minutes,40)
 	mkdir -p $(@D) && cp $(OUT)/taught/value/* $(@D)
+
+$(OUT)/fast/playing/card.json: $(SHARDS) $(OUT)/fast/policy/card.json
+	deeppurple improve --model $(OUT)/fast/policy --out $(OUT)/tilted --teach playing \
+	    $(call minutes,32)
+	mkdir -p $(@D) && cp $(OUT)/tilted/playing/* $(@D)
 
 $(OUT)/base/tactician/card.json: $(SHARDS)
 	deeppurple fit tactician $(call budget,6.2)

@@ -20,7 +20,7 @@ from deeppurple.places import IMPROVE_PROGRESS, RUNS
 @click.option("--minutes", type=POSITIVE, help="Time to label and train for.  [default: 10]")
 @click.option("--nodes", type=click.IntRange(1), help="Of a search, roughly.  [default: 250]")
 @click.option(
-    "--teach", metavar="NETS", help="Of tactician, value and policy.  [default: tactician,value]"
+    "--teach", metavar="NETS", help="Of tactician, value and playing.  [default: tactician,value]"
 )
 @click.option("--rate", type=POSITIVE, help="The peak learning rate.  [default: each net's own]")
 @click.option("--resume", is_flag=True, help="Go on with the run in --out.")

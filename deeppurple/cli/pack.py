@@ -29,8 +29,8 @@ def command(model: str, file: Path, overwrite: bool, as_json: bool) -> None:
     nets = own_nets(model)
     file.parent.mkdir(parents=True, exist_ok=True)
     write_pack(file, nets)
-    kinds, size = [card["kind"] for card in nets.values()], file.stat().st_size
+    size = file.stat().st_size
     if as_json:
-        print_json({"file": str(file), "nets": kinds, "bytes": size})
+        print_json({"file": str(file), "nets": list(nets), "bytes": size})
     else:
-        click.echo(f"Packed {', '.join(kinds)} into {file} ({size / 1e6:.1f} MB)")
+        click.echo(f"Packed {', '.join(nets)} into {file} ({size / 1e6:.1f} MB)")

@@ -15,7 +15,7 @@ _CENTIPAWNS_PER_LOGIT = 130
 @dataclass(frozen=True)
 class Line:
     moves: tuple[chess.Move, ...]
-    prior: float  # The policy's probability for the first move.
+    prior: float  # The first move's probability before any search.
     visits: int
     wdl: Wdl
     mate: int | None  # Moves to a proven mate; negative if the mover is mated.

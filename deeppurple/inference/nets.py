@@ -26,10 +26,11 @@ from deeppurple.inference.model import (
     softmax,
 )
 from deeppurple.inference.nnue import TACTICIAN, WEIGHTS_FILE, Nnue, load_nnue
-from deeppurple.inference.pack import PACKED_KINDS, unpack
+from deeppurple.inference.pack import PACKED_NETS, unpack
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
 HUMAN, PREDICTOR = "human", "predictor"
+PLAYING = "playing"  # The folder of a second policy, which the search has taught. MCTS prefers it.
 SHIPPED = ("accurate", "fast", HUMAN)
 KINDS = ("policy", "value", TACTICIAN)
 _OUTPUTS = {"policy": POLICY_SIZE, "value": 3}
@@ -60,6 +61,11 @@ class Nets(NamedTuple):
     policy: Net
     value: Net
     tactician: Nnue | None = None
+    playing: Net | None = None
+
+    def for_search(self) -> "Nets":
+        """With the policy that gives MCTS its priors."""
+        return self._replace(policy=self.playing) if self.playing else self
 
     def logits(
         self, states: np.ndarray, moves: np.ndarray, conditions: np.ndarray | None = None
@@ -86,19 +92,39 @@ def encoder_of(folder: Path, card: Card) -> Board2Array:
 def load_nets(model: str | Path, fallback: str = "fast") -> Nets:
     """`model` is a shipped name, a folder with policy/ and value/ in it, or one net's folder.
     A net that it lacks comes from the shipped `fallback`."""
-    policy, value, *tactician = find_nets(model, fallback)
-    return Nets(Net(policy, "policy"), Net(value, "value"), *map(load_nnue, tactician))
+    found = find_nets(model, fallback)
+    return Nets(
+        Net(found["policy"], "policy"),
+        Net(found["value"], "value"),
+        load_nnue(found[TACTICIAN]) if TACTICIAN in found else None,
+        Net(found[PLAYING], "policy") if PLAYING in found else None,
+    )
 
 
-def find_nets(model: str | Path, fallback: str = "fast") -> list[Path]:
-    """The folders of the policy, the value net and any NNUE. A model borrows the shipped NNUE
-    only if it borrows the value net too: the NNUE would otherwise overrule the model's own."""
+def find_nets(model: str | Path, fallback: str = "fast") -> dict[str, Path]:
+    """The folders, by the names of the fields of Nets. A model borrows the shipped NNUE only if
+    it borrows the value net too: the NNUE would otherwise overrule the model's own."""
     policy, value = (find_net(model, kind, fallback) for kind in ("policy", "value"))
     folder = _folder_of(model)
     places = [folder / TACTICIAN, *([folder] if _kind_in(folder) == TACTICIAN else [])]
     if value.parent.parent == SHIPPED_MODELS:
         places.append(value.parent / TACTICIAN)
-    return [policy, value, *[place for place in places if holds_a_net(place)][:1]]
+    found = {"policy": policy, "value": value}
+    if tactician := next(filter(holds_a_net, places), None):
+        found[TACTICIAN] = tactician
+    if policy != folder and _began_as(policy.parent / PLAYING, policy):
+        found[PLAYING] = policy.parent / PLAYING
+    return found
+
+
+def _began_as(net: Path, parent: Path) -> bool:
+    """A playing policy that began as an earlier policy must not overrule the one fitted since."""
+    if not ((net / CARD).exists() and (parent / CARD).exists()):
+        return holds_a_net(net)
+    stages, first = (
+        read_json(one / CARD, MODEL_FORMAT, ModelError).get("training") for one in (net, parent)
+    )
+    return isinstance(stages, list) and isinstance(first, list) and stages[: len(first)] == first
 
 
 def holds_a_net(folder: Path) -> bool:
@@ -116,13 +142,18 @@ def _folder_of(model: str | Path) -> Path:
     return unpack(place) if place.is_file() else place
 
 
-def own_nets(model: str | Path) -> dict[Path, Card]:
-    """The cards, by folder, of the nets that `model` holds and does not borrow. All must load."""
+def own_nets(model: str | Path) -> dict[str, tuple[Path, Card]]:
+    """By name, the nets that `model` holds and does not borrow. All must load."""
     folder = _folder_of(model)
     load_nets(model)
-    places = [folder] if (folder / CARD).exists() else [folder / kind for kind in PACKED_KINDS]
-    cards = [place / CARD for place in places if (place / CARD).exists()]
-    return {card.parent: read_json(card, MODEL_FORMAT, ModelError) for card in cards}
+    places = {name: folder / name for name in PACKED_NETS}
+    if (folder / CARD).exists():
+        places = {str(_kind_in(folder)): folder}
+    return {
+        name: (place, read_json(place / CARD, MODEL_FORMAT, ModelError))
+        for name, place in places.items()
+        if (place / CARD).exists()
+    }
 
 
 def users_model_or(shipped: str) -> str | Path:

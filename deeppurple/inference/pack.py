@@ -16,11 +16,11 @@ from deeppurple.files import atomic, check_format, read_bytes, write_bytes
 from deeppurple.inference.model import CARD, MAX_MODEL_BYTES, Card, verified_bytes
 
 PACK_FORMAT = 1
-PACKED_KINDS = "policy", "value", "tactician", "predictor"
+PACKED_NETS = "policy", "value", "tactician", "playing", "predictor"
 _LABEL = "pack.json"
 # Nothing else is ever unpacked, so no name can lead out of the folder.
 _MEMBER = re.compile(
-    f"({'|'.join(PACKED_KINDS)})/"
+    f"({'|'.join(PACKED_NETS)})/"
     r"(card\.json|(model|book)\.[a-z]{1,8}|metrics(-[0-9]{1,4})?\.jsonl)"
 )
 _MOST_MEMBERS, _MOST_EXPANSION, _MOST_LABEL_BYTES = 256, 100, 4096
@@ -28,14 +28,14 @@ _METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # zipfile expands the other
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
-def write_pack(path: Path, nets: dict[Path, Card]) -> None:
-    """`nets` are cards by folder. Each goes in with the files that it lists, and its logs."""
+def write_pack(path: Path, nets: dict[str, tuple[Path, Card]]) -> None:
+    """Each net goes in under its name, with the files that its card lists, and its logs."""
     members = {}
-    for folder, card in nets.items():
-        if not isinstance(card.get("sha256"), dict) or card.get("kind") not in PACKED_KINDS:
+    for net, (folder, card) in nets.items():
+        if not isinstance(card.get("sha256"), dict) or net not in PACKED_NETS:
             raise ModelError(f"{folder / CARD}: is not the card of a chess net")
         for name in (CARD, *card["sha256"], *(log.name for log in folder.glob("metrics*.jsonl"))):
-            member = f"{card['kind']}/{name}"
+            member = f"{net}/{name}"
             if _MEMBER.fullmatch(member):
                 members[member] = (
                     verified_bytes(folder, card, name)

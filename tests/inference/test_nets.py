@@ -2,9 +2,10 @@ import hashlib
 import json
 import shutil
 
+import chess
 import pytest
 
-from deeppurple import ModelError
+from deeppurple import Engine, Limit, ModelError
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
 
@@ -58,7 +59,7 @@ def test_a_truncated_or_missing_file_is_named(model, name):
         load_nets(model)
 
 
-@pytest.mark.parametrize("kind", ["policy", "value", "tactician"])
+@pytest.mark.parametrize("kind", ["policy", "value", "tactician", "playing"])
 def test_a_net_that_has_lost_its_card_is_not_passed_over(model, kind):
     (model / kind / "card.json").unlink()
     with pytest.raises(ModelError, match=f"{kind}: no card.json"):
@@ -92,6 +93,23 @@ def test_the_shipped_tactician_is_borrowed_only_with_the_shipped_value_net(model
     assert load_nets(model).tactician is None
     shutil.rmtree(model / "value")
     assert load_nets(model).tactician.folder == SHIPPED_MODELS / "fast/tactician"
+
+
+def test_a_playing_policy_goes_only_with_the_policy_that_it_began_as(model):
+    assert load_nets(model).for_search().policy.folder == model / "playing"
+    assert load_nets(model / "value").playing.folder == SHIPPED_MODELS / "fast/playing"
+    for one_net in (model / "policy", model / "playing"):
+        assert load_nets(one_net).for_search().policy.folder == one_net
+    shutil.copytree(SHIPPED_MODELS / "accurate/policy", model / "policy", dirs_exist_ok=True)
+    assert load_nets(model).for_search().policy.folder == model / "policy"
+
+
+def test_only_the_search_uses_the_playing_policy():
+    nets, board = load_nets("fast"), chess.Board()
+    engines = Engine(nets), Engine(nets._replace(playing=None))
+    assert engines[0].probabilities(board) == engines[1].probabilities(board)
+    taught, plain = (one.analyse(board, Limit(simulations=50), lines=3).lines for one in engines)
+    assert taught != plain
 
 
 def test_a_tactician_of_another_size_is_refused(model):

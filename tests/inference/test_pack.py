@@ -26,14 +26,19 @@ def pack(*words):
 
 
 def checksums(model):
-    return [net.card["sha256"] for net in load_nets(model)[:3]]
+    return [net.card["sha256"] for net in load_nets(model)]
 
 
 def test_a_pack_plays_as_its_folder_does(tmp_path, cache):
     file = tmp_path / "für dich.deeppurple"
-    assert json.loads(pack("fast", file, "--json"))["nets"] == ["policy", "value", "tactician"]
+    assert json.loads(pack("fast", file, "--json"))["nets"] == [
+        "policy",
+        "value",
+        "tactician",
+        "playing",
+    ]
     assert checksums(file) == checksums("fast")
-    assert all(net.folder.is_relative_to(cache) for net in load_nets(file)[:3])
+    assert all(net.folder.is_relative_to(cache) for net in load_nets(file))
     next(cache.rglob("model.bin")).write_bytes(b"")
     assert checksums(file) == checksums("fast")
     players = [EngineConfig.parse(who, Limit(nodes=1)).start() for who in (str(file), "fast")]

@@ -44,6 +44,19 @@ class QuickSearch(AlphaBeta):
         count, outcome = _play(state.copy(), self._nodes, plies, self._roots, *tables)
         return Played(plies[:count], outcome)
 
+    def choose(self, state: np.ndarray, actions: np.ndarray, biases: np.ndarray) -> Played:
+        """One ply: the legal action whose score, less its root bias, is highest."""
+        order = biases.argsort()
+        self.begin(state, actions[order])
+        self.moves["bias"] = biases[order]
+        self.limit_nodes(_MOST_OVERRUN * self._nodes)
+        for depth in range(1, MAX_PLY):
+            if not self.deepen(depth) or 2 * self.nodes >= self._nodes:
+                break
+        best = self.moves[self.moves["is_line"].argmax()]
+        ply = state[: HISTORY + 1], best["move"], best["score"]
+        return Played(np.array([ply], PLY), UNDECIDED)
+
 
 @kernel
 def _play(

@@ -28,7 +28,7 @@ class ChessEvaluator:
     """Many lines settle into the same quiet position, so the value net's answers are cached."""
 
     def __init__(self, nets: Nets, progress_share: float = PROGRESS_SHARE) -> None:
-        self.nets = nets
+        self.nets = nets.for_search()
         self.bias = bias_for(nets, Parameters(), progress_share)
         self._keys = np.zeros(_CACHE_ENTRIES, np.int64)
         self._logits = np.zeros((_CACHE_ENTRIES, 3), np.float32)

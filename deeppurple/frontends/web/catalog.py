@@ -9,7 +9,7 @@ from deeppurple.errors import DeepPurpleError
 from deeppurple.files import read_json
 from deeppurple.games.quoridor.game import Quoridor
 from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT, Card
-from deeppurple.inference.nets import KINDS, SHIPPED, Nets, find_nets, load_nets
+from deeppurple.inference.nets import SHIPPED, Nets, find_nets, load_nets
 from deeppurple.inference.selfplay import SelfPlayNet, load_net
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
@@ -62,7 +62,7 @@ class Catalog:
     def _own_chess_nets(self) -> Iterator[tuple[str, Path, Card]]:
         """The name and folder of the model that each net is part of, and the net's card."""
         for folder, card in _cards(self.runs, "chess"):
-            model = folder.parent if folder.name in KINDS and folder != self.runs else folder
+            model = folder.parent if folder.name in Nets._fields and folder != self.runs else folder
             yield _name("runs", self.runs, model), model, card
 
     def _roots(self) -> tuple[tuple[str, Path], ...]:
@@ -70,7 +70,7 @@ class Catalog:
 
 
 def chess_nets(model: str | Path) -> Nets:
-    return _chess_nets(model, tuple(stamp(folder / CARD) for folder in find_nets(model)))
+    return _chess_nets(model, tuple(stamp(folder / CARD) for folder in find_nets(model).values()))
 
 
 def quoridor_net(folder: Path) -> SelfPlayNet:

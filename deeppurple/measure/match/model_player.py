@@ -51,8 +51,7 @@ class ModelPlayer(Player):
         self.identity = "nets " + " ".join(checksum(net) for net in nets if net)
         self.new_game(0)
         if self._engine.level.rating:
-            cards = own_nets(HUMAN).values()
-            self.human_nets = " ".join(_checksum_on(card) for card in cards)
+            self.human_nets = " ".join(_checksum_on(card) for _, card in own_nets(HUMAN).values())
 
     def tunables(self) -> dict[str, Tunable]:
         return {

@@ -16,7 +16,7 @@ from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_json, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.inference.model import CARD, MODEL_FORMAT, Card, copy_model
-from deeppurple.inference.nets import KINDS, Net, Nets, find_net, find_nets
+from deeppurple.inference.nets import PLAYING, Net, Nets, find_net, find_nets
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import IMPROVE_PROGRESS, SHARDS
 from deeppurple.training.core.checkpoint import (
@@ -34,9 +34,9 @@ from deeppurple.training.supervised.fit import fit_in, run_type_of
 from deeppurple.workers import start_workers
 
 PROGRESS_FORMAT = 1
-_SHARES = {TACTICIAN: 1.2, "value": 5.0, "policy": 3.0}  # Of the time: to learn,
-_LABEL_SHARES = {TACTICIAN: 7.0, "value": 0.5, "policy": 1.0}  # and to label as much as it needs.
-_RATES = {TACTICIAN: 6e-4, "value": 1.5e-3, "policy": 1e-3}
+_SHARES = {TACTICIAN: 1.2, "value": 5.0, PLAYING: 5.0}  # Of the time: to learn,
+_LABEL_SHARES = {TACTICIAN: 7.0, "value": 0.5, PLAYING: 0.3}  # and to label as much as it needs.
+_RATES = {TACTICIAN: 6e-4, "value": 1.5e-3, PLAYING: 3e-3}
 _LONGEST_ROUND = 1800.0  # Seconds of labelling. A short run has two rounds.
 _GAMES, _POSITIONS = 80, 400  # In a batch. A game gives about 70 labels.
 _MEN_AT_THE_START = 20  # The games reach endings by themselves.
@@ -87,21 +87,25 @@ class Improvement:
 
     def _begin(self, recipe: Recipe, overwrite: bool) -> None:
         self.recipe, self.progress = recipe, Progress()
-        if unknown := set(recipe.teach.split(",")) - set(KINDS):
-            raise TrainingError(f"no kind of net {min(unknown)!r}; choose from {', '.join(KINDS)}")
-        sources = dict(zip(KINDS, find_nets(recipe.model), strict=False))
+        asked = recipe.teach.split(",")
+        if unknown := set(asked) - set(_SHARES):
+            raise TrainingError(f"cannot teach {min(unknown)!r}; choose from {', '.join(_SHARES)}")
+        sources = find_nets(recipe.model)
+        if PLAYING in asked:
+            sources.setdefault(PLAYING, sources["policy"])
         if (self.out / IMPROVE_PROGRESS).exists() and not overwrite:
             refuse_to_replace(self.out, "an earlier run")
-        for kind in recipe.teach.split(","):
+        for kind in asked:
             if not _is_plain_copy(self.out / kind, sources.get(kind)):
                 must_resume(self.out / kind, resume=False, overwrite=overwrite)
         with open_cache(Path(recipe.data)):  # Refuse missing shards before anything is replaced.
             (self.out / IMPROVE_PROGRESS).unlink(missing_ok=True)
         self.labels.clear()
-        for kind in KINDS if overwrite else ():
-            if (self.out / kind).resolve() not in [one.resolve() for one in sources.values()]:
-                for name in (CARD, CHECKPOINT):
-                    (self.out / kind / name).unlink(missing_ok=True)
+        for kind in Nets._fields if overwrite else ():
+            folder = self.out / kind
+            if folder.resolve() not in [one.resolve() for one in sources.values()]:
+                for path in (folder / CARD, folder / CHECKPOINT, *folder.glob("model.*")):
+                    path.unlink(missing_ok=True)
         for kind, source in sources.items():
             copy_model(source, self.out / kind)
         if not self._kinds():
@@ -199,13 +203,16 @@ class Improvement:
                 seed=recipe.seed,
             )
         command = command_line(["improve"], {**vars(recipe), "out": self.out})
-        labeller = self._leaf_labeller() if kind == "value" else None
+        labeller = None if kind == TACTICIAN else self._leaf_labeller()
+        fitted = "policy" if kind == PLAYING else kind
         with locked(folder), self.labels.gathered() as labels, self.watch(kind) as report:
-            run_type = taught_by(labels, labeller, run_type_of(kind, options))
-            return fit_in(folder, kind, options, run_type, report, command)
+            run_type = taught_by(labels, labeller, run_type_of(fitted, options))
+            return fit_in(folder, fitted, options, run_type, report, command)
 
     def _leaf_labeller(self) -> LeafLabeller:
         nets = Nets(Net(self._latest("policy"), "policy"), Net(self._latest("value"), "value"))
+        if (self.out / PLAYING / CARD).exists():
+            nets = nets._replace(policy=Net(self.out / PLAYING, "policy"))
         return LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), self.recipe.nodes)
 
     def _latest(self, kind: str) -> Path:
@@ -214,7 +221,7 @@ class Improvement:
 
     def _kinds(self) -> list[str]:
         asked = self.recipe.teach.split(",")
-        return [kind for kind in KINDS[::-1] if kind in asked and (self.out / kind / CARD).exists()]
+        return [kind for kind in _SHARES if kind in asked and (self.out / kind / CARD).exists()]
 
     def _save(self) -> None:
         stored = {"recipe": vars(self.recipe), "progress": vars(self.progress)}

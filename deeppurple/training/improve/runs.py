@@ -19,9 +19,9 @@ from deeppurple.training.improve.labels import with_draws_of
 from deeppurple.training.improve.leaves import PLIES, LeafLabeller
 from deeppurple.training.nnue.examples import label_examples
 
-_BATCHES = {"value": (32, 480), "policy": (128, 128)}  # Human positions, and labels.
+_BATCHES = {"value": (32, 480), "policy": (64, 192)}  # Human positions, and labels.
 _VERSION_1_BATCH = (128, 64)  # Of the value net. A run that began so goes on so.
-_LEAF_SHARE = 0.8  # Of the value net's labels, which are MCTS leaves and labelled afresh.
+_LEAF_SHARE = 0.8  # Of a CNN's labels, which are MCTS leaves and labelled afresh.
 _NNUE_BATCH, _NNUE_EPOCHS = 4096, 2  # With more epochs, it learns the labels by heart.
 
 
@@ -68,12 +68,16 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
             seed, half = self.plan.seed + 2, count // PLIES // 2
             games = shuffled(self.train_split, TEACHES_MOVE, half, seed, self.tally.step * half)
             random = np.random.default_rng([seed, self.tally.step])
+            is_value = self.plan.kind == "value"
+            label = labeller.values if is_value else labeller.moves
             for played, stored in zip(games, labelled, strict=True):
-                leaves = labeller(np.concatenate([played, stored[-half:]]), random)
-                yield with_draws_of(labeller.nets, np.concatenate([leaves, stored])[: len(stored)])
+                leaves = label(np.concatenate([played, stored[-half:]]), random)
+                records = np.concatenate([leaves, stored])[: len(stored)]
+                yield with_draws_of(labeller.nets, records) if is_value else records
 
         def card(self, *facts: Any) -> Card:
-            return super().card(*facts) | ({"knows_leaves": True} if labeller else {})
+            knows_leaves = labeller and self.plan.kind == "value"
+            return super().card(*facts) | ({"knows_leaves": True} if knows_leaves else {})
 
         def stage(self) -> Card:
             return super().stage() | {"own_positions": labels.counts[self.task.flag]}

@@ -89,7 +89,7 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
         assert card["training"][-1]["command"].startswith("deeppurple improve --model fast")
         assert card["training"][-1]["own_positions"] > 400
     assert cards["value"]["knows_leaves"] and "knows_leaves" not in cards["tactician"]
-    assert [net.folder.parent for net in engine.nets] == [tmp_path] * 3
+    assert [net.folder.parent for net in engine.nets] == [tmp_path] * 4
     assert (engine.nets.tactician.rows != shipped.tactician.rows).any()
     assert engine.play(chess.Board(), Limit(nodes=200)) in chess.Board().legal_moves
 
@@ -131,10 +131,10 @@ def test_labels_keep_their_scores_and_take_the_value_nets_view_of_draws():
     )
 
 
-def leaves_from(fens):
+def leaves_from(fens, method=LeafLabeller.values):
     nets, states = load_nets("fast"), np.array([state_of(chess.Board(fen)) for fen in fens])
     records = records_of_states(states, np.zeros((len(fens), 3)))
-    return LeafLabeller(nets, nets.tactician, 200)(records, np.random.default_rng(0))
+    return method(LeafLabeller(nets, nets.tactician, 200), records, np.random.default_rng(0))
 
 
 def test_leaves_are_settled_and_labelled_for_their_own_mover():
@@ -150,5 +150,42 @@ def test_leaves_are_settled_and_labelled_for_their_own_mover():
 
 
 @pytest.mark.parametrize("fen", ["8/8/8/8/8/2k5/8/KB6 w - - 0 1", "7k/8/8/8/8/8/6q1/7K w - - 0 1"])
-def test_a_game_that_is_over_or_must_end_gives_no_leaf(fen):
-    assert not len(leaves_from([fen]))
+@pytest.mark.parametrize("method", [LeafLabeller.values, LeafLabeller.moves])
+def test_a_game_that_is_over_or_must_end_gives_no_leaf(fen, method):
+    assert not len(leaves_from([fen], method))
+
+
+def test_a_move_label_is_varied_but_does_not_miss_a_mate():
+    leaves = leaves_from(["6k1/5ppp/8/8/8/8/P7/K3R3 b - - 0 1"] * 200, LeafLabeller.moves)
+
+    def replies(king):
+        state = state_of(chess.Board(f"{king}/5ppp/8/8/8/8/P7/K3R3 w - - 1 2"))
+        boards = records_of_states(state[None], np.zeros((1, 3)))["boards"]
+        actions = moves_of(leaves[(leaves["boards"] == boards).all(axis=1)])
+        return {move_from_action(action).uci() for action in actions}
+
+    assert replies("7k") == {"e1e8"}
+    assert len(replies("5k2")) > 2
+
+
+def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
+    start = shutil.copytree(SHIPPED_MODELS / "fast/policy", tmp_path / "start")
+    flags = {"data": str(shards), "minutes": 0.001, "nodes": 20, "teach": "playing"}
+    improvement = Improvement(tmp_path / "out", threads=1)
+    cards = improvement.run(flags | {"model": str(start)}, resume=False, overwrite=False)
+    nets, shipped = load_nets(tmp_path / "out"), load_nets("fast")
+    assert cards == {"playing": nets.playing.card}
+    assert nets.policy.card == shipped.policy.card
+    assert nets.playing.card["training"][:-1] == shipped.policy.card["training"]
+    assert "knows_leaves" not in nets.playing.card
+
+
+def test_overwrite_leaves_no_net_that_the_new_model_lacks(shards, tmp_path):
+    out = shutil.copytree(SHIPPED_MODELS / "fast", tmp_path / "out")
+    start = shutil.copytree(
+        out, tmp_path / "start", ignore=shutil.ignore_patterns("tact*", "play*")
+    )
+    flags = {"model": str(start), "data": str(shards), "teach": "tactician"}
+    with pytest.raises(TrainingError, match="has no tactician net to teach"):
+        Improvement(out).run(flags, resume=False, overwrite=True)
+    assert load_nets(out)[2:] == (None, None)

@@ -71,7 +71,7 @@ def test_a_fit_learns_resumes_and_joins_the_model(shards, tmp_path):
     longer = fit("tactician", data=shards, out=out, epochs=8, resume=True)
     assert longer["figures"]["accuracy"] > first["figures"]["accuracy"] + 0.05
     for model in (tmp_path, out):
-        assert [net.folder for net in load_nets(model)][1:] == [SHIPPED_MODELS / "fast/value", out]
+        assert [net.folder for net in load_nets(model)[1:3]] == [SHIPPED_MODELS / "fast/value", out]
 
 
 def test_a_fit_can_start_from_the_shipped_net(shards, tmp_path):
