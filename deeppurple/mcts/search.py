@@ -17,6 +17,7 @@ from deeppurple.mcts.settings import MAX_DEPTH, SearchSettings
 from deeppurple.mcts.tree import EXCLUDED, NODE, children_of, compact, move_root, new_forest
 
 _NO_ACTION = -1
+_LONGEST_WAIT = 0.1  # Seconds: the thread that is waited for may have failed.
 _MOST_VISITS = 2_000_000_000  # Counts and node indices are 32 bits.
 _BYTES_PER_NODE = NODE.itemsize + 4  # Compacting needs one more index a node.
 _NOISE_CONCENTRATION = 10.0
@@ -42,7 +43,7 @@ class Search:
         self.forest = new_forest(max(capacity, 8 * self._reserve), trees, game.max_actions)
         self._batches = [new_batch(trees, settings.batch_size) for _ in range(settings.threads)]
         self._random = np.random.default_rng(seed)
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         for tree in range(trees):
             move_root(self.forest, tree, _NO_ACTION)
 
@@ -148,9 +149,12 @@ class Search:
     def _work(self, batch: Batch, run: Run, finished: Callable[[], bool] | None) -> None:
         try:
             while run.quotas.any() and self._has_room():
-                if not self._step(batch, run) and self.settings.threads > 1:
-                    time.sleep(0)  # The leaves worth having may all be with another thread.
+                found = self._step(batch, run)
                 with self._lock:
+                    if not found and self.forest.nodes["pending"][self.forest.roots].any():
+                        # Another thread has the leaves worth having. Asking again at once would
+                        # spend every simulation on what is already proven.
+                        self._lock.wait(_LONGEST_WAIT)
                     if finished and finished():
                         run.quotas[:] = 0
         except BaseException:
@@ -176,6 +180,7 @@ class Search:
         with self._lock:
             found = (batch.reached[:size], leaves, value_rows, policy_rows, evaluation)
             expand_and_backup(self.forest, *found, self.settings.temperature)
+            self._lock.notify_all()
         return size
 
     def _expand_roots(self) -> None:

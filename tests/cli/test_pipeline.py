@@ -10,6 +10,7 @@ import pytest
 import zstandard
 
 from deeppurple.cli import COMMANDS, train
+from deeppurple.cli import deeppurple as commands
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SAMPLE_ARCHIVE
 from tests.support import assert_refused, run
@@ -61,7 +62,7 @@ def test_self_play_takes_the_time_that_a_few_games_leave(tmp_path, monkeypatch):
 
     def stages_after(*flags):
         arguments = ["--max-games", 10, "--games", 0, "--out", tmp_path, *flags]
-        train.command(list(map(str, arguments)), standalone_mode=False)
+        commands(["train", *map(str, arguments)], standalone_mode=False)
         return json.loads((tmp_path / "tactician/card.json").read_text())["training"]
 
     first = stages_after("--minutes", 0.15)

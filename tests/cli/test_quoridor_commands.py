@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from deeppurple.cli.quoridor import command
+from deeppurple.cli import deeppurple as commands
 from tests.support import assert_refused, run
 
 
@@ -13,7 +13,7 @@ def no_users_net(tmp_path, monkeypatch):
 
 
 def invoke(arguments, typed=""):
-    result = CliRunner().invoke(command, arguments, input=typed, catch_exceptions=False)
+    result = CliRunner().invoke(commands, f"quoridor {arguments}", typed, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

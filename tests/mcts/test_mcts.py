@@ -1,4 +1,6 @@
 import dataclasses
+import threading
+import time
 
 import chess
 import numpy as np
@@ -67,6 +69,19 @@ def assert_sound(search):
             assert children["visits"].sum() < node["visits"]
             assert children["prior"].sum() == pytest.approx(1, abs=1e-4)
             waiting += list(node["first_child"] + np.flatnonzero(children["visits"]))
+
+
+def test_a_proven_draw_does_not_use_up_the_search_while_a_thread_is_held_up():
+    class HeldUp(Indifferent):
+        def evaluate(self, *asked):
+            if threading.current_thread() is not threading.main_thread():
+                time.sleep(0.05)
+            return super().evaluate(*asked)
+
+    won = 2, 64
+    search = Search(TicTacToe(), HeldUp(), np.array([won]), THREADED)
+    search.run(Limit(simulations=1500))
+    assert minimax(after(won, search.candidates(1)[0].action)) == -1
 
 
 @every_mode

@@ -165,7 +165,9 @@ def test_a_move_label_is_varied_but_does_not_miss_a_mate():
         return {move_from_action(action).uci() for action in actions}
 
     assert replies("7k") == {"e1e8"}
-    assert len(replies("5k2")) > 2
+    opening = leaves_from(["4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 w - - 0 1"] * 200, LeafLabeller.moves)
+    positions = np.unique(opening["boards"], axis=0, return_inverse=True)[1]
+    assert len(set(moves_of(opening)[positions == np.bincount(positions).argmax()])) > 2
 
 
 def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
