@@ -63,7 +63,7 @@ $(OUT)/untaught/value/card.json: $(VALUE_NEEDS)
 # The shipped NNUE labels for it.
 $(OUT)/fast/value/card.json: $(SHARDS) $(OUT)/untaught/value/card.json
 	deeppurple improve --model $(OUT)/untaught --out $(OUT)/taught --teach value --rate 0.003 \
-	    $(call minutes,40)
+	    $(call minutes,60)
 	mkdir -p $(@D) && cp $(OUT)/taught/value/* $(@D)
 
 $(OUT)/fast/playing/card.json: $(SHARDS) $(OUT)/fast/policy/card.json
