@@ -152,9 +152,7 @@ class Search:
                 found = self._step(batch, run)
                 with self._lock:
                     if not found and self.forest.nodes["pending"][self.forest.roots].any():
-                        # Another thread has the leaves worth having. Asking again at once would
-                        # spend every simulation on what is already proven.
-                        self._lock.wait(_LONGEST_WAIT)
+                        self._lock.wait(_LONGEST_WAIT)  # Another thread has the useful leaves.
                     if finished and finished():
                         run.quotas[:] = 0
         except BaseException:

@@ -58,7 +58,7 @@ def select(forest: Forest, run: Run, puct: Puct, batch: Batch) -> int:
 def _gather(forest: Forest, tree: int, run: Run, puct: Puct, batch: Batch, size: int) -> int:
     nodes, collided = forest.nodes, 0
     wanted = min(len(batch.collisions), 1 + nodes[forest.roots[tree]]["visits"] // _VISITS_PER_LEAF)
-    end = size + wanted
+    end, is_shared = size + wanted, nodes[forest.roots[tree]]["pending"] > 0
     for _ in range(2 * wanted):
         if size == end or collided == wanted or not run.quotas[tree]:
             break
@@ -66,6 +66,8 @@ def _gather(forest: Forest, tree: int, run: Run, puct: Puct, batch: Batch, size:
         leaf = nodes[index]
         simulated = not leaf["visits"] and not leaf["pending"]
         if leaf["visits"] and (leaf["proof"] != UNDECIDED or depth == run.max_depth):
+            if is_shared:
+                break  # Repeats are free, so would use up the quota while another thread evaluates.
             # Nothing more can be learnt here: repeat what is known.
             visits = leaf["visits"]
             backup(nodes, index, leaf["wins"] / visits, leaf["losses"] / visits, 1)

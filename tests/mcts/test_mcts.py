@@ -1,6 +1,4 @@
 import dataclasses
-import threading
-import time
 
 import chess
 import numpy as np
@@ -16,7 +14,8 @@ from deeppurple.mcts.backup import backup
 from deeppurple.mcts.evaluator import Evaluation, Indifferent
 from deeppurple.mcts.gumbel import gumbel_search
 from deeppurple.mcts.search import Search
-from deeppurple.mcts.settings import SearchSettings
+from deeppurple.mcts.selection import Run, new_batch, select
+from deeppurple.mcts.settings import MAX_DEPTH, SearchSettings
 from deeppurple.mcts.tree import NO_NODE, children_of
 from tests.mcts.tictactoe import START, TicTacToe, after, minimax, open_states
 
@@ -71,24 +70,28 @@ def assert_sound(search):
             waiting += list(node["first_child"] + np.flatnonzero(children["visits"]))
 
 
-def test_a_proven_draw_does_not_use_up_the_search_while_a_thread_is_held_up():
-    class HeldUp(Indifferent):
-        def evaluate(self, *asked):
-            if threading.current_thread() is not threading.main_thread():
-                time.sleep(0.05)
-            return super().evaluate(*asked)
+def test_proven_draws_do_not_use_up_the_search_while_another_thread_holds_leaves():
+    def selected():
+        return select(search.forest, run, LAZY.puct, new_batch(trees, 8))
 
-    won = 2, 64
-    search = Search(TicTacToe(), HeldUp(), np.array([won]), THREADED)
-    search.run(Limit(simulations=1500))
-    assert minimax(after(won, search.candidates(1)[0].action)) == -1
+    states = np.array(open_states()[::23])
+    search, trees = Search(TicTacToe(), Indifferent(), states, LAZY), len(states)
+    search.run(Limit(simulations=200))
+    run = Run(np.full(trees, 1000), search.depths, MAX_DEPTH, False)
+    assert selected()  # These leaves never come back.
+    roots = search.forest.nodes[search.forest.roots]
+    held = roots["pending"] > 0
+    for _ in range(20):
+        selected()
+    assert (search.forest.nodes["visits"][search.forest.roots] == roots["visits"])[held].all()
 
 
 @every_mode
 def test_plays_tic_tac_toe_perfectly_from_every_position(settings):
     states = open_states()[:: 1 if settings is EAGER else 23]
     search = Search(TicTacToe(), Indifferent(), np.array(states), settings)
-    search.run(Limit(simulations=1500))
+    # Threads vary the order of the leaves, and in a few orders 1,500 are too few.
+    search.run(Limit(simulations=1500 if settings.threads == 1 else 10_000))
     for tree, state in enumerate(states):
         best = search.candidates(1, tree)[0]
         assert -minimax(after(state, best.action)) == minimax(state)
