@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from deeppurple import plot_runs, read_metrics
-from deeppurple.cli.selfplay import command
+from deeppurple.cli import deeppurple as commands
 from deeppurple.errors import DeepPurpleError
 
 PAGE = (Path(__file__).parents[2] / "docs/new-game.md").read_text("utf-8")
@@ -62,7 +62,7 @@ def plug_in(tmp_path, monkeypatch):
 
 def invoke(arguments, typed=""):
     flags = {"catch_exceptions": False, "standalone_mode": False}
-    return CliRunner().invoke(command, arguments, input=typed, **flags).stdout
+    return CliRunner().invoke(commands, f"selfplay {arguments}", input=typed, **flags).stdout
 
 
 def test_plug_ins_are_listed_with_the_built_in_games():

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from deeppurple.cli.book import command
+from deeppurple.cli import deeppurple as commands
 from deeppurple.corpus import book
 from deeppurple.corpus.pgn.filters import Filters
 from deeppurple.corpus.pgn.reader import read_games
@@ -132,16 +132,17 @@ def test_a_full_disk_names_the_book_and_promises_nothing(pgn, tmp_path, monkeypa
 
     monkeypatch.setattr(book, "ROWS_IN_MEMORY", 32)
     monkeypatch.setattr(f"deeppurple.corpus.{writer}", fill)
-    failed = CliRunner().invoke(command, [str(pgn), "--out", str(out := tmp_path / "book.bin")])
+    out = tmp_path / "book.bin"
+    failed = CliRunner().invoke(commands, ["book", str(pgn), "--out", str(out)])
     assert str(failed.exception) == f"{out}: cannot write: {os.strerror(errno.ENOSPC)}"
     assert list(tmp_path.iterdir()) == [pgn]
 
 
 def test_the_command_loses_no_book(pgn, tmp_path):
-    arguments = [str(pgn), "--out", str(tmp_path / "book.bin")]
-    report = json.loads(CliRunner().invoke(command, [*arguments, "--json"]).stdout)
+    arguments = ["book", str(pgn), "--out", str(tmp_path / "book.bin")]
+    report = json.loads(CliRunner().invoke(commands, [*arguments, "--json"]).stdout)
     assert (report["games"], report["moves"]) == (75, len(entries(tmp_path / "book.bin")))
-    assert "add --overwrite" in CliRunner().invoke(command, arguments).stderr
-    failed = CliRunner().invoke(command, [*arguments, "--overwrite", "--min-games", "99"])
+    assert "add --overwrite" in CliRunner().invoke(commands, arguments).stderr
+    failed = CliRunner().invoke(commands, [*arguments, "--overwrite", "--min-games", "99"])
     assert "no move of the 75 games" in str(failed.exception)
     assert len(entries(tmp_path / "book.bin")) == report["moves"]
