@@ -11,7 +11,7 @@ import numpy as np
 
 from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import Split, open_cache
-from deeppurple.corpus.dataset.records import TEACHES_MOVE
+from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_json, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
@@ -189,30 +189,34 @@ class Improvement:
         self._save()
 
     def _fit(self, kind: str, minutes: float | None) -> Card:
-        recipe, folder = self.recipe, self.out / kind
-        options = FitOptions(recipe.data, minutes=minutes, threads=self.threads, resume=True)
-        if not (folder / CHECKPOINT).exists():
-            options = dataclasses.replace(
-                options,
-                resume=False,
-                overwrite=True,
-                start_from=folder,
-                planes=THREAT_PLANES if kind == TACTICIAN else None,
-                teacher=folder if kind == "value" else None,
-                rate=recipe.rate or _RATES[kind],
-                seed=recipe.seed,
-            )
-        command = command_line(["improve"], {**vars(recipe), "out": self.out})
+        folder, fitted = self.out / kind, "policy" if kind == PLAYING else kind
+        command = command_line(["improve"], {**vars(self.recipe), "out": self.out})
         labeller = None if kind == TACTICIAN else self._leaf_labeller()
-        fitted = "policy" if kind == PLAYING else kind
         with locked(folder), self.labels.gathered() as labels, self.watch(kind) as report:
+            options = self._options(kind, minutes, labels)
             run_type = taught_by(labels, labeller, run_type_of(fitted, options))
             return fit_in(folder, fitted, options, run_type, report, command)
 
+    def _options(self, kind: str, minutes: float | None, labels: Split) -> FitOptions:
+        recipe, folder = self.recipe, self.out / kind
+        options = FitOptions(recipe.data, minutes=minutes, threads=self.threads)
+        if (folder / CHECKPOINT).exists():
+            return dataclasses.replace(options, resume=True)
+        share = _rate_share(folder, labels) if kind == TACTICIAN else 1.0
+        return dataclasses.replace(
+            options,
+            overwrite=True,
+            start_from=folder,
+            planes=THREAT_PLANES if kind == TACTICIAN else None,
+            teacher=folder if kind == "value" else None,
+            rate=recipe.rate or share * _RATES[kind],
+            seed=recipe.seed,
+        )
+
     def _leaf_labeller(self) -> LeafLabeller:
-        nets = Nets(Net(self._latest("policy"), "policy"), Net(self._latest("value"), "value"))
-        if (self.out / PLAYING / CARD).exists():
-            nets = nets._replace(policy=Net(self.out / PLAYING, "policy"))
+        playing = self.out / PLAYING
+        policy = playing if (playing / CARD).exists() else self._latest("policy")
+        nets = Nets(Net(policy, "policy"), Net(self._latest("value"), "value"))
         return LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), self.recipe.nodes)
 
     def _latest(self, kind: str) -> Path:
@@ -226,6 +230,13 @@ class Improvement:
     def _save(self) -> None:
         stored = {"recipe": vars(self.recipe), "progress": vars(self.progress)}
         write_json(self.out / IMPROVE_PROGRESS, {"format": PROGRESS_FORMAT, **stored})
+
+
+def _rate_share(nnue: Path, labels: Split) -> float:
+    """At the full rate, a few labels would undo what the net has learnt from many."""
+    stages = read_json(nnue / CARD, MODEL_FORMAT).get("training") or []  # The fit checks it.
+    count = max(labels.counts[TEACHES_RESULT], 1)
+    return count / max([count, *(stage.get("own_positions", 0) for stage in stages)])
 
 
 def _is_plain_copy(folder: Path, source: Path | None) -> bool:

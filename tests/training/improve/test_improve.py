@@ -18,6 +18,7 @@ from deeppurple.engine.mcts.evaluator import bias_for
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
+from deeppurple.training.core.checkpoint import load_checkpoint
 from deeppurple.training.improve.labels import Batch, label, with_draws_of
 from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.rounds import Improvement
@@ -114,6 +115,18 @@ def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
     )
     assert list(second) == ["tactician"]
     assert len(first["tactician"]["training"]) == len(second["tactician"]["training"])
+
+
+def test_a_few_labels_have_a_low_rate_only_in_a_net_that_has_learnt_from_more(shards, tmp_path):
+    def taught(model):
+        flags = {"model": model, "data": str(shards), "minutes": 0.001, "teach": "tactician"}
+        cards = Improvement(tmp_path / model, threads=1).run(flags | {"nodes": 20}, False, False)
+        plan = load_checkpoint(tmp_path / model / "tactician/checkpoint.npz")[0]["plan"]
+        return plan["rate"], [one.get("own_positions", 0) for one in cards["tactician"]["training"]]
+
+    rate, labels = taught("fast")
+    assert rate == pytest.approx(6e-4 * labels[-1] / max(labels)) and rate < 1e-6
+    assert taught("human")[0] == 6e-4
 
 
 def test_labels_keep_their_scores_and_take_the_value_nets_view_of_draws():
