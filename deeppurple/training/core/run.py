@@ -6,7 +6,6 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from deeppurple.inference.model import METRICS, Card
 from deeppurple.training.core.checkpoint import CHECKPOINT, is_chief, save_checkpoint, write_metrics
 from deeppurple.training.core.loop import Examples, Loop, Metrics, mean_of
 from deeppurple.training.core.plan import Plan
+from deeppurple.training.core.prefetch import prefetched
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.core.resume import identity
 from deeppurple.training.core.schedule import (
@@ -39,6 +39,7 @@ _VALIDATION_COST = 0.2  # unless validating would then take more than this share
 _VALIDATED_POSITIONS = 4096  # After every round.
 _SCORED_POSITIONS = 40_000  # Once, for the card.
 _REPORTED_STEPS = 50
+_READ_AHEAD = 64  # Batches of records: an NNUE learns from dozens while a window of them is read.
 
 _log = logging.getLogger(__name__)
 
@@ -98,9 +99,9 @@ class Run(Loop):
         seed, balanced = self.plan.seed, self.plan.preset.planes == RATED
         return shuffled(self.train_split, flag, size, seed, self.seen(), n_step_td, balanced)
 
-    def batches(self) -> Iterator[Examples]:
+    def batches(self, records: Iterator[np.ndarray]) -> Iterator[Examples]:
         random = np.random.default_rng([self.plan.seed, self.tally.step])
-        return (self.task.examples(records, random) for records in self.records())
+        return (self.task.examples(one, random) for one in records)
 
     def finish(self, report: Report | None) -> Card:
         """Spend the rest of the budget, and export. Only the chief worker gets a card."""
@@ -111,8 +112,10 @@ class Run(Loop):
         self.validate()
         self.restart_clocks()
         try:
-            with ThreadPoolExecutor(1) as fetcher:
-                self._batches = _prefetched(self.batches(), fetcher)
+            with (
+                prefetched(self.records(), _READ_AHEAD) as records,
+                prefetched(self.batches(records), 1) as self._batches,
+            ):
                 self.train()
         except KeyboardInterrupt:
             self.save()
@@ -203,10 +206,3 @@ class Run(Loop):
             "cpu_seconds": round(self.tally.cpu_seconds),
             "compute": self.learner.compute,
         }
-
-
-def _prefetched(batches: Iterator[Examples], fetcher: ThreadPoolExecutor) -> Iterator[Examples]:
-    coming = fetcher.submit(next, batches)
-    while True:
-        ready, coming = coming.result(), fetcher.submit(next, batches)
-        yield ready

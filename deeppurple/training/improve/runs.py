@@ -38,15 +38,19 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
             if plan.kind == TACTICIAN:
                 self.budget: Budget = Budget(self.budget.seconds, _NNUE_EPOCHS * count)
 
-        def batches(self) -> Iterator[Examples]:
+        def batches(self, records: Iterator[np.ndarray]) -> Iterator[Examples]:
             if self.plan.kind != TACTICIAN:
-                return super().batches()
-            flag, seed = self.task.flag, self.plan.seed + len(self.plan.earlier)
-            size = min(_NNUE_BATCH, 1 + int(self.budget.positions) // LEAST_STEPS)
-            records = shuffled(labels, flag, size, seed, self.tally.positions)
+                return super().batches(records)
             return (label_examples(one, self.task.plane_count) for one in records)
 
         def records(self) -> Iterator[np.ndarray]:
+            if self.plan.kind != TACTICIAN:
+                return self._with_games()
+            flag, seed = self.task.flag, self.plan.seed + len(self.plan.earlier)
+            size = min(_NNUE_BATCH, 1 + int(self.budget.positions) // LEAST_STEPS)
+            return shuffled(labels, flag, size, seed, self.tally.positions)
+
+        def _with_games(self) -> Iterator[np.ndarray]:
             (human, own), plan, task = _BATCHES[self.plan.kind], self.plan, self.task
             if 0 < self.tally.positions == self.tally.step * sum(_VERSION_1_BATCH):
                 human, own = _VERSION_1_BATCH
