@@ -124,6 +124,7 @@ class Improvement:
             if flags[name] != getattr(recipe, name):
                 raise TrainingError(f"{self.out}: --resume cannot change --{name} to {flags[name]}")
         self.recipe = dataclasses.replace(recipe, **flags)
+        self._save()
 
     def _finish_version_1(self, flags: dict[str, Any]) -> dict[str, Card]:
         """Version 1.0 kept only the value net's checkpoint, and made its labels as it went."""

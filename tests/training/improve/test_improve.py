@@ -1,3 +1,4 @@
+import json
 import shutil
 from contextlib import contextmanager
 
@@ -93,6 +94,14 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
     assert [net.folder.parent for net in engine.nets] == [tmp_path] * 4
     assert (engine.nets.tactician.rows != shipped.tactician.rows).any()
     assert engine.play(chess.Board(), Limit(nodes=200)) in chess.Board().legal_moves
+
+
+def test_a_budget_given_on_resuming_is_kept_though_it_is_already_spent(shards, tmp_path):
+    flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "teach": "tactician"}
+    improvement = Improvement(tmp_path, threads=1)
+    cards = improvement.run(flags | {"nodes": 20}, resume=False, overwrite=False)
+    assert improvement.run({"minutes": 0.0001}, resume=True, overwrite=False) == cards
+    assert json.loads((tmp_path / "improve.json").read_text())["recipe"]["minutes"] == 0.0001
 
 
 def test_only_a_taught_value_net_gets_less_help_with_material():
