@@ -7,6 +7,7 @@ positions that share their pawns, one side's pieces or the last two moves with t
 
 import numpy as np
 
+from deeppurple.engine.alphabeta.memory import prefetch
 from deeppurple.engine.alphabeta.thread_data import ALL, CORRECTION_SIZE, CORRECTIONS, Frame, Thread
 from deeppurple.games.bits import count, has, lowest, mix
 from deeppurple.games.chess.attacks import group_attacks, piece_attacks
@@ -106,31 +107,31 @@ def _gravitate(history: np.ndarray, index: int, bonus: int) -> None:
 
 
 @inlined
-def corrected(raw: int, position: Position, ply: int, stack: np.ndarray, thread: Thread) -> int:
+def prefetch_corrections(position: Position, ply: int, stack: np.ndarray, thread: Thread) -> None:
+    """Notes in the frame where they are, for the two functions below."""
+    places = stack[ply]["corrections"]
+    places[0] = mix(position.pawns, 3 * (position.pawns & position.ours))
+    places[1] = mix(position.ours & ~position.pawns, 3 * (position.ours & position.kings))
+    places[2] = mix(position.theirs & ~position.pawns, 3 * (position.theirs & position.kings))
+    places[3] = mix(stack[ply - 1]["piece_to"], stack[ply - 2]["piece_to"] << 16)
+    for kind in range(CORRECTIONS):
+        places[kind] = places[kind] % CORRECTION_SIZE + (2 * kind + position.turn) * CORRECTION_SIZE
+        prefetch(thread["correction_history"], places[kind])
+
+
+@inlined
+def corrected(raw: int, position: Position, frame: Frame, thread: Thread) -> int:
     """The static eval less its usual error, and fading as the fifty-move rule nears."""
-    keys, total = _correction_keys(position, ply, stack), 0
+    total = 0
     is_by_rule = min(count(position.ours), count(position.theirs)) == 1  # Against a bare king.
     for kind in range(0 if is_by_rule else CORRECTIONS):
-        total += thread["correction_history"][kind, position.turn, keys[kind] % CORRECTION_SIZE]
+        total += thread["correction_history"][frame["corrections"][kind]]
     score = raw + total // _CORRECTION_GRAIN
     return score * (2 * FIFTY_MOVES - position.halfmove_clock) // (2 * FIFTY_MOVES)
 
 
 @helper
-def update_corrections(
-    position: Position, error: int, depth: int, ply: int, stack: np.ndarray, thread: Thread
-) -> None:
-    keys, most = _correction_keys(position, ply, stack), thread["correction_step"]
-    for kind in range(CORRECTIONS):
-        history = thread["correction_history"][kind, position.turn]
-        _gravitate(history, keys[kind] % CORRECTION_SIZE, min(max(error * depth, -most), most))
-
-
-@inlined
-def _correction_keys(position: Position, ply: int, stack: np.ndarray) -> tuple[int, int, int, int]:
-    return (
-        mix(position.pawns, 3 * (position.pawns & position.ours)),
-        mix(position.ours & ~position.pawns, 3 * (position.ours & position.kings)),
-        mix(position.theirs & ~position.pawns, 3 * (position.theirs & position.kings)),
-        mix(stack[ply - 1]["piece_to"], stack[ply - 2]["piece_to"] << 16),
-    )
+def update_corrections(error: int, depth: int, frame: Frame, thread: Thread) -> None:
+    most = thread["correction_step"]
+    for place in frame["corrections"]:
+        _gravitate(thread["correction_history"], place, min(max(error * depth, -most), most))

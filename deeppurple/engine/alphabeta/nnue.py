@@ -7,7 +7,7 @@ and only updated. Its loops run over blocks of a fixed size, which the compiler 
 import numpy as np
 
 from deeppurple.engine.alphabeta.thread_data import Thread
-from deeppurple.games.bits import has, lowest, without_lowest
+from deeppurple.games.bits import has, lowest
 from deeppurple.games.chess.bare_king import cornered, holds_by_force, mates_by_force
 from deeppurple.games.chess.features.piece_square import (
     VIEW_ORDER,
@@ -85,13 +85,13 @@ def _update_accumulator(position: Position, thread: Thread) -> int:
     mark_planes(position, thread["attacks"], planes)
     for plane in range(len(planes)):  # Found first, since a branch for each would be mispredicted.
         stale |= (planes[plane] != before[plane]) << plane
-    while stale:
-        plane, stale = lowest(stale), without_lowest(stale)
-        changed, before[plane] = before[plane] ^ planes[plane], planes[plane]
-        while changed:
-            square, changed = lowest(changed), without_lowest(changed)
-            sign = np.int16(2 * has(planes[plane], square) - 1)
-            _add_feature(plane, square, sign, flips, accumulator, thread)
+    while stale:  # One loop over all their squares, for the same reason.
+        plane = lowest(stale)
+        square = lowest(before[plane] ^ planes[plane])
+        before[plane] ^= 1 << square
+        stale ^= (before[plane] == planes[plane]) << plane
+        sign = np.int16(2 * has(planes[plane], square) - 1)
+        _add_feature(plane, square, sign, flips, accumulator, thread)
     return mirroring
 
 

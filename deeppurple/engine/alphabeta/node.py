@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deeppurple.engine.alphabeta.table import prefetch
+from deeppurple.engine.alphabeta.table import prefetch_entries
 from deeppurple.engine.alphabeta.thread_data import NULL_MOVE, Frame, Thread
 from deeppurple.games.chess.bare_king import holds_by_force
 from deeppurple.games.chess.moves import legal_moves
@@ -21,7 +21,7 @@ def enter(position: Position, cut_node: bool, frame: Frame, table: np.ndarray) -
     frame["key"] = key(position)
     bucket = _CLOCK_BUCKETS[min(position.halfmove_clock, FIFTY_MOVES)]
     frame["table_key"] = frame["key"] ^ bucket << 16
-    prefetch(table, frame["table_key"])
+    prefetch_entries(table, frame["table_key"])
     frame["in_check"], frame["cut_node"] = checkers(position) != 0, cut_node
     frame["excluded_move"] = NO_MOVE
 

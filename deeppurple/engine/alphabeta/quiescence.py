@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from deeppurple.engine.alphabeta.history import corrected, is_quiet, piece_to_of
+from deeppurple.engine.alphabeta.history import (
+    corrected,
+    is_quiet,
+    piece_to_of,
+    prefetch_corrections,
+)
 from deeppurple.engine.alphabeta.move_picker import next_move, start_picking
 from deeppurple.engine.alphabeta.nnue import evaluate
 from deeppurple.engine.alphabeta.node import enter, is_drawn, is_halted, update_pv
@@ -47,13 +52,14 @@ def quiesce(
     frame["pv_length"] = 0
     if is_drawn(position, ply, stack, thread):
         return 0
+    prefetch_corrections(position, ply, stack, thread)
     entry = probe(table, frame["table_key"], ply)
     if not pv_node and cuts_off(entry, alpha, beta):
         return entry.score
     raw = entry.raw_eval if entry.bound else evaluate(position, thread)
     if ply >= MAX_PLY:
         return raw
-    static_eval, best_move = corrected(raw, position, ply, stack, thread), entry.move
+    static_eval, best_move = corrected(raw, position, frame, thread), entry.move
     stand_pat = static_eval if pv_node else best_estimate(entry, static_eval)
     best = ply - MATE if frame["in_check"] else stand_pat
     start_picking(frame, NO_MOVE)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deeppurple.engine.alphabeta.iteration import iterate
+from deeppurple.engine.alphabeta.memory import aligned_zeros
 from deeppurple.engine.alphabeta.nnue import install
 from deeppurple.engine.alphabeta.parameters import Parameters
 from deeppurple.engine.alphabeta.pruning import configure
@@ -30,7 +31,6 @@ Actions = Sequence[int] | np.ndarray
 _UNLIMITED = 1 << 62
 FIRST_ITERATION = 100_000  # Its own node limit. Few positions need a hundredth of it.
 _PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
-_CACHE_LINE = 64
 
 
 class RootLine(NamedTuple):
@@ -60,9 +60,7 @@ class AlphaBeta:
 
     def __init__(self, nnue: Nnue, megabytes: int = 4, table: np.ndarray | None = None) -> None:
         self.table = new_table(megabytes << 20) if table is None else table
-        memory = np.zeros(THREAD.itemsize + _CACHE_LINE, np.uint8)
-        start = -memory.ctypes.data % _CACHE_LINE  # So that no vector straddles two lines.
-        self._threads = memory[start : start + THREAD.itemsize].view(THREAD)
+        self._threads = aligned_zeros(1, THREAD)
         self._thread, self._stack = self._threads[0], np.zeros(MAX_PLY + 3, FRAME)
         install(nnue, self._thread)
         self.configure(Parameters())

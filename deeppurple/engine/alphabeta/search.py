@@ -10,6 +10,7 @@ from deeppurple.engine.alphabeta.history import (
     corrected,
     is_quiet,
     piece_to_of,
+    prefetch_corrections,
     update_corrections,
     update_histories,
 )
@@ -73,6 +74,7 @@ def search(
     key, depth = frame["table_key"] ^ excluded, min(depth, MAX_PLY)
 
     # Step 2. Transposition table cutoff, and Syzygy tables.
+    prefetch_corrections(position, ply, stack, thread)
     entry = probe(table, key, ply)
     if entry.depth >= depth and not pv_node and cuts_off(entry, alpha, beta):
         return entry.score
@@ -83,7 +85,7 @@ def search(
 
     # Step 3. Static eval, with correction history.
     raw = entry.raw_eval if entry.bound else evaluate(position, thread)
-    static_eval = frame["static_eval"] = corrected(raw, position, ply, stack, thread)
+    static_eval = frame["static_eval"] = corrected(raw, position, frame, thread)
     improving = not in_check and static_eval > stack[ply - 2]["static_eval"]
 
     if not (in_check or pv_node or excluded):
@@ -189,6 +191,6 @@ def search(
     informative = bound & (LOWER if best > static_eval else UPPER) and abs(best) < MATE_BOUND
     by_capture = bound != UPPER and not is_quiet(position, best_move)
     if informative and not (in_check or excluded or by_capture):
-        update_corrections(position, best - static_eval, depth, ply, stack, thread)
+        update_corrections(best - static_eval, depth, frame, thread)
     store(table, key, ply, Entry(best_move, best, raw, depth, bound))
     return best

@@ -5,13 +5,11 @@ they push out no deeper one. Threads share it without locks: an entry torn betwe
 very rare, and its move is checked before it is played.
 """
 
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
+from deeppurple.engine.alphabeta.memory import aligned_zeros, prefetch
 from deeppurple.engine.alphabeta.thread_data import MATE_BOUND
 from deeppurple.jit import helper
 
@@ -40,13 +38,12 @@ class Entry(NamedTuple):
 
 def new_table(size: int) -> np.ndarray:
     """The largest within `size` bytes."""
-    return np.zeros(1 << (size // _ENTRY.itemsize).bit_length() - 1, _ENTRY)
+    return aligned_zeros(1 << (size // _ENTRY.itemsize).bit_length() - 1, _ENTRY)
 
 
 @helper
-def prefetch(table: np.ndarray, key: int) -> None:
-    """Have a position's entries on their way from memory."""
-    _prefetch(table[_pair_of(table, key) :])
+def prefetch_entries(table: np.ndarray, key: int) -> None:
+    prefetch(table, _pair_of(table, key))
 
 
 @helper
@@ -93,18 +90,3 @@ def _pair_of(table: np.ndarray, key: int) -> int:
 def _seen_from(score: int, plies_on: int) -> int:
     """A mate is so many plies nearer from further down the line."""
     return score + plies_on * ((score > MATE_BOUND) - (score < -MATE_BOUND))
-
-
-def _typed_prefetch(typing: Any, array: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address, word = builder.bitcast(data, ir.IntType(8).as_pointer()), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-        llvm_prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(llvm_prefetch, [address, word(0), word(3), word(1)])  # Read, keep, data.
-        return context.get_dummy_value()
-
-    return types.none(array), emit
-
-
-_prefetch = cast(Any, intrinsic(_typed_prefetch))

@@ -26,7 +26,7 @@ HISTORIES = [
     ("history", "i2", (8, POLICY_SIZE)),  # By colour and threats, then from and to.
     ("continuation_history", "i2", (PIECE_TOS, PIECE_TOS)),
     ("capture_history", "i2", (KING, PIECE_TOS)),  # By victim.
-    ("correction_history", "i2", (CORRECTIONS, 2, CORRECTION_SIZE)),
+    ("correction_history", "i2", (CORRECTIONS * 2 * CORRECTION_SIZE,)),  # By kind and colour.
 ]
 THREAD = np.dtype(
     [
@@ -65,6 +65,7 @@ FRAME = np.dtype(
         ("table_move", "i8"),
         ("killer", "i8"),  # The quiet move that last cut at this ply.
         ("static_eval", "i8"),
+        ("corrections", "i8", (CORRECTIONS,)),  # Its places in the correction history.
         ("piece_to", "i8"),  # The move made here.
         ("threats", "i8"),  # The squares that the opponent attacks,
         ("dangers", "i8", (KING + 1,)),  # and by kind, those that a cheaper piece does.
