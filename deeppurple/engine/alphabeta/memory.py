@@ -1,4 +1,4 @@
-"""Keeping the search from waiting for memory, which can take a third of its time."""
+"""Keeping the search from waiting for memory."""
 
 from typing import Any, cast
 
