@@ -83,6 +83,7 @@ class Improvement:
             else:
                 self._begin(Recipe(**flags), overwrite)
             self._spend_the_time()
+            self._save()  # A new budget is kept even if it left nothing to do.
             return {kind: read_json(self.out / kind / CARD, MODEL_FORMAT) for kind in self._kinds()}
 
     def _begin(self, recipe: Recipe, overwrite: bool) -> None:
@@ -124,7 +125,6 @@ class Improvement:
             if flags[name] != getattr(recipe, name):
                 raise TrainingError(f"{self.out}: --resume cannot change --{name} to {flags[name]}")
         self.recipe = dataclasses.replace(recipe, **flags)
-        self._save()
 
     def _finish_version_1(self, flags: dict[str, Any]) -> dict[str, Card]:
         """Version 1.0 kept only the value net's checkpoint, and made its labels as it went."""

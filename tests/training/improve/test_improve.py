@@ -102,6 +102,10 @@ def test_a_budget_given_on_resuming_is_kept_though_it_is_already_spent(shards, t
     cards = improvement.run(flags | {"nodes": 20}, resume=False, overwrite=False)
     assert improvement.run({"minutes": 0.0001}, resume=True, overwrite=False) == cards
     assert json.loads((tmp_path / "improve.json").read_text())["recipe"]["minutes"] == 0.0001
+    stored = (tmp_path / "improve.json").read_bytes()
+    with pytest.raises(DataError, match="nowhere"):
+        improvement.run({"minutes": 9, "data": str(tmp_path / "nowhere")}, True, False)
+    assert (tmp_path / "improve.json").read_bytes() == stored
 
 
 def test_only_a_taught_value_net_gets_less_help_with_material():
