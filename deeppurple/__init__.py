@@ -7,7 +7,7 @@ but training ever loads TensorFlow.
 import importlib
 from typing import Any
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 _HOMES = {
     "Analysis": "engine.analysis",

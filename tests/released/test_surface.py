@@ -1,7 +1,7 @@
-"""What version 1.0 offered. Later versions may add to it, but not take away, rename or reorder.
+"""What each release offered. Later versions may add to it, but not take away, rename or reorder.
 
-surface-1.0.json is what this file printed when run as a script against that release. Never
-regenerate it.
+surface-VERSION.json is what this file printed when run as a script against that release. Never
+regenerate one.
 """
 
 import configparser
@@ -25,9 +25,20 @@ from starlette.routing import Match, Mount
 import deeppurple
 from deeppurple import cli
 
-PINNED = json.loads(Path(__file__).with_name("surface-1.0.json").read_text("utf-8"))
+RELEASES = {
+    path.stem.removeprefix("surface-"): json.loads(path.read_text("utf-8"))
+    for path in sorted(Path(__file__).parent.glob("surface-*.json"))
+}
 ROOT = Path(deeppurple.__file__).parents[1]
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+
+
+def pinned(part):
+    return [(release, name) for release, surface in RELEASES.items() for name in surface[part]]
+
+
+def ever_offered(part):
+    return sorted({name for _, name in pinned(part)})
 
 
 def describe_parameters(function):
@@ -201,10 +212,10 @@ def check_click_parameter(old, new, name):
     check_no_narrower(old, new, name)
 
 
-@pytest.mark.parametrize("name", PINNED["api"])
-def test_a_public_name_keeps_its_signatures(name):
+@pytest.mark.parametrize(("release", "name"), pinned("api"))
+def test_a_public_name_keeps_its_signatures(release, name):
     assert name in deeppurple.__all__
-    old, new = PINNED["api"][name], describe_name(name)
+    old, new = RELEASES[release]["api"][name], describe_name(name)
     check_parameters(old.get("parameters", []), new.get("parameters", []))
     for method, parameters in old.get("methods", {}).items():
         check_parameters(parameters, new["methods"][method])
@@ -212,16 +223,17 @@ def test_a_public_name_keeps_its_signatures(name):
         assert set(old.get(group, ())) <= set(new.get(group, ()))
 
 
-def test_fit_takes_its_keyword_flags(tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_fit_takes_its_keyword_flags(release, tmp_path):
     """Its signature hides them, so give them all and see that it gets as far as the data."""
-    flags = PINNED["fit_flags"] | {"data": tmp_path / "nowhere", "out": tmp_path / "out"}
+    flags = RELEASES[release]["fit_flags"] | {"data": tmp_path / "nowhere", "out": tmp_path / "out"}
     with pytest.raises(deeppurple.DataError, match="nowhere"):
         deeppurple.fit("policy", **flags)
 
 
-@pytest.mark.parametrize("path", PINNED["commands"])
-def test_a_command_keeps_its_arguments_and_flags(path):
-    old, new = PINNED["commands"][path], commands()[path]
+@pytest.mark.parametrize(("release", "path"), pinned("commands"))
+def test_a_command_keeps_its_arguments_and_flags(release, path):
+    old, new = RELEASES[release]["commands"][path], commands()[path]
     kept = len(old["arguments"])
     for was, now in zip(old["arguments"], new["arguments"][:kept], strict=True):
         check_click_parameter(was, now, "an argument")
@@ -231,20 +243,20 @@ def test_a_command_keeps_its_arguments_and_flags(path):
     assert not [one for one in added + new["arguments"][kept:] if one["required"]]
 
 
-@pytest.mark.parametrize("name", PINNED["uci_options"])
-def test_a_uci_option_keeps_its_type_default_and_range(name):
-    old, new = PINNED["uci_options"][name], uci_options()[name]
+@pytest.mark.parametrize(("release", "name"), pinned("uci_options"))
+def test_a_uci_option_keeps_its_type_default_and_range(release, name):
+    old, new = RELEASES[release]["uci_options"][name], uci_options()[name]
     assert set(old) <= set(new)
     assert (new["type"], new["default"]) == (old["type"], old["default"])
     check_no_narrower(old, new, name)
 
 
-@pytest.mark.parametrize("name", PINNED["console_scripts"])
+@pytest.mark.parametrize("name", ever_offered("console_scripts"))
 def test_a_console_script_is_declared_and_leads_somewhere(name):
     assert callable(pkgutil.resolve_name(console_scripts()[name]))
 
 
-@pytest.mark.parametrize("route", PINNED["routes"])
+@pytest.mark.parametrize("route", ever_offered("routes"))
 def test_a_route_is_served(route):
     method, path = route.split()
     assert is_routed(routes(), {"type": "http", "method": method, "path": path})
@@ -259,9 +271,11 @@ def describe_routes():
 
 
 if __name__ == "__main__":
+    from deeppurple.training.core.plan import FitOptions
+
     surface = {
         "api": {name: describe_name(name) for name in deeppurple.__all__},
-        "fit_flags": PINNED["fit_flags"],  # No signature shows these.
+        "fit_flags": vars(FitOptions()),  # No signature shows these.
         "commands": commands(),
         "uci_options": uci_options(),
         "console_scripts": sorted(console_scripts()),

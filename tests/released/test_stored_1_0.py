@@ -6,7 +6,6 @@ They look inside a checkpoint only as 1.0 wrote it.
 
 import io
 import json
-import logging
 import os
 import shutil
 import zipfile
@@ -19,37 +18,12 @@ import numpy as np
 import pytest
 
 import deeppurple
-from deeppurple import Engine, Limit, cli, evaluate, fit, plot_runs, preprocess, read_metrics
+from deeppurple import Engine, Limit, evaluate, fit, plot_runs, preprocess, read_metrics
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 CACHED_AT = 1_700_000_000  # A cache knows its shards by their times, which git does not keep.
 SOURCES = [FIXTURES / "preprocess-v1" / name for name in ("first.pgn", "second.pgn")]
 LOGS = sorted(path.parent.relative_to(FIXTURES) for path in FIXTURES.glob("*-v1/**/metrics.jsonl"))
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    """Checkpoints name their data and their teacher by relative paths."""
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    """Runs a command line, and returns what it printed."""
-    log = logging.getLogger("deeppurple")
-    monkeypatch.setattr(log, "handlers", [])
-    monkeypatch.setattr(log, "propagate", log.propagate)
-    level = log.level
-
-    def run(line):
-        with pytest.raises(SystemExit) as ending:
-            cli.main(line.split())
-        printed = capsys.readouterr()
-        assert not ending.value.code, printed.err
-        return printed.out
-
-    yield run
-    log.setLevel(level)
 
 
 @pytest.fixture
