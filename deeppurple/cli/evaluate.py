@@ -80,8 +80,8 @@ def _whose(folder: Path, model: str) -> str:
 def _cell(figures: dict[str, Any], name: str) -> str:
     style = ".3f" if name in ("loss", "calibration_error") else ".1%"
     text = format(figures[name], style)
-    if f"{name}_margin" in figures:
-        text += f" +/- {figures[f'{name}_margin']:{style}}"
+    if margin := figures.get(f"{name}_margin"):
+        text += f" +/- {margin:{style}}"
     if f"base_rate_{name}" in figures:
         text += f"  (base rate {figures[f'base_rate_{name}']:{style}})"
     return text

@@ -76,6 +76,13 @@ def test_it_says_whose_nets_it_shows(tmp_path, capsys):
     assert rest[-1].split()[:2] == ["2000-2199", "11"]
 
 
+@pytest.mark.parametrize("games", [[GAME], [GAME, "1. a4 h5 2. Ra3 Rh6"]])
+def test_a_margin_takes_two_games(tmp_path, capsys, games):
+    (tmp_path / "games.pgn").write_text("".join(f"{game} 1-0\n\n" for game in games))
+    deeppurple.main(["evaluate", str(tmp_path / "games.pgn")], standalone_mode=False)
+    assert ("+/-" in capsys.readouterr().out) == (len(games) == 2)
+
+
 def test_unfinished_games_score_the_policy_alone(tmp_path):
     (tmp_path / "games.pgn").write_text("1. e4 e5 *\n")
     assert evaluate(tmp_path / "games.pgn")["value"] == {"accuracy": None, "loss": None}

@@ -10,6 +10,8 @@ from deeppurple.games.chess.features.board2array import Board2Array
 Predict = Callable[[np.ndarray], dict[str, np.ndarray]]
 Scores = dict[str, np.ndarray]  # One number for each record, by metric.
 _BATCH = 128
+# Student's t for 95%, within 0.3%, as a series in 1 / (degrees of freedom). It spares us SciPy.
+_STUDENT_95 = (1.96, 2.372, 2.823, 2.556, 1.59, 1.405)
 
 
 def in_batches(records: np.ndarray, size: int = _BATCH) -> Iterator[np.ndarray]:
@@ -77,12 +79,14 @@ class GameMean:
     of a game are far from independent. Memory stays the same however many are added."""
 
     def __init__(self) -> None:
+        self._games = 0
         self._sums = np.zeros(2)
         self._products = np.zeros((2, 2))
 
     def add(self, scores: np.ndarray, games: np.ndarray) -> None:
         """`games` numbers the game of each score; no game comes in two calls."""
         per_game = np.array([np.bincount(games, scores), np.bincount(games)], np.float64)
+        self._games += int(np.count_nonzero(per_game[1]))
         self._sums += per_game.sum(1)
         self._products += per_game @ per_game.T
 
@@ -96,5 +100,10 @@ class GameMean:
 
     @property
     def margin(self) -> float:
+        """0 for a single game, which has no spread to estimate it from."""
+        if not (freedom := self._games - 1):
+            return 0.0
         residual = np.array([1, -self.mean])
-        return float(1.96 * np.sqrt(max(0, residual @ self._products @ residual)) / self.count)
+        squares = max(0, residual @ self._products @ residual) * self._games / freedom
+        student = np.polynomial.polynomial.polyval(1 / freedom, _STUDENT_95)
+        return float(student * np.sqrt(squares) / self.count)

@@ -10,4 +10,11 @@ def test_the_margin_counts_games_not_positions():
     for half in (results[:200], results[200:]):
         mean.add(np.repeat(half, 50), np.repeat(np.arange(200), 50))
     assert (mean.count, mean.mean) == (20_000, pytest.approx(results.mean()))
-    assert mean.margin == pytest.approx(1.96 * results.std() / 20)
+    assert mean.margin == pytest.approx(1.966 * results.std(ddof=1) / 20, rel=1e-4)
+
+
+@pytest.mark.parametrize(("games", "student"), [(2, 12.706), (3, 4.303), (6, 2.571), (31, 2.042)])
+def test_the_margin_of_few_games_is_students(games, student):
+    results, mean = np.random.default_rng(0).random(games), GameMean()
+    mean.add(results, 3 * np.arange(games))  # The games between these have no scored move.
+    assert mean.margin == pytest.approx(student * results.std(ddof=1) / games**0.5, rel=0.003)
