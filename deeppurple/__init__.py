@@ -5,9 +5,15 @@ but training ever loads TensorFlow.
 """
 
 import importlib
+import os
 from typing import Any
 
 __version__ = "1.1.0"
+
+# ONNX Runtime keeps a device ID and an event log for Microsoft unless this is set before it is
+# imported, and Ray reports usage to its makers. Worker processes inherit both settings.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 
 _HOMES = {
     "Analysis": "engine.analysis",

@@ -1,18 +1,46 @@
-"""Writing so that a crash never leaves half a file, and reading versioned JSON."""
+"""Writing so that nothing is lost, and reading versioned JSON."""
 
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from deeppurple.errors import DataError, DeepPurpleError
 
 MAX_JSON_BYTES = 64 << 20
 _PARTIAL = ".partial-"
 _REPLACE_PAUSES = [0.01 * 2**n for n in range(9)]  # Seconds; five in all.
+
+Record = TypeVar("Record")
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path] = (), overwrite: bool = False
+) -> None:
+    """Apply the one rule for the files that a command writes. Call it before the work starts.
+
+    An output may never be one of the inputs or another output. It may replace any other file
+    only if the user asked for that with --overwrite. Outputs that are None were not asked for.
+    """
+    sources = [path for path in inputs if path.exists()]
+    taken: set[Path] = set()
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise DataError(f"{path}: named for two outputs; give each its own file")
+        taken.add(path.resolve())
+        if not path.parent.is_dir():
+            raise DataError(f"{path}: cannot write: the folder {path.parent} does not exist")
+        if not path.exists():
+            continue
+        if any(path.samefile(source) for source in sources):
+            raise DataError(f"{path}: is also an input of this command; choose another output")
+        if not overwrite:
+            raise DataError(f"{path}: already exists; add --overwrite to replace it")
 
 
 @contextmanager
@@ -56,8 +84,10 @@ def write_bytes(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_bytes(path, (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode())
+def write_json(path: Path, content: object) -> None:
+    """Write a dictionary, a dataclass or a msgspec struct as indented JSON."""
+    text = json.dumps(content, indent=2, ensure_ascii=False, default=msgspec.to_builtins)
+    write_bytes(path, (text + "\n").encode())
 
 
 def read_bytes(path: Path, most: int, error: type[DeepPurpleError] = DataError) -> bytes:
@@ -83,6 +113,23 @@ def read_json(
     version = content.get("format") if isinstance(content, dict) else None
     check_format(path, version, newest_format, error)
     return content
+
+
+def read_record(
+    path: Path, kind: type[Record], newest_format: int, error: type[DeepPurpleError] = DataError
+) -> Record:
+    """Read versioned JSON as a dataclass or a msgspec struct, checking every field's type."""
+    return as_record(path, read_json(path, newest_format, error), kind, error)
+
+
+def as_record(
+    path: Path, content: object, kind: type[Record], error: type[DeepPurpleError] = DataError
+) -> Record:
+    """Check JSON that came from `path` against the type `kind`, and convert it."""
+    try:
+        return msgspec.convert(content, kind)
+    except msgspec.ValidationError as cause:
+        raise error(f"{path}: {cause}") from cause
 
 
 def check_format(

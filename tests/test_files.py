@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deeppurple.errors import DataError
-from deeppurple.files import write_bytes, writing
+from deeppurple.files import check_outputs, write_bytes, writing
 from tests.support import COMMAND
 
 
@@ -49,3 +49,22 @@ def test_a_redirected_output_that_does_not_fit_is_named():
     with Path("/dev/full").open("w") as full:
         said = subprocess.run([*COMMAND, "--version"], stdout=full, stderr=subprocess.PIPE).stderr
     assert said.startswith(b"error: standard output: cannot write: No space")
+
+
+def test_an_output_replaces_a_file_only_when_asked(tmp_path):
+    old = tmp_path / "old.pgn"
+    old.write_text("kept")
+    check_outputs([tmp_path / "new.pgn", None])
+    with pytest.raises(DataError, match=r"old\.pgn: already exists; add --overwrite"):
+        check_outputs([old])
+    check_outputs([old], overwrite=True)
+
+
+def test_an_output_never_replaces_an_input_or_another_output(tmp_path):
+    source, link = tmp_path / "games.pgn", tmp_path / "link.pgn"
+    source.write_text("kept")
+    link.hardlink_to(source)
+    with pytest.raises(DataError, match="is also an input"):
+        check_outputs([link], [source], overwrite=True)
+    with pytest.raises(DataError, match="named for two outputs"):
+        check_outputs([tmp_path / "a", tmp_path / "a"], overwrite=True)

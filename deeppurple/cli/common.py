@@ -24,6 +24,7 @@ POSITIVE = _Positive(min=0, min_open=True)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace outputs that exist.")
 
 
 def options(*several: Callable[[Any], Any]) -> Callable[[Any], Any]:
