@@ -1,9 +1,10 @@
-"""Requests in and replies out, as JSON whose every field is checked."""
+"""Reading requests and writing replies. msgspec checks each request against a struct."""
 
 import json
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive
@@ -12,6 +13,9 @@ from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.web.limits import MAX_BODY_BYTES, MAX_PLIES, MAX_SECONDS
 
 Json = dict[str, Any]
+Kind = TypeVar("Kind")
+Moves = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_PLIES)]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=MAX_SECONDS)]
 
 _LONGEST_MESSAGE = 300
 _KINDS = {
@@ -29,6 +33,33 @@ class Refusal(DeepPurpleError):
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
         self.status = status
+
+
+def from_body(body: bytes, kind: type[Kind]) -> Kind:
+    """Decode a JSON body as the struct `kind`, or refuse it, naming the field at fault."""
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except msgspec.ValidationError as error:
+        raise Refusal(str(error)) from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise Refusal("the body is not valid JSON") from None
+
+
+def from_query(query: Mapping[str, str], kind: type[Kind]) -> Kind:
+    """Convert a query string to the struct `kind`. An empty parameter counts as absent."""
+    given = {name: value for name, value in query.items() if value}
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise Refusal(str(error)) from None
+
+
+def one_of(name: str, value: str | None, options: Collection[str]) -> str:
+    """Check a field against options that are known only at run time. None takes the first."""
+    chosen = next(iter(options), "") if value is None else value
+    if chosen not in options:
+        raise Refusal(f"{name} must be one of: {', '.join(options) or '(there is none)'}")
+    return chosen
 
 
 class Fields:

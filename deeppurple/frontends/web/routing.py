@@ -11,7 +11,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from deeppurple.frontends.web.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
-from deeppurple.frontends.web.messages import Fields, Json, read_body, reply, until_gone
+from deeppurple.frontends.web.messages import Fields, Json, from_body, read_body, reply, until_gone
 
 
 def get(path: str, answer: Callable[[], Json]) -> Route:
@@ -21,10 +21,15 @@ def get(path: str, answer: Callable[[], Json]) -> Route:
 def post(
     path: str,
     answer: Callable[[Any], Any],
-    parse: Callable[[bytes], Any] = Fields,
+    kind: type = Fields,
     respond: Callable[[Any], ASGIApp] = reply,
     max_bytes: int = MAX_BODY_BYTES,
 ) -> Route:
+    """`answer` is given the JSON body as the struct `kind`."""
+
+    def parse(body: bytes) -> object:
+        return Fields(body) if kind is Fields else from_body(body, kind)
+
     async def endpoint(request: Request) -> ASGIApp:
         body = await read_body(request, max_bytes)
         return await run_in_threadpool(lambda: respond(answer(parse(body))))

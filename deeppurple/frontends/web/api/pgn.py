@@ -27,7 +27,7 @@ _CAUSES_SHOWN = 3
 
 def routes() -> list[Route]:
     return [
-        post("/api/chess/read-pgn", read, parse=bytes),
+        upload("/api/chess/read-pgn", lambda _, body: read(body)),
         post("/api/chess/write-pgn", write, max_bytes=limits.MAX_TREE_BYTES),
         upload("/api/chess/list-pgn", list_games),
         upload("/api/chess/open-pgn", open_game),
