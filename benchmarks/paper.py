@@ -20,11 +20,11 @@ from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.model import CARD, Card, read_card
 from deeppurple.measure.plots import plot_runs, save_picture
 from deeppurple.training.core import backend, objectives
-from deeppurple.training.core.loop import Examples
-from deeppurple.training.core.plan import FitOptions
 from deeppurple.training.core.presets import Preset
+from deeppurple.training.core.run import Examples
 from deeppurple.training.supervised.fit import fit_in
 from deeppurple.training.supervised.keras_run import KerasRun
+from deeppurple.training.supervised.spec import FitOptions
 from deeppurple.training.supervised.tasks import PolicyTask
 
 
@@ -64,7 +64,7 @@ class Blinkered(PolicyTask):
 def card_of(trial: Trial, shards: str, out: Path, minutes: float) -> Card:
     class TrialRun(KerasRun):
         def new_task(self) -> Blinkered:
-            return Blinkered(self.plan.preset, trial.blank)
+            return Blinkered(self.spec.preset, trial.blank)
 
         def objective(self) -> objectives.Objective:
             return objectives.policy if trial.masked else objectives.unmasked_policy

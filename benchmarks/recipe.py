@@ -16,10 +16,10 @@ from deeppurple.corpus.dataset.cache import Split, open_cache
 from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.inference.model import Card
 from deeppurple.training.core import backend
-from deeppurple.training.core.plan import FitOptions, make_plan
 from deeppurple.training.core.presets import PRESETS
 from deeppurple.training.core.schedule import Progress
 from deeppurple.training.supervised.keras_run import KerasRun
+from deeppurple.training.supervised.spec import FitOptions, make_spec
 
 SIZES = (128, 256, 512)
 AVERAGED_FROM, SNAPSHOTS = 0.8, 20
@@ -44,10 +44,10 @@ class AveragingRun(KerasRun):
 
 def trial(splits: dict[str, Split], size: int, seconds: float) -> str:
     """One row of the table."""
-    plan = make_plan("policy", FitOptions(minutes=seconds / 60), 0)
-    plan = dataclasses.replace(plan, preset=dataclasses.replace(DEFAULT, batch_size=size))
+    spec = make_spec("policy", FitOptions(minutes=seconds / 60), 0)
+    spec = dataclasses.replace(spec, preset=dataclasses.replace(DEFAULT, batch_size=size))
     with tempfile.TemporaryDirectory() as out:
-        run = AveragingRun(plan, splits, Path(out))
+        run = AveragingRun(spec, splits, Path(out))
         run.snapshots = []
         losses = run.finish(run.snapshot)
     speed = run.tally.positions / run.tally.cpu_seconds

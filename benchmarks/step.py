@@ -13,7 +13,7 @@ from deeppurple.corpus.dataset.batches import sample
 from deeppurple.corpus.dataset.cache import open_cache
 from deeppurple.training.core import backend
 from deeppurple.training.core.learner import Learner
-from deeppurple.training.core.loop import Examples
+from deeppurple.training.core.run import Examples
 from deeppurple.training.supervised.tasks import PolicyTask
 
 STEPS, SHOWN = 30, 16

@@ -108,7 +108,7 @@ def _fits(minutes: float | None, has_files: bool) -> dict[str, dict[str, Any]]:
 
 def _self_play_has_begun(out: Path) -> bool:
     """Not if a later run was stopped before it could replace the first net."""
-    from deeppurple.training.core.checkpoint import STARTED
+    from deeppurple.training.core.run import STARTED
 
     is_current = (out / "tactician").exists() and not (out / "policy" / STARTED).exists()
     return is_current and (out / IMPROVE_PROGRESS).exists()
@@ -135,9 +135,9 @@ def _starting(out: Path, fits: dict[str, Any], flags: dict[str, Any]) -> Iterato
     """Refuse before the shards are replaced. Begin every fit now, so that --resume takes none of
     the nets that --overwrite had yet to reach for finished."""
     from deeppurple.files import locked
-    from deeppurple.training.core.checkpoint import must_resume
-    from deeppurple.training.core.plan import FitOptions
     from deeppurple.training.core.resume import starting_fit
+    from deeppurple.training.core.run import must_resume
+    from deeppurple.training.supervised.spec import FitOptions
 
     with ExitStack() as stack:
         for kind in [kind for kind in fits if not must_resume(out / kind, **flags)]:
@@ -180,8 +180,8 @@ def _show_strength(out: Path, games: int) -> None:
 def _fine_tune(out: Path, **flags: Any) -> int:
     """Returns the rating to play it at."""
     from deeppurple.engine.levels import RATINGS
-    from deeppurple.training.core.plan import FitOptions
     from deeppurple.training.supervised.personal import fit_player
+    from deeppurple.training.supervised.spec import FitOptions
 
     with training_bar("policy") as report:
         card = fit_player(out / "shards", out / "policy", FitOptions(**flags), report)

@@ -9,11 +9,11 @@ import numpy as np
 from deeppurple.corpus.dataset.scoring import weighted_means
 from deeppurple.errors import TrainingError
 from deeppurple.training.core.backend import compute_policy, keras, strategy, tf
-from deeppurple.training.core.loop import DIVERGED, Examples, Metrics
 from deeppurple.training.core.nets import computing_in
 from deeppurple.training.core.objectives import Objective, Tensors
 from deeppurple.training.core.optimiser import MuonAdam
 from deeppurple.training.core.presets import Optimiser
+from deeppurple.training.core.run import DIVERGED, Examples, Metrics
 from deeppurple.training.core.winograd import use_matrix_products
 
 

@@ -9,9 +9,9 @@ from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.records import moves_of
 from deeppurple.errors import TrainingError
 from deeppurple.inference.nets import find_net
-from deeppurple.training.core.checkpoint import STARTED, flags_started_with, starting
-from deeppurple.training.core.plan import FitOptions, Plan, flag_of, parent_of
 from deeppurple.training.core.presets import PRESETS, Preset
+from deeppurple.training.core.run import STARTED, flags_started_with, starting
+from deeppurple.training.supervised.spec import FitOptions, FitSpec, flag_of, parent_of
 
 _SAMPLED_CHUNKS = 64
 _OWN_NET = "own"
@@ -38,22 +38,22 @@ def starting_fit(out: Path, options: FitOptions) -> Iterator[FitOptions]:
         yield options
 
 
-def refuse_changes(out: Path, plan: Plan, options: FitOptions, command: str) -> None:
+def refuse_changes(out: Path, spec: FitSpec, options: FitOptions, command: str) -> None:
     """Of the flags in `command`, those that shape a run must be as they were when it began."""
-    trunk, kind = plan.preset.trunk, plan.kind
-    began_with = {**vars(plan), **vars(plan.preset), **vars(trunk)}
+    trunk, kind = spec.preset.trunk, spec.kind
+    began_with = {**vars(spec), **vars(spec.preset), **vars(trunk)}
 
     def is_unchanged(name: str, value: str) -> bool:
         if name == "preset":
-            named, was_named = PRESETS[kind].get(value), f" --preset {value} " in f"{plan.command} "
+            named, was_named = PRESETS[kind].get(value), f" --preset {value} " in f"{spec.command} "
             return was_named or (named is not None and named.trunk == trunk)
         if name == "teacher":
             teacher = find_net(value, kind if kind == "value" else "policy")
-            return plan.teacher is not None and teacher.resolve() == Path(plan.teacher).resolve()
+            return spec.teacher is not None and teacher.resolve() == Path(spec.teacher).resolve()
         if name == "start_from":
             folder, card = parent_of(kind, value)
-            is_parent = card.get("training") == plan.earlier or folder.resolve() == out.resolve()
-            return is_parent and " --from " in plan.command
+            is_parent = card.get("training") == spec.earlier or folder.resolve() == out.resolve()
+            return is_parent and " --from " in spec.command
         return value == began_with[name]
 
     shaping = "preset", "planes", "width", "depth", "batch_size", "rate", "seed"
@@ -62,7 +62,7 @@ def refuse_changes(out: Path, plan: Plan, options: FitOptions, command: str) -> 
         if f" {flag_of(name)} " in command and value is not None and not is_unchanged(name, value):
             raise TrainingError(
                 f"{out}: --resume cannot change {flag_of(name)} to {value}; drop it, or start anew "
-                f"with --overwrite or another --out. This run began as `{plan.command}`"
+                f"with --overwrite or another --out. This run began as `{spec.command}`"
             )
 
 

@@ -1,208 +1,171 @@
-"""One stage of supervised training, from cached positions to a saved model, for any learner."""
+"""What every training run shares: the loop, and the checkpoint that resumes it."""
 
-import dataclasses
-import logging
-import math
+import json
+import os
 import time
-from abc import abstractmethod
-from collections.abc import Callable, Iterator
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from deeppurple.corpus.dataset.batches import sample, shuffled
-from deeppurple.corpus.dataset.cache import Split
-from deeppurple.corpus.dataset.scoring import in_batches
-from deeppurple.corpus.shards.reader import describe_shards
-from deeppurple.errors import DataError
-from deeppurple.games.chess.features.board2array import RATED
-from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import METRICS, Card
-from deeppurple.training.core.checkpoint import CHECKPOINT, is_chief, save_checkpoint, write_metrics
-from deeppurple.training.core.loop import Examples, Loop, Metrics, mean_of
-from deeppurple.training.core.plan import Plan
-from deeppurple.training.core.prefetch import prefetched
-from deeppurple.training.core.presets import Optimiser
-from deeppurple.training.core.resume import identity
-from deeppurple.training.core.schedule import (
-    LEAST_STEPS,
-    Budget,
-    EarlyStopping,
-    Progress,
-    Tally,
-    rate_share,
-)
+from deeppurple.errors import DeepPurpleError, TrainingError
+from deeppurple.files import atomic, check_format, read_json, write_bytes
+from deeppurple.inference.metrics import METRICS_FORMAT
+from deeppurple.inference.model import CARD
 
-_ROUND_SHARE, _ROUND_SECONDS = 0.05, 60.0  # A round ends at the first of these,
-_VALIDATION_COST = 0.2  # unless validating would then take more than this share of the time.
-_VALIDATED_POSITIONS = 4096  # After every round.
-_SCORED_POSITIONS = 40_000  # Once, for the card.
-_REPORTED_STEPS = 50
-_READ_AHEAD = 64  # Batches of records: an NNUE learns from dozens while a window of them is read.
-
-_log = logging.getLogger(__name__)
-
-Report = Callable[[Progress], None]
+Examples = dict[str, np.ndarray]
+Metrics = dict[str, float]
+DIVERGED = "the loss is no longer a number; the last checkpoint is intact"
 
 
-class Run(Loop):
-    """A subclass brings the task, which makes examples of records, and the learner."""
+class Run(ABC):
+    """Training goes in rounds: some steps, a validation, a row of the log and a checkpoint."""
 
-    stops_early = True  # On overfitting; and goes back to the best weights.
+    learner: Any  # Its `learn(examples, rate_share)` takes a step, and returns Metrics.
+    tally: Any  # Counts `step`, `positions`, `seconds` and `cpu_seconds`. Each row has it all.
+    rows: list[Metrics]
 
-    def __init__(self, plan: Plan, splits: dict[str, Split], out: Path) -> None:
-        super().__init__()
-        self.plan, self.out, self.tally, self.rows = plan, out, Tally(), []
-        self.task = self.new_task()
-        self.train_split = splits["train"]
-        # Read now: by the end, another preprocess may have replaced the shards.
-        self.manifest = describe_shards(self.train_split.path.parent)
-        self.identity = identity(splits)
-        self._is_warm = False
-        self.epoch = self.train_split.counts[self.task.flag]
-        if not self.epoch:
-            raise DataError(f"{plan.data}: no training position teaches a {plan.kind} net")
-        self.budget = Budget(
-            60 * (plan.minutes or math.inf),
-            max(1, int(plan.epochs * self.epoch)) if plan.epochs else math.inf,
-        )
-        self.scored_on = "valid" if splits["valid"].counts[self.task.flag] else "train"
-        self.validated, self.scored = self.hold_out(splits[self.scored_on])
-        self.learner = self.new_learner(dataclasses.replace(plan.preset.optimiser, rate=plan.rate))
-
-    @abstractmethod
-    def new_task(self) -> Any: ...
-
-    @abstractmethod
-    def new_learner(self, optimiser: Optimiser) -> Any: ...
-
-    @abstractmethod
-    def inherit(self, folder: Path, card: Card) -> None:
-        """Start from another model's weights."""
-
-    @abstractmethod
-    def export(self) -> Card: ...
-
-    def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
-        """The records to validate on after every round, and those for the card's metrics."""
-        scored = sample(split, self.task.flag, _SCORED_POSITIONS)
-        return scored[:_VALIDATED_POSITIONS], scored
-
-    def seen(self) -> int:
-        """Positions learnt from so far. A stage goes on from where the earlier ones stopped."""
-        return self.tally.positions + sum(one["positions"] for one in self.plan.earlier)
-
-    def records(self) -> Iterator[np.ndarray]:
-        size = min(self.plan.preset.batch_size, max(8, self.epoch // 16))
-        flag, n_step_td = self.task.flag, self.task.n_step_td
-        seed, balanced = self.plan.seed, self.plan.preset.planes == RATED
-        return shuffled(self.train_split, flag, size, seed, self.seen(), n_step_td, balanced)
-
-    def batches(self, records: Iterator[np.ndarray]) -> Iterator[Examples]:
-        random = np.random.default_rng([self.plan.seed, self.tally.step])
-        return (self.task.examples(one, random) for one in records)
-
-    def finish(self, report: Report | None) -> Card:
-        """Spend the rest of the budget, and export. Only the chief worker gets a card."""
-        self._validation = [self.task.examples(one) for one in in_batches(self.validated, 256)]
-        self._report, self._stopping = report, EarlyStopping()
-        self._share = self.learner.agree(self.budget.share_spent(self.tally))[0]
-        self._round_ended = self.tally.seconds
-        self.validate()
+    def __init__(self) -> None:
+        self.steps: list[Metrics] = []  # Of this round.
         self.restart_clocks()
-        try:
-            with (
-                prefetched(self.records(), _READ_AHEAD) as records,
-                prefetched(self.batches(records), 1) as self._batches,
-            ):
-                self.train()
-        except KeyboardInterrupt:
-            self.save()
-            raise
-        if self._stopping.worse:
-            self.learner.restore(self._stopping.best_variables)
-            self.save()
-        self._warn_if_short()
-        card = self.export() if is_chief() else {}
-        self.learner.agree(0)  # A worker that left first would take the cluster down.
-        return card
 
-    def _warn_if_short(self) -> None:
-        if self.tally.step == LEAST_STEPS and self.tally.seconds > self.budget.seconds:
-            _log.warning(f"The time was too short, so the fit ran on to {LEAST_STEPS} steps.")
-        if self.tally.step <= LEAST_STEPS and not self.plan.earlier:
-            _log.warning(f"The net has hardly learnt: it took only {self.tally.step} steps.")
+    def train(self) -> None:
+        while not self.is_finished():
+            self.steps = []
+            for examples in self.round():
+                self.steps.append(self.learner.learn(examples, self.rate_share()))
+                self.tally.step += 1
+                self.tally.positions += len(examples["planes"])
+                self.read_clocks()
+            metrics = mean_of(self.steps) | self.validate()
+            self.read_clocks()
+            row = vars(self.tally) | metrics
+            self.rows.append({name: round(one, 5) for name, one in row.items()})
+            self.save()
+            self.read_clocks()
+
+    @abstractmethod
+    def is_finished(self) -> bool: ...
+
+    @abstractmethod
+    def round(self) -> Iterator[Examples]:
+        """The batches of the next round: one at least."""
+
+    @abstractmethod
+    def rate_share(self) -> float:
+        """Of the peak learning rate, for the next step."""
+
+    @abstractmethod
+    def validate(self) -> Metrics: ...
+
+    @abstractmethod
+    def save(self) -> None: ...
 
     def read_clocks(self) -> None:
-        """The first step compiles kernels and traces the graph, which the budget is spared."""
-        if not self._is_warm:
-            self._is_warm = True
-            self.restart_clocks()
-        super().read_clocks()
+        """Charge the tally with the time since the last reading."""
+        wall, cpu = self.wall_read_at, self.cpu_read_at
+        self.restart_clocks()
+        self.tally.seconds += self.wall_read_at - wall
+        self.tally.cpu_seconds += self.cpu_read_at - cpu
 
-    def is_finished(self) -> bool:
-        could_overfit = self.tally.positions > 2 * self.epoch
-        return self._share >= 1 or (could_overfit and self._stopping.is_out_of_patience)
+    def restart_clocks(self) -> None:
+        self.wall_read_at: float = time.perf_counter()
+        self.cpu_read_at: float = time.process_time()
 
-    def round(self) -> Iterator[Examples]:
-        tally, first_share, began = self.tally, self._share, self.tally.seconds
-        validating, is_due = began - self._round_ended, False
-        while self._share < 1 and not is_due:
-            asked = time.perf_counter()
-            examples = next(self._batches)
-            if self._is_warm:
-                tally.waiting_seconds += time.perf_counter() - asked
-            yield examples
-            self._share, seconds, validating = self.learner.agree(
-                self.budget.share_spent(tally), tally.seconds - began, validating
-            )
-            is_long = self._share - first_share >= _ROUND_SHARE or seconds >= _ROUND_SECONDS
-            is_due = is_long and seconds * _VALIDATION_COST >= validating
-            if self._report:
-                self._report(self._progress())
-        self._round_ended = tally.seconds
 
-    def _progress(self) -> Progress:
-        latest = (self.rows[-1] if self.rows else {}) | mean_of(self.steps[-_REPORTED_STEPS:])
-        left = self.tally.seconds * (1 / self._share - 1) if self._share else 0.0
-        return Progress(self._share, left, self.tally.positions, latest)
+def mean_of(steps: list[Metrics]) -> Metrics:
+    return {name: sum(step[name] for step in steps) / len(steps) for name in steps[0]}
 
-    def rate_share(self) -> float:
-        return rate_share(self.tally.step, self._share)
 
-    def validate(self) -> Metrics:
-        metrics = self.learner.assess(self._validation)
-        if self.stops_early:
-            self._stopping.note(metrics["loss"], self.learner)
-        return {f"valid_{name}": one for name, one in metrics.items()}
+CHECKPOINT = "checkpoint.npz"
+CHECKPOINT_FORMAT = 1
+STARTED = "started.json"  # A run that has no checkpoint yet. Any checkpoint beside it is older.
 
-    def save(self) -> None:
-        if is_chief():
-            tally = vars(self.tally) | {"rows": self.rows}
-            state = {"plan": dataclasses.asdict(self.plan), "tally": tally, "games": self.identity}
-            save_checkpoint(self.out / CHECKPOINT, state, self.learner.variables())
-            write_metrics(self.out / METRICS, self.rows)
 
-    def card(self, encoder: Card, parameters: int, precision: str, metrics: Card) -> Card:
-        return {
-            "game": "chess",
-            "kind": self.plan.kind,
-            "encoder": {"version": ENCODER_VERSION, **encoder},
-            "net": dataclasses.asdict(self.plan.preset),
-            "parameters": parameters,
-            "precision": precision,
-            "training": [*self.plan.earlier, self.stage()],
-            "figures": {"split": self.scored_on, "positions": len(self.scored), **metrics},
-        }
+def is_chief() -> bool:
+    """Whether this is the one worker of any cluster in TF_CONFIG that writes files."""
+    try:
+        config = json.loads(os.environ.get("TF_CONFIG") or "{}")
+        leader = "chief" if "chief" in config.get("cluster", {}) else "worker"
+        task = config.get("task", {})
+        return task.get("type", leader) == leader and int(task.get("index", 0)) == 0
+    except (ValueError, TypeError, AttributeError) as cause:
+        raise TrainingError(f"TF_CONFIG does not describe a cluster: {cause}") from cause
 
-    def stage(self) -> Card:
-        """What the card says of this run."""
-        return {
-            "command": self.plan.command,
-            "data": {name: one for name, one in self.manifest.items() if name != "shards"},
-            "positions": self.tally.positions,
-            "seconds": round(self.tally.seconds),
-            "cpu_seconds": round(self.tally.cpu_seconds),
-            "compute": self.learner.compute,
-        }
+
+def must_resume(out: Path, resume: bool, overwrite: bool) -> bool:
+    """Whether to go on from the checkpoint in `out`, or to start anew. Nothing is replaced unasked.
+
+    A run that was killed before its first checkpoint resumes from nothing, even if it was to
+    overwrite a run that has one.
+    """
+    is_finished = (out / CARD).exists()
+    is_taken = is_finished or (out / CHECKPOINT).exists()
+    if is_taken and not (resume or overwrite) and is_chief():
+        refuse_to_replace(out, "a trained model" if is_finished else "an unfinished fit")
+    return is_taken and resume and not (out / STARTED).exists()
+
+
+def refuse_to_replace(out: Path, found: str) -> NoReturn:
+    raise TrainingError(f"{out}: holds {found}; pass --resume, --overwrite or another --out")
+
+
+@contextmanager
+def starting(out: Path, flags: dict[str, Any]) -> Iterator[None]:
+    """Note at once that a new run has begun. One that is refused in this block never did."""
+    if not is_chief():
+        yield
+        return
+    path = out / STARTED
+    before = path.read_bytes() if path.exists() else None
+    note = json.dumps({"format": CHECKPOINT_FORMAT, "flags": flags}, default=str)
+    write_bytes(path, note.encode())
+    try:
+        yield
+    except DeepPurpleError:
+        if before is None:
+            path.unlink()
+        else:
+            write_bytes(path, before)
+        raise
+
+
+def flags_started_with(out: Path) -> dict[str, Any]:
+    """Those of a run that was stopped before its first checkpoint, if there is one."""
+    path = out / STARTED
+    flags = read_json(path, CHECKPOINT_FORMAT, TrainingError).get("flags") if path.exists() else {}
+    if not isinstance(flags, dict):
+        raise TrainingError(f"{path}: 'flags' is missing")
+    return flags
+
+
+def save_checkpoint(path: Path, state: dict[str, Any], arrays: list[np.ndarray]) -> None:
+    """`state` is anything that JSON can hold. Arrays that hold a NaN are refused."""
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise TrainingError("the weights are no longer numbers; the last checkpoint is intact")
+    text = json.dumps({"format": CHECKPOINT_FORMAT, **state})
+    with atomic(path) as scratch:
+        np.savez(scratch, *arrays, state=np.frombuffer(text.encode(), np.uint8))
+    path.with_name(STARTED).unlink(missing_ok=True)
+
+
+def load_checkpoint(path: Path) -> tuple[dict[str, Any], list[np.ndarray]]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            state = json.loads(stored["state"].tobytes())
+            check_format(path, state.pop("format", None), CHECKPOINT_FORMAT, TrainingError)
+            return state, [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
+    except FileNotFoundError:
+        raise TrainingError(f"{path}: no checkpoint to resume from") from None
+    except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as cause:
+        raise TrainingError(f"{path}: the checkpoint is corrupt or truncated: {cause}") from cause
+
+
+def write_metrics(path: Path, rows: list[dict[str, float]]) -> None:
+    """One JSON object a line. Rewritten whole, so a reader never meets half a line."""
+    lines = (json.dumps({"format": METRICS_FORMAT, **row}) + "\n" for row in rows)
+    write_bytes(path, "".join(lines).encode())

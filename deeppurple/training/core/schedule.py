@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deeppurple.training.core.loop import Metrics
+from deeppurple.training.core.run import Metrics
 
 WARM_UP_STEPS = 60
 LEAST_STEPS = 40  # With fewer, a net has hardly learnt.

@@ -9,7 +9,7 @@ from deeppurple.files import locked
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.model import CARD, Card
 from deeppurple.places import RUNS
-from deeppurple.training.core.checkpoint import CHECKPOINT, STARTED
+from deeppurple.training.core.run import CHECKPOINT, STARTED
 
 
 def export(

@@ -11,9 +11,9 @@ from deeppurple.corpus.dataset.cache import Split
 from deeppurple.errors import TrainingError
 from deeppurple.inference.model import Card
 from deeppurple.training.core.backend import keras
-from deeppurple.training.core.plan import FitOptions, Plan
 from deeppurple.training.custom.net import adapted, knowing_layers_of, preset_of
 from deeppurple.training.supervised.keras_run import KerasRun
+from deeppurple.training.supervised.spec import FitOptions, FitSpec
 
 
 @contextmanager
@@ -32,8 +32,10 @@ def custom_run(
 class _CustomRun(KerasRun):
     """It begins with the weights of `net`, and leaves the trained ones there."""
 
-    def __init__(self, net: keras.Model, plan: Plan, splits: dict[str, Split], out: Path) -> None:
-        super().__init__(plan, splits, out)
+    def __init__(
+        self, net: keras.Model, spec: FitSpec, splits: dict[str, Split], out: Path
+    ) -> None:
+        super().__init__(spec, splits, out)
         self._net = net
         try:
             self.learner.net.set_weights(net.get_weights())

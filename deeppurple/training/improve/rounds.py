@@ -19,18 +19,18 @@ from deeppurple.inference.model import CARD, MODEL_FORMAT, Card, copy_model
 from deeppurple.inference.nets import PLAYING, Net, Nets, find_net, find_nets
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import IMPROVE_PROGRESS, SHARDS
-from deeppurple.training.core.checkpoint import (
+from deeppurple.training.core.run import (
     CHECKPOINT,
     load_checkpoint,
     must_resume,
     refuse_to_replace,
 )
-from deeppurple.training.core.plan import FitOptions, command_line
 from deeppurple.training.improve.labels import Batch, label
 from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.runs import taught_by
 from deeppurple.training.improve.store import LabelStore
 from deeppurple.training.supervised.fit import fit_in, run_type_of
+from deeppurple.training.supervised.spec import FitOptions, command_line
 from deeppurple.workers import start_workers
 
 PROGRESS_FORMAT = 1
@@ -128,8 +128,8 @@ class Improvement:
 
     def _finish_version_1(self, flags: dict[str, Any]) -> dict[str, Card]:
         """Version 1.0 kept only the value net's checkpoint, and made its labels as it went."""
-        plan = load_checkpoint(self.out / "value" / CHECKPOINT)[0].get("plan", {})
-        data = plan.get("data", Recipe.data)
+        spec = load_checkpoint(self.out / "value" / CHECKPOINT)[0].get("plan", {})
+        data = spec.get("data", Recipe.data)
         self.recipe, self.progress = Recipe(**{"data": data, **flags}), Progress()
         self._label(until=0.0)
         return {"value": self._fit("value", flags.get("minutes"))}

@@ -13,11 +13,11 @@ from deeppurple.corpus.dataset.records import TEACHES_MOVE
 from deeppurple.errors import DataError
 from deeppurple.inference.model import Card
 from deeppurple.inference.nnue import TACTICIAN
-from deeppurple.training.core.plan import Plan
 from deeppurple.training.core.schedule import LEAST_STEPS, Budget
 from deeppurple.training.improve.labels import with_draws_of
 from deeppurple.training.improve.leaves import PLIES, LeafLabeller
 from deeppurple.training.nnue.examples import label_examples
+from deeppurple.training.supervised.spec import FitSpec
 
 _BATCHES = {"value": (32, 480), "policy": (64, 192)}  # Human positions, and labels.
 _VERSION_1_BATCH = (128, 64)  # Of the value net. A run that began so goes on so.
@@ -31,33 +31,33 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
     class TaughtRun(base):
         stops_early = False  # Human games are only part of its data, so cannot say what is best.
 
-        def __init__(self, plan: Plan, splits: dict[str, Split], out: Path) -> None:
-            super().__init__(plan, splits, out)
+        def __init__(self, spec: FitSpec, splits: dict[str, Split], out: Path) -> None:
+            super().__init__(spec, splits, out)
             if not (count := labels.counts[self.task.flag]):
-                raise DataError(f"{labels.path.parent}: no label teaches a {plan.kind} net")
-            if plan.kind == TACTICIAN:
+                raise DataError(f"{labels.path.parent}: no label teaches a {spec.kind} net")
+            if spec.kind == TACTICIAN:
                 self.budget: Budget = Budget(self.budget.seconds, _NNUE_EPOCHS * count)
 
         def batches(self, records: Iterator[np.ndarray]) -> Iterator[Examples]:
-            if self.plan.kind != TACTICIAN:
+            if self.spec.kind != TACTICIAN:
                 return super().batches(records)
             return (label_examples(one, self.task.plane_count) for one in records)
 
         def records(self) -> Iterator[np.ndarray]:
-            if self.plan.kind != TACTICIAN:
+            if self.spec.kind != TACTICIAN:
                 return self._with_games()
-            flag, seed = self.task.flag, self.plan.seed + len(self.plan.earlier)
+            flag, seed = self.task.flag, self.spec.seed + len(self.spec.earlier)
             size = min(_NNUE_BATCH, 1 + int(self.budget.positions) // LEAST_STEPS)
             return shuffled(labels, flag, size, seed, self.tally.positions)
 
         def _with_games(self) -> Iterator[np.ndarray]:
-            (human, own), plan, task = _BATCHES[self.plan.kind], self.plan, self.task
+            (human, own), spec, task = _BATCHES[self.spec.kind], self.spec, self.task
             if 0 < self.tally.positions == self.tally.step * sum(_VERSION_1_BATCH):
                 human, own = _VERSION_1_BATCH
             games = shuffled(
-                self.train_split, task.flag, human, plan.seed, self.seen(), task.n_step_td
+                self.train_split, task.flag, human, spec.seed, self.seen(), task.n_step_td
             )
-            labelled = shuffled(labels, task.flag, own, plan.seed, self.tally.step * own)
+            labelled = shuffled(labels, task.flag, own, spec.seed, self.tally.step * own)
             if labeller:
                 labelled = self._with_leaves(labelled, labeller, int(own * _LEAF_SHARE))
             for played, searched in zip(games, labelled, strict=True):
@@ -69,10 +69,10 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
             self, labelled: Iterator[np.ndarray], labeller: LeafLabeller, count: int
         ) -> Iterator[np.ndarray]:
             """Half start in human games, and half in self-play, which has more endings."""
-            seed, half = self.plan.seed + 2, count // PLIES // 2
+            seed, half = self.spec.seed + 2, count // PLIES // 2
             games = shuffled(self.train_split, TEACHES_MOVE, half, seed, self.tally.step * half)
             random = np.random.default_rng([seed, self.tally.step])
-            is_value = self.plan.kind == "value"
+            is_value = self.spec.kind == "value"
             label = labeller.values if is_value else labeller.moves
             for played, stored in zip(games, labelled, strict=True):
                 leaves = label(np.concatenate([played, stored[-half:]]), random)
@@ -80,7 +80,7 @@ def taught_by(labels: Split, labeller: LeafLabeller | None, base: Any) -> Any:
                 yield with_draws_of(labeller.nets, records) if is_value else records
 
         def card(self, *facts: Any) -> Card:
-            knows_leaves = labeller and self.plan.kind == "value"
+            knows_leaves = labeller and self.spec.kind == "value"
             return super().card(*facts) | ({"knows_leaves": True} if knows_leaves else {})
 
         def stage(self) -> Card:

@@ -11,8 +11,8 @@ from deeppurple.errors import TrainingError
 from deeppurple.games.chess.features.piece_square import PIECES
 from deeppurple.inference.nnue import BIASES, LARGEST_OUTPUT, OUTPUTS, row_count
 from deeppurple.jit import kernel
-from deeppurple.training.core.loop import DIVERGED
 from deeppurple.training.core.presets import Optimiser
+from deeppurple.training.core.run import DIVERGED
 from deeppurple.training.nnue.examples import LATER, PLAYED, SLOTS
 from deeppurple.training.nnue.gradients import METRICS, add_gradients
 

@@ -12,9 +12,9 @@ from deeppurple.games.chess.features.piece_square import PLANE_COUNTS
 from deeppurple.inference.model import Card, save_files
 from deeppurple.inference.nnue import BIASES, WEIGHTS_FILE, load_nnue, packed, unpacked
 from deeppurple.training.core.presets import Optimiser
-from deeppurple.training.core.run import Run
 from deeppurple.training.nnue.examples import nnue_examples
 from deeppurple.training.nnue.learner import NnueLearner
+from deeppurple.training.supervised.fit import FitRun
 
 _VALIDATED_POSITIONS = 16_000
 
@@ -34,15 +34,15 @@ class TacticianTask:
         return nnue_examples(now, later, self.plane_count, random or np.random.default_rng(0))
 
 
-class TacticianRun(Run):
+class TacticianRun(FitRun):
     stops_early = False  # Results are only part of what it learns, so they cannot say what is best.
 
     def new_task(self) -> TacticianTask:
-        return TacticianTask(self.plan.preset.planes)
+        return TacticianTask(self.spec.preset.planes)
 
     def new_learner(self, optimiser: Optimiser) -> NnueLearner:
-        width = self.plan.preset.trunk.width
-        return NnueLearner(optimiser, self.task.plane_count, width, self.plan.seed)
+        width = self.spec.preset.trunk.width
+        return NnueLearner(optimiser, self.task.plane_count, width, self.spec.seed)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         """The card's metrics are those of the last validation."""
@@ -56,6 +56,6 @@ class TacticianRun(Run):
 
     def export(self) -> Card:
         figures = {name: self.rows[-1][f"valid_{name}"] for name in ("accuracy", "loss")}
-        weights, encoder = self.learner.weights, {"planes": self.plan.preset.planes}
+        weights, encoder = self.learner.weights, {"planes": self.spec.preset.planes}
         card = self.card(encoder, weights.size, "int16", figures)
         return save_files(self.out, {WEIGHTS_FILE: packed(weights)}, card)

@@ -13,7 +13,7 @@ from deeppurple.limit import Limit
 from deeppurple.measure.match.lockstep import Lockstep
 from deeppurple.measure.match.runner import play_match
 from deeppurple.measure.match.statistics import elo_of
-from deeppurple.training.core.loop import Metrics
+from deeppurple.training.core.run import Metrics
 
 _LIMIT = Limit(simulations=64)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from deeppurple.errors import TrainingError
 from deeppurple.games.rules import Rules
-from deeppurple.training.core.checkpoint import load_checkpoint, save_checkpoint
+from deeppurple.training.core.run import load_checkpoint, save_checkpoint
 from deeppurple.training.selfplay.games import SelfPlay
 from deeppurple.training.selfplay.replay import Examples
 

@@ -22,16 +22,17 @@ from deeppurple.inference.selfplay import SelfPlayNet, find_net, load_net
 from deeppurple.inference.stages import inherit_logs
 from deeppurple.mcts.evaluator import Evaluator, Indifferent
 from deeppurple.training.core import backend, export
-from deeppurple.training.core.checkpoint import (
+from deeppurple.training.core.learner import Learner
+from deeppurple.training.core.presets import Optimiser, Trunk
+from deeppurple.training.core.run import (
     CHECKPOINT,
+    Metrics,
+    Run,
     flags_started_with,
     must_resume,
     starting,
     write_metrics,
 )
-from deeppurple.training.core.learner import Learner
-from deeppurple.training.core.loop import Loop, Metrics
-from deeppurple.training.core.presets import Optimiser, Trunk
 from deeppurple.training.selfplay.curves import Rated, measures
 from deeppurple.training.selfplay.games import GreedyGuide, play_games, timed
 from deeppurple.training.selfplay.net import policy_and_value, selfplay_net
@@ -71,11 +72,11 @@ def train(options: TrainOptions, report: Report | None = None) -> Card:
             # Lanes would make the net depend on the number of workers.
             backend.use_threads(None if options.ray else options.workers, in_lanes=False)
             workers = stack.enter_context(start_workers(options.workers, ray=options.ray))
-            run = Run(progress, out, workers, report)
+            run = SelfPlayRun(progress, out, workers, report)
         return run.finish()
 
 
-class Run(Loop):
+class SelfPlayRun(Run):
     def __init__(
         self, progress: Progress, out: Path, workers: Workers, report: Report | None
     ) -> None:

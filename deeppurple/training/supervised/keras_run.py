@@ -13,24 +13,24 @@ from deeppurple.training.core import backend, objectives
 from deeppurple.training.core.export import best_graph, float_graph, load_net, save_model
 from deeppurple.training.core.learner import Learner
 from deeppurple.training.core.presets import Optimiser
-from deeppurple.training.core.run import Run
 from deeppurple.training.custom.net import rebuilt
+from deeppurple.training.supervised.fit import FitRun
 from deeppurple.training.supervised.tasks import TASKS
 
 _CALIBRATION_POSITIONS = 1024
 
 
-class KerasRun(Run):
+class KerasRun(FitRun):
     def new_task(self) -> Any:
-        teacher = Net(Path(self.plan.teacher), self.plan.kind) if self.plan.teacher else None
-        task: Any = TASKS[self.plan.kind](self.plan.preset, teacher)
-        if architecture := self.plan.preset.architecture:
+        teacher = Net(Path(self.spec.teacher), self.spec.kind) if self.spec.teacher else None
+        task: Any = TASKS[self.spec.kind](self.spec.preset, teacher)
+        if architecture := self.spec.preset.architecture:
             task.build = partial(rebuilt, architecture)
-            task.objective = objectives.policy if self.plan.kind == "policy" else objectives.value
+            task.objective = objectives.policy if self.spec.kind == "policy" else objectives.value
         return task
 
     def new_learner(self, optimiser: Optimiser) -> Learner:
-        backend.keras.utils.set_random_seed(self.plan.seed)
+        backend.keras.utils.set_random_seed(self.spec.seed)
         return Learner(self.task.build, self.task.objective, optimiser, backend.lanes())
 
     def inherit(self, folder: Path, card: Card) -> None:
@@ -46,7 +46,7 @@ class KerasRun(Run):
 
     def graph(self, net: backend.keras.Model, planes: np.ndarray) -> tuple[bytes, str]:
         """The net as ONNX, and its precision. Only our own trunks are known to gain from int8."""
-        if self.plan.preset.architecture:
+        if self.spec.preset.architecture:
             return float_graph(net, planes), "float32"
         task = self.task
         return best_graph(net, planes, lambda graph: task.score(graph, self.scored)[task.headline])

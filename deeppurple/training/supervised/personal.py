@@ -23,10 +23,9 @@ from deeppurple.inference.model import Card, save_files
 from deeppurple.inference.nets import HUMAN
 from deeppurple.measure.accuracy import hits_of
 from deeppurple.training.core import backend
-from deeppurple.training.core.plan import FitOptions
-from deeppurple.training.core.run import Report
-from deeppurple.training.supervised.fit import fit_in
+from deeppurple.training.supervised.fit import Report, fit_in
 from deeppurple.training.supervised.keras_run import KerasRun
+from deeppurple.training.supervised.spec import FitOptions
 
 EPOCHS, MINUTES = 2.0, 5.0
 RATE, _MOVES_FOR_FULL_RATE = 1e-3, 15_000
@@ -57,7 +56,7 @@ class _PersonalRun(KerasRun):
     def records(self) -> Iterator[np.ndarray]:
         records = _first_chunks(self.train_split, _MOST_TRAINING_CHUNKS)
         own = records[records["flags"] & TEACHES_MOVE != 0]
-        random = np.random.default_rng([self.plan.seed, self.tally.step])
+        random = np.random.default_rng([self.spec.seed, self.tally.step])
         while True:
             yield from in_batches(random.permutation(own), _BATCH_SIZE)
 
@@ -65,7 +64,7 @@ class _PersonalRun(KerasRun):
         records = _first_chunks(split, _MOST_UNSEEN_CHUNKS)
         games, own = np.cumsum(starts_game(records)), records["flags"] & TEACHES_MOVE != 0
         if self.scored_on != "valid" or games[-1] < 2:
-            raise DataError(f"{self.plan.data}: too few games to learn a style from; 50 will do")
+            raise DataError(f"{self.spec.data}: too few games to learn a style from; 50 will do")
         self._games = games[own]
         return records[own][:_MOST_VALIDATED], records[own]
 

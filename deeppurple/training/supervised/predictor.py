@@ -50,8 +50,8 @@ class PredictorRun(KerasRun):
     """The plan's teacher is the policy to correct."""
 
     def new_task(self) -> PredictorTask:
-        self._people = HumanModel(Path(str(self.plan.teacher)))
-        return PredictorTask(self.plan.preset)
+        self._people = HumanModel(Path(str(self.spec.teacher)))
+        return PredictorTask(self.spec.preset)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         size = min(_MOST_VALIDATED, split.counts[TEACHES_MOVE] // 8)
@@ -62,8 +62,8 @@ class PredictorRun(KerasRun):
 
     def records(self) -> Iterator[np.ndarray]:
         """Batches from a replay buffer of all the positions searched so far."""
-        games, size = self._games(self.train_split), self.plan.preset.batch_size
-        random = np.random.default_rng([self.plan.seed, self.tally.step])
+        games, size = self._games(self.train_split), self.spec.preset.batch_size
+        random = np.random.default_rng([self.spec.seed, self.tally.step])
         buffer, filled = np.empty(0, SEARCHED), 0
         for step in itertools.count(self.tally.step + 1):
             while filled * _REPLAYS < step * size:
@@ -77,7 +77,7 @@ class PredictorRun(KerasRun):
 
     def _games(self, split: Split) -> Iterator[np.ndarray]:
         """Whole games, since a move's habits come from the turns before it."""
-        seed = self.plan.seed + 1
+        seed = self.spec.seed + 1
         random = np.random.default_rng(seed)
         for game in drawn_games(split, TEACHES_MOVE, seed):
             yield searched(self._people, with_unknowns(game, random), self.out / "searched")

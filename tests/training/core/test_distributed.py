@@ -12,11 +12,12 @@ WORKER = """
 import sys, numpy as np
 from deeppurple.training.core.backend import tf
 from deeppurple.training.core import objectives
-from deeppurple.training.core import learner, run
+from deeppurple.training.core import learner
+from deeppurple.training.supervised.fit import FitRun
 from deeppurple import fit
 
 data, out, notes = sys.argv[1:]
-seen, objective, finish = [], objectives.value_and_material, run.Run.finish
+seen, objective, finish = [], objectives.value_and_material, FitRun.finish
 norms, learn = [], learner.Learner.learn
 
 def watched(outputs, examples):
@@ -34,7 +35,7 @@ def noted(self, report):
     np.savez(notes, *self.learner.net.get_weights(), seen=seen, norm=norms[0])
     return card
 
-objectives.value_and_material, run.Run.finish = watched, noted
+objectives.value_and_material, FitRun.finish = watched, noted
 learner.Learner.learn = measured
 fit("value", data=data, out=out, minutes=0.01, preset="small", rate=1e-4, threads=1)
 """

@@ -12,11 +12,11 @@ from deeppurple.cli import deeppurple as commands
 from deeppurple.cli import train
 from deeppurple.inference.nnue import load_nnue
 from deeppurple.places import SAMPLE_ARCHIVE
-from deeppurple.training.core.plan import FitOptions, make_plan
 from deeppurple.training.core.presets import Trunk
 from deeppurple.training.core.schedule import LEAST_STEPS
 from deeppurple.training.nnue.learner import NnueLearner
 from deeppurple.training.supervised import fit as fitting
+from deeppurple.training.supervised.spec import FitOptions, make_spec
 
 FIRST = {"epochs": 0.1, "rate": 0.001, "seed": 3, "preset": "small"}
 
@@ -133,7 +133,7 @@ def test_a_tactician_has_the_width_asked_for(data, tmp_path, flags, width):
 
 
 def test_sizes_replace_the_presets():
-    plan = make_plan("policy", FitOptions(preset="large", width=20, depth=0, batch_size=7), 100)
+    plan = make_spec("policy", FitOptions(preset="large", width=20, depth=0, batch_size=7), 100)
     assert (plan.preset.trunk, plan.preset.batch_size) == (Trunk(20, 0, board_wide=True), 7)
     assert plan.command.endswith("--width 20 --depth 0 --batch-size 7")
 
@@ -154,4 +154,4 @@ def test_sizes_replace_the_presets():
 )
 def test_sizes_that_cannot_be_are_refused(kind, flags, message):
     with pytest.raises(TrainingError, match=message):
-        make_plan(kind, FitOptions(**flags), 100)
+        make_spec(kind, FitOptions(**flags), 100)

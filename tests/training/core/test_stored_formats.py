@@ -12,7 +12,7 @@ from deeppurple.corpus.dataset.records import states_of
 from deeppurple.corpus.shards.reader import list_shards, read_shard
 from deeppurple.games.chess.position import Position
 from deeppurple.inference.nnue import load_nnue
-from deeppurple.training.core.checkpoint import load_checkpoint
+from deeppurple.training.core.run import load_checkpoint
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

@@ -19,7 +19,7 @@ from deeppurple.engine.mcts.evaluator import bias_for
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
-from deeppurple.training.core.checkpoint import load_checkpoint
+from deeppurple.training.core.run import load_checkpoint
 from deeppurple.training.improve.labels import Batch, label, with_draws_of
 from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.rounds import Improvement

@@ -19,8 +19,8 @@ from deeppurple.games.quoridor.game import Quoridor
 from deeppurple.inference.metrics import read_metrics
 from deeppurple.inference.model import read_card
 from deeppurple.inference.selfplay import find_net, load_net
-from deeppurple.training.core.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
 from deeppurple.training.core.learner import Learner
+from deeppurple.training.core.run import CHECKPOINT, load_checkpoint, save_checkpoint
 from deeppurple.training.selfplay.options import TrainOptions
 from deeppurple.training.selfplay.progress import Budget, Plan, Progress
 from deeppurple.training.selfplay.train import train
@@ -138,7 +138,9 @@ def test_a_trained_net_is_left_alone(out, flags, cause):
 
 def test_an_overwrite_that_is_stopped_at_once_resumes_as_the_new_run(out, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("deeppurple.training.selfplay.train.Run", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(
+            "deeppurple.training.selfplay.train.SelfPlayRun", Mock(side_effect=KeyboardInterrupt)
+        )
         train_in(out, overwrite=True, minutes=0.001, settings={"bootstrap": "greedy", "seed": 7})
     card = train_in(out, resume=True)
     assert card["training"][0]["command"].endswith("--seed 7 --generations 1 --bootstrap greedy")

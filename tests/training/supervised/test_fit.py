@@ -15,9 +15,9 @@ from deeppurple.corpus.dataset.cache import CACHE_NAME, open_cache
 from deeppurple.files import locked
 from deeppurple.inference.metrics import read_metrics
 from deeppurple.inference.nets import Net, load_nets
-from deeppurple.training.core.checkpoint import load_checkpoint
 from deeppurple.training.core.export import load_net
 from deeppurple.training.core.presets import PRESETS
+from deeppurple.training.core.run import load_checkpoint
 from deeppurple.training.supervised import tasks
 from tests.support import COMMAND, boards_along, heed_ctrl_c, random_game
 

@@ -14,7 +14,7 @@ from deeppurple.inference.nets import Net
 from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.core.export import load_net
 from deeppurple.training.core.nets import policy_net, value_net
-from deeppurple.training.core.plan import FitOptions, make_plan, preset_from_json
+from deeppurple.training.supervised.spec import FitOptions, make_spec, preset_from_json
 from tests.support import boards_along, random_game
 
 
@@ -30,7 +30,7 @@ from tests.support import boards_along, random_game
     ],
 )
 def test_a_net_is_told_the_ratings_if_the_games_have_them(flags, rated, planes):
-    assert make_plan("policy", FitOptions(**flags), 10_000, rated).preset.planes == planes
+    assert make_spec("policy", FitOptions(**flags), 10_000, rated).preset.planes == planes
 
 
 @pytest.mark.parametrize(("kind", "build"), [("policy", policy_net), ("value", value_net)])

@@ -1,4 +1,4 @@
-"""From what a user asks of a fit to a plan, which its checkpoints then carry."""
+"""From what a user asks of a fit to a spec, which its checkpoints then carry."""
 
 import dataclasses
 import math
@@ -61,7 +61,7 @@ class FitOptions:
 
 
 @dataclass(frozen=True)
-class Plan:
+class FitSpec:
     kind: str
     data: str
     preset: Preset
@@ -74,8 +74,8 @@ class Plan:
     earlier: list[dict[str, Any]]  # The stages that trained the net that this one starts from.
 
     @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Plan":
-        return Plan(**{**stored, "preset": preset_from_json(stored["preset"])})
+    def from_json(stored: dict[str, Any]) -> "FitSpec":
+        return FitSpec(**{**stored, "preset": preset_from_json(stored["preset"])})
 
 
 def preset_from_json(stored: dict[str, Any]) -> Preset:
@@ -93,7 +93,7 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     return folder, card
 
 
-def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = False) -> Plan:
+def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = False) -> FitSpec:
     """`positions` is how many there are to learn from; `rated`, whether to learn from ratings."""
     preset = _named_preset(kind, options.preset)
     earlier: list[dict[str, Any]] = []
@@ -115,7 +115,7 @@ def make_plan(kind: str, options: FitOptions, positions: int, rated: bool = Fals
         preset = dataclasses.replace(preset, planes=RATED)
     taught = "policy" if kind == PREDICTOR else kind
     unbounded = options.minutes is None and options.epochs is None
-    return Plan(
+    return FitSpec(
         kind=kind,
         data=str(options.data or SHARDS),
         preset=_resized(kind, preset, options),
