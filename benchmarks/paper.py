@@ -17,7 +17,7 @@ import numpy as np
 from deeppurple.corpus.dataset.scoring import Predict
 from deeppurple.files import locked
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import CARD, Card, read_card
+from deeppurple.inference.card import CARD, Card, read_card
 from deeppurple.measure.plots import plot_runs, save_picture
 from deeppurple.training.core import backend, objectives
 from deeppurple.training.core.presets import Preset

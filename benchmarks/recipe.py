@@ -14,7 +14,7 @@ import numpy as np
 
 from deeppurple.corpus.dataset.cache import Split, open_cache
 from deeppurple.corpus.dataset.scoring import in_batches
-from deeppurple.inference.model import Card
+from deeppurple.inference.card import Card
 from deeppurple.training.core import backend
 from deeppurple.training.core.presets import PRESETS
 from deeppurple.training.core.schedule import Progress

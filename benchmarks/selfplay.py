@@ -20,8 +20,8 @@ from matplotlib.figure import Figure
 from deeppurple.engine.agents import Mcts
 from deeppurple.games.registry import find_game
 from deeppurple.games.rules import Rules
+from deeppurple.inference.card import CARD, copy_model
 from deeppurple.inference.metrics import read_metrics
-from deeppurple.inference.model import CARD, copy_model
 from deeppurple.inference.selfplay import load_net
 from deeppurple.limit import Limit
 from deeppurple.measure.match.lockstep import Lockstep

@@ -25,7 +25,7 @@ def command(runs: tuple[str, ...], out: Path) -> None:
     Example:
       deeppurple plot runs/policy accurate --out curves.svg
     """
-    from deeppurple.inference.model import METRICS
+    from deeppurple.inference.card import METRICS
     from deeppurple.inference.nets import SHIPPED
     from deeppurple.measure.plots import plot_runs, save_picture
 

@@ -117,7 +117,7 @@ def _self_play_has_begun(out: Path) -> bool:
 def _self_play(out: Path, minutes: float | None) -> None:
     """Give `improve` what the games left of the NNUE's time, if that is worth starting it for."""
     from deeppurple.files import read_json
-    from deeppurple.inference.model import CARD, MODEL_FORMAT
+    from deeppurple.inference.card import CARD, MODEL_FORMAT
 
     spent = read_json(out / "tactician" / CARD, MODEL_FORMAT)["training"][0]["seconds"] / 60
     left = (minutes or 0) * _SHARES["tactician"] - spent

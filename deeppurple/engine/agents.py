@@ -11,7 +11,7 @@ from deeppurple.errors import DeepPurpleError, ModelError, RulesError
 from deeppurple.games.interface import LOSS, WIN
 from deeppurple.games.record import GameRecord
 from deeppurple.games.rules import Rules, legal_mask
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 from deeppurple.inference.selfplay import SelfPlayNet
 from deeppurple.limit import Limit
 from deeppurple.mcts.evaluator import Evaluator

@@ -33,7 +33,7 @@ from deeppurple.games.chess.game import Chess
 from deeppurple.games.chess.squares import MAX_MOVES
 from deeppurple.games.chess.state import same_state
 from deeppurple.games.interface import LOSS, UNDECIDED, WIN, step
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 from deeppurple.inference.nets import Nets, load_nets
 from deeppurple.limit import Limit
 from deeppurple.mcts.results import Candidate

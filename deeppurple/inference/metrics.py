@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from deeppurple.errors import DataError
 from deeppurple.files import MAX_JSON_BYTES, check_format, read_bytes
-from deeppurple.inference.model import METRICS
+from deeppurple.inference.card import METRICS
 from deeppurple.text import decode
 
 METRICS_FORMAT = 1

@@ -15,7 +15,7 @@ from deeppurple.games.chess.features.board2array import (
 )
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.games.chess.squares import POLICY_SIZE
-from deeppurple.inference.model import (
+from deeppurple.inference.card import (
     CARD,
     GRAPH,
     MODEL_FORMAT,

@@ -13,7 +13,7 @@ import numpy as np
 from deeppurple.errors import ModelError
 from deeppurple.games.chess.features.piece_square import PHASES, PLANE_COUNTS
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import CARD, Card, check_kind, read_card, verified_bytes
+from deeppurple.inference.card import CARD, Card, check_kind, read_card, verified_bytes
 
 TACTICIAN, WEIGHTS_FILE = "tactician", "model.bin"
 BLOCK, MAX_BLOCKS = 128, 8

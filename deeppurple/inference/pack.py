@@ -13,7 +13,7 @@ from platformdirs import user_cache_dir
 
 from deeppurple.errors import ModelError
 from deeppurple.files import atomic, check_format, read_bytes, write_bytes
-from deeppurple.inference.model import CARD, MAX_MODEL_BYTES, Card, verified_bytes
+from deeppurple.inference.card import CARD, MAX_MODEL_BYTES, Card, verified_bytes
 
 PACK_FORMAT = 1
 PACKED_NETS = "policy", "value", "tactician", "playing", "predictor"

@@ -8,7 +8,7 @@ import numpy as np
 from deeppurple.errors import ModelError
 from deeppurple.games.interface import Leaves
 from deeppurple.games.rules import Rules
-from deeppurple.inference.model import (
+from deeppurple.inference.card import (
     CARD,
     GRAPH,
     Graph,

@@ -12,8 +12,8 @@ import numpy as np
 
 from deeppurple.errors import DeepPurpleError
 from deeppurple.files import read_json, write_bytes
+from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT
 from deeppurple.inference.metrics import Log, read_log
-from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT
 from deeppurple.inference.nets import KINDS
 from deeppurple.inference.nnue import TACTICIAN
 

@@ -12,8 +12,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from deeppurple.errors import DataError
 from deeppurple.files import atomic, read_json
+from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT
 from deeppurple.inference.metrics import Row, read_log
-from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT
 from deeppurple.inference.stages import selfplay_log
 from deeppurple.places import SHIPPED_MODELS
 

@@ -9,7 +9,7 @@ import pytest
 from deeppurple.errors import ModelError
 from deeppurple.games.interface import step
 from deeppurple.games.quoridor.game import Quoridor
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 from deeppurple.inference.selfplay import find_net, load_net
 from tests.quoridor_support import boards_along
 

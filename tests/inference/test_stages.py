@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from deeppurple.inference.model import CARD, METRICS, copy_model
+from deeppurple.inference.card import CARD, METRICS, copy_model
 from deeppurple.inference.stages import inherit_logs, read_stages, selfplay_log
 from deeppurple.places import SHIPPED_MODELS
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from deeppurple.coach.review.people import RATING_GRID, USUAL_RATING
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 
 ALL = "all"
 FEWEST_MOVES = 30

@@ -31,7 +31,7 @@ from deeppurple.coach.review.scan import BULK, Effort, Progress, ScoredMove, bes
 from deeppurple.coach.review.search import PlainSearch, Searcher
 from deeppurple.engine.analysis import Line
 from deeppurple.engine.human.model import HumanModel
-from deeppurple.inference.model import CARD
+from deeppurple.inference.card import CARD
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import SHIPPED_MODELS
 

@@ -18,7 +18,7 @@ from deeppurple.games.chess.game import Chess
 from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.games.chess.state import HISTORY, STATE_SIZE, whole_states
 from deeppurple.games.interface import step
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 from deeppurple.inference.nets import HUMAN, PREDICTOR, Net, Nets, holds_a_net, load_nets
 from deeppurple.inference.nnue import TACTICIAN, load_nnue
 from deeppurple.places import SHIPPED_MODELS

@@ -6,7 +6,7 @@ import numpy as np
 from deeppurple.corpus.shards.lines import fen_of
 from deeppurple.engine.book import Book
 from deeppurple.games.chess.boards import action_of
-from deeppurple.inference.model import verified_bytes
+from deeppurple.inference.card import verified_bytes
 from deeppurple.inference.nets import Net
 
 BOOK = "book.bin"

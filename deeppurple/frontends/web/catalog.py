@@ -8,7 +8,7 @@ from pathlib import Path
 from deeppurple.errors import DeepPurpleError
 from deeppurple.files import read_json
 from deeppurple.games.quoridor.game import Quoridor
-from deeppurple.inference.model import CARD, METRICS, MODEL_FORMAT, Card
+from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT, Card
 from deeppurple.inference.nets import SHIPPED, Nets, find_nets, load_nets
 from deeppurple.inference.selfplay import SelfPlayNet, load_net
 from deeppurple.places import RUNS, SHIPPED_MODELS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deeppurple.errors import DeepPurpleError
-from deeppurple.inference.model import CARD
+from deeppurple.inference.card import CARD
 from deeppurple.inference.nets import SHIPPED
 from deeppurple.inference.pack import is_pack
 from deeppurple.limit import Limit

@@ -14,7 +14,7 @@ from deeppurple.engine.control import SearchControl
 from deeppurple.engine.engine import Engine
 from deeppurple.engine.levels import RATINGS, level_at, level_named
 from deeppurple.errors import DeepPurpleError
-from deeppurple.inference.model import GRAPH, Card
+from deeppurple.inference.card import GRAPH, Card
 from deeppurple.inference.nets import HUMAN, Net, load_nets, own_nets
 from deeppurple.inference.nnue import WEIGHTS_FILE, Nnue
 from deeppurple.limit import Limit

@@ -16,7 +16,7 @@ from onnxruntime import quantization
 
 from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.errors import DataError, ModelError, TrainingError
-from deeppurple.inference.model import GRAPH, KERAS_FILE, Card, Graph, save_files, verified_bytes
+from deeppurple.inference.card import GRAPH, KERAS_FILE, Card, Graph, save_files, verified_bytes
 from deeppurple.training.core.backend import keras, native_chatter_hidden
 from deeppurple.training.core.nets import computing_in
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from deeppurple.errors import DeepPurpleError, TrainingError
 from deeppurple.files import atomic, check_format, read_json, write_bytes
+from deeppurple.inference.card import CARD
 from deeppurple.inference.metrics import METRICS_FORMAT
-from deeppurple.inference.model import CARD
 
 Examples = dict[str, np.ndarray]
 Metrics = dict[str, float]

@@ -7,7 +7,7 @@ from typing import Any
 from deeppurple.errors import ModelError
 from deeppurple.files import locked
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import CARD, Card
+from deeppurple.inference.card import CARD, Card
 from deeppurple.places import RUNS
 from deeppurple.training.core.run import CHECKPOINT, STARTED
 

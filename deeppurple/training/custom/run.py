@@ -9,7 +9,7 @@ from typing import Any
 
 from deeppurple.corpus.dataset.cache import Split
 from deeppurple.errors import TrainingError
-from deeppurple.inference.model import Card
+from deeppurple.inference.card import Card
 from deeppurple.training.core.backend import keras
 from deeppurple.training.custom.net import adapted, knowing_layers_of, preset_of
 from deeppurple.training.supervised.keras_run import KerasRun

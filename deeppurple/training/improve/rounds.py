@@ -15,7 +15,7 @@ from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_json, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
-from deeppurple.inference.model import CARD, MODEL_FORMAT, Card, copy_model
+from deeppurple.inference.card import CARD, MODEL_FORMAT, Card, copy_model
 from deeppurple.inference.nets import PLAYING, Net, Nets, find_net, find_nets
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import IMPROVE_PROGRESS, SHARDS

@@ -11,7 +11,7 @@ from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.records import TEACHES_MOVE
 from deeppurple.errors import DataError
-from deeppurple.inference.model import Card
+from deeppurple.inference.card import Card
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.training.core.schedule import LEAST_STEPS, Budget
 from deeppurple.training.improve.labels import with_draws_of

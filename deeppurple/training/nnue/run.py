@@ -9,7 +9,7 @@ from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.records import TEACHES_RESULT
 from deeppurple.games.chess.features.piece_square import PLANE_COUNTS
-from deeppurple.inference.model import Card, save_files
+from deeppurple.inference.card import Card, save_files
 from deeppurple.inference.nnue import BIASES, WEIGHTS_FILE, load_nnue, packed, unpacked
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.nnue.examples import nnue_examples

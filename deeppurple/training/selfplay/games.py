@@ -14,7 +14,7 @@ import numpy as np
 from deeppurple.engine.agents import PUCT, Decision, searched_decision
 from deeppurple.games.interface import DRAW, LOSS, UNDECIDED, WIN, Leaves, step
 from deeppurple.games.rules import Rules, legal_mask
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 from deeppurple.limit import Limit
 from deeppurple.mcts.evaluator import Evaluation, Evaluator
 from deeppurple.mcts.gumbel import gumbel_search

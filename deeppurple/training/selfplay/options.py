@@ -7,7 +7,7 @@ from typing import Any
 
 from deeppurple.errors import ModelError, TrainingError
 from deeppurple.games.rules import Rules
-from deeppurple.inference.model import CARD, read_card
+from deeppurple.inference.card import CARD, read_card
 from deeppurple.inference.selfplay import find_net, load_net
 from deeppurple.training.core.run import CHECKPOINT, STARTED
 from deeppurple.training.selfplay.games import SelfPlay

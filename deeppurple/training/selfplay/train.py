@@ -17,7 +17,7 @@ import numpy as np
 
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked
-from deeppurple.inference.model import METRICS, Card, read_card
+from deeppurple.inference.card import METRICS, Card, read_card
 from deeppurple.inference.selfplay import SelfPlayNet, find_net, load_net
 from deeppurple.inference.stages import inherit_logs
 from deeppurple.mcts.evaluator import Evaluator, Indifferent

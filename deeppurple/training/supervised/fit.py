@@ -21,7 +21,7 @@ from deeppurple.errors import DataError, TrainingError
 from deeppurple.files import locked
 from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import METRICS, Card
+from deeppurple.inference.card import METRICS, Card
 from deeppurple.inference.nets import PREDICTOR
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.inference.stages import inherit_logs

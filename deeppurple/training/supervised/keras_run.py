@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from deeppurple.corpus.dataset.batches import sample
-from deeppurple.inference.model import Card, Graph
+from deeppurple.inference.card import Card, Graph
 from deeppurple.inference.nets import Net
 from deeppurple.training.core import backend, objectives
 from deeppurple.training.core.export import best_graph, float_graph, load_net, save_model

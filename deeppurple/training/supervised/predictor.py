@@ -17,7 +17,7 @@ from deeppurple.engine.human.predictor import (
     LOG_PRIOR,
     LOG_PRIOR_SCALE,
 )
-from deeppurple.inference.model import Card, Graph
+from deeppurple.inference.card import Card, Graph
 from deeppurple.training.core import objectives
 from deeppurple.training.core.backend import keras
 from deeppurple.training.core.export import float_graph, save_model

@@ -11,7 +11,7 @@ from deeppurple.errors import ModelError, TrainingError
 from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.model import CARD, Card, read_card
+from deeppurple.inference.card import CARD, Card, read_card
 from deeppurple.inference.nets import PREDICTOR, find_net
 from deeppurple.inference.nnue import TACTICIAN, WIDTHS
 from deeppurple.places import SHARDS

@@ -11,7 +11,7 @@ from deeppurple.corpus.dataset.examples import (
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT
 from deeppurple.corpus.dataset.scoring import Predict, means, policy_scores, value_scores
 from deeppurple.games.chess.features.board2array import RATED, Board2Array
-from deeppurple.inference.model import softmax
+from deeppurple.inference.card import softmax
 from deeppurple.inference.nets import Net
 from deeppurple.training.core import objectives
 from deeppurple.training.core.backend import keras

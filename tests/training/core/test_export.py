@@ -1,7 +1,7 @@
 import numpy as np
 
 from deeppurple import Board2Array
-from deeppurple.inference.model import Graph, softmax
+from deeppurple.inference.card import Graph, softmax
 from deeppurple.inference.nets import load_nets
 from deeppurple.training.core.export import float_graph, int8_graph, load_net
 from tests.support import boards_along, random_game

@@ -16,8 +16,8 @@ import pytest
 from deeppurple.errors import DataError, TrainingError
 from deeppurple.files import locked
 from deeppurple.games.quoridor.game import Quoridor
+from deeppurple.inference.card import read_card
 from deeppurple.inference.metrics import read_metrics
-from deeppurple.inference.model import read_card
 from deeppurple.inference.selfplay import find_net, load_net
 from deeppurple.training.core.learner import Learner
 from deeppurple.training.core.run import CHECKPOINT, load_checkpoint, save_checkpoint

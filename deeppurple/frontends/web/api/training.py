@@ -12,8 +12,8 @@ from deeppurple.frontends.web.catalog import Catalog, Stamp, stamp
 from deeppurple.frontends.web.limits import MAX_POINTS, MAX_RUNS
 from deeppurple.frontends.web.messages import Json
 from deeppurple.frontends.web.routing import get
+from deeppurple.inference.card import CARD, METRICS
 from deeppurple.inference.metrics import Log
-from deeppurple.inference.model import CARD, METRICS
 from deeppurple.inference.stages import Stage, read_stages
 
 _CURVES = (

@@ -19,7 +19,7 @@ from deeppurple.frontends.web.coach import requests
 from deeppurple.frontends.web.coach.requests import Query, get, player_in, post, side_in, whole
 from deeppurple.frontends.web.messages import Fields, Json, Refusal, encoded
 from deeppurple.frontends.web.searches import Searches
-from deeppurple.inference.model import CARD
+from deeppurple.inference.card import CARD
 
 _MOST_MINUTES = 600
 
