@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deeppurple import places
-from deeppurple.cli.common import FOLDER, options
+from deeppurple.cli.common import FOLDER, options, overwrite_option
 
 if TYPE_CHECKING:
-    from deeppurple.corpus.preprocess import Progress, Summary
+    from deeppurple.corpus.preprocess import PreprocessProgress, PreprocessSummary
 
 _SPEEDS = ("ultrabullet", "bullet", "blitz", "rapid", "classical", "correspondence")
 _POSITIVE = click.IntRange(min=1)
-filter_options = options(  # One for each field of `Filters`, under the field's name.
+filter_options = options(  # There is one for each field of `Filters`, with the same name.
     click.option("--max-games", type=_POSITIVE, metavar="N", help="Stop after keeping N games."),
     click.option("--min-elo", type=_POSITIVE, metavar="E", help="Both players at least E."),
     click.option("--max-elo", type=_POSITIVE, metavar="E", help="Both players at most E."),
@@ -62,6 +62,7 @@ filter_options = options(  # One for each field of `Filters`, under the field's 
 )
 @filter_options
 @click.option("--append", is_flag=True, help="Add the games that the folder lacks to its shards.")
+@overwrite_option
 @click.option("--zstd", is_flag=True, help="Compress the shards.")
 @click.option("--workers", type=_POSITIVE, metavar="N", help="Cores to use.  [default: all]")
 @click.option("--ray", metavar="ADDRESS", help="Do the work on this Ray cluster.")
@@ -69,9 +70,10 @@ filter_options = options(  # One for each field of `Filters`, under the field's 
 def command(files: tuple[str, ...], out: Path, as_json: bool, **flags: Any) -> None:
     """Turn PGN archives into shards of FEN:move:result lines.
 
-    FILES are .pgn, .gz, .bz2, .xz, .zst or .zip files, folders of them, or - for standard input.
+    FILES are PGN, Lichess's NDJSON or Chess.com's JSON, plain or packed (.gz, .bz2, .xz, .zst or
+    .zip). A folder stands for the files in it, and - for standard input.
     Bad games are skipped and listed. After an interruption, the same command resumes.
-    Without --append, shards already in the folder are moved to its .replaced folder.
+    If the folder already holds other shards, add --append or --overwrite.
 
     \b
     Example:
@@ -91,13 +93,13 @@ def command(files: tuple[str, ...], out: Path, as_json: bool, **flags: Any) -> N
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[["Progress"], None]]:
-    """A `progress` function for `preprocess` that draws a bar if stderr is a terminal."""
+def progress_bar() -> Iterator[Callable[["PreprocessProgress"], None]]:
+    """Yield a `progress` function for `preprocess` that draws a bar if stderr is a terminal."""
     from tqdm import tqdm
 
     with tqdm(desc="preprocess", unit="B", unit_scale=True, disable=None, leave=False) as bar:
 
-        def show(progress: "Progress") -> None:
+        def show(progress: "PreprocessProgress") -> None:
             bar.total = progress.total_bytes
             bar.set_postfix_str(f"{progress.games:,} games", refresh=False)
             bar.update(progress.bytes_read - bar.n)
@@ -105,10 +107,10 @@ def progress_bar() -> Iterator[Callable[["Progress"], None]]:
         yield show
 
 
-def describe(summary: "Summary") -> str:
+def describe(summary: "PreprocessSummary") -> str:
     from deeppurple.corpus.pgn.players import listed
     from deeppurple.corpus.pgn.reader import by_cause
-    from deeppurple.corpus.shards.reader import SKIP_LIST
+    from deeppurple.corpus.shards.manifest import SKIP_LIST
 
     lines = [
         f"Wrote {summary.games:,} games ({summary.positions:,} positions) to {summary.folder}, "

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deeppurple.corpus.games import FACTS, LEARN_BOTH, Games
+from deeppurple.corpus.migrations import widened as widened
 from deeppurple.games.bits import mix
 from deeppurple.games.chess.position import POSITION_SIZE, key, load
 from deeppurple.jit import kernel
@@ -54,15 +55,6 @@ def joined(parts: Sequence[Games]) -> Games:
     return games._replace(offsets=offsets_of(np.concatenate(lengths)))
 
 
-def widened(rows: np.ndarray, layout: np.dtype) -> np.ndarray:
-    """Rows of an older format in `layout`, which has more fields at its end; those are zero."""
-    if rows.dtype == layout:
-        return rows
-    wide = np.zeros((len(rows), layout.itemsize), np.uint8)
-    wide[:, : rows.itemsize] = rows.view(np.uint8).reshape(-1, rows.itemsize)
-    return wide.view(layout)[:, 0]
-
-
 def fingerprints(games: Games) -> np.ndarray:
     """A 64-bit hash of each game's first position and moves."""
     hashes = np.empty(len(games.results), np.int64)
@@ -79,7 +71,7 @@ def _fingerprint(games: Games, hashes: np.ndarray) -> None:
         hashes[game] = digest
 
 
-class Seen:
+class SeenGames:
     """A set of fingerprints at 8 bytes each: sorted runs, merged as they grow alike in size."""
 
     def __init__(self) -> None:

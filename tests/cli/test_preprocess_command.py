@@ -22,15 +22,15 @@ def test_the_headline_form(tmp_path):
     assert (tmp_path / "runs/shards/train-00000.txt").read_bytes() == lines_of(range(3)).encode()
 
 
-def test_new_games_are_appended_or_replace_the_old_with_a_word(tmp_path):
+def test_new_games_are_appended_or_replace_the_old_only_when_asked(tmp_path):
     for seed in range(2):
         (tmp_path / f"{seed}.pgn").write_text(archive([seed]) + pgn(WhiteTitle="BOT"))
     preprocess([tmp_path / "0.pgn"], tmp_path / "runs/shards")
     said = run("preprocess", "1.pgn", "--append", "--no-bots", cwd=tmp_path).stdout
     assert "it holds 3." in said
     assert "Left out by the filters: 1 (bot: 1)." in said
-    finished = run("preprocess", "1.pgn", "--json", cwd=tmp_path)
-    assert json.loads(finished.stdout)["replaced"] in finished.stderr
+    assert_refused(run("preprocess", "1.pgn", cwd=tmp_path), "3 games", "--append", "--overwrite")
+    assert "Wrote 2 games" in run("preprocess", "1.pgn", "--overwrite", cwd=tmp_path).stdout
 
 
 def test_standard_input_and_json(tmp_path):

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[2]
 BAD = pgn("1. e5 *")
 MIXED = archive(range(40)) + BAD + archive(range(20, 70)) + BAD + archive(range(10))
 OPTIONS = {"filters": Filters(no_duplicates=True, max_games=65), "valid_share": 0.3}
+REPLACING = OPTIONS | {"overwrite": True}
 
 
 @pytest.fixture(autouse=True)
@@ -99,7 +100,7 @@ def test_the_count_of_games_applies_after_duplicates(tmp_path, source):
 
 @pytest.mark.parametrize("workers", [2, 5])
 def test_output_is_the_same_for_any_number_of_workers(source, out, unbroken, workers):
-    preprocess([source], out, workers=workers, **OPTIONS)
+    preprocess([source], out, workers=workers, **REPLACING)
     assert contents(out) == unbroken
 
 
@@ -110,18 +111,37 @@ def test_a_failed_run_leaves_earlier_output_alone(source, out, text):
     before, games = contents(out), games_in(out)
     source.write_bytes(text)
     with pytest.raises(DataError, match=r"games\.pgn: (no usable game|truncated)"):
-        preprocess([source], out)
+        preprocess([source], out, overwrite=True)
     assert (contents(out), games_in(out)) == (before, games)
 
 
-def test_a_second_run_says_so_and_keeps_the_old_shards(source, out, caplog):
-    first = games_in(out)
-    assert preprocess([source], out).replaced == out / ".replaced/1"
-    assert f"The old ones are kept in {out / '.replaced/1'}" in caplog.text
-    second = games_in(out)
-    assert preprocess([source], out).replaced is None
-    assert preprocess([source], out, **OPTIONS).replaced == out / ".replaced/2"
-    assert [games_in(out / f".replaced/{n}") for n in (1, 2)] == [first, second]
+def test_other_files_or_settings_are_refused_before_any_work(tmp_path, source, out):
+    before, old = contents(out), tmp_path / "old.pgn"
+    for files, options in [([source], {}), ([old, source], {}), ([old], OPTIONS)]:
+        with pytest.raises(DataError, match=r"holds 30 games.*--append.*--overwrite"):
+            preprocess(files, out, zstd=True, progress=pytest.fail, **options)
+    with pytest.raises(DataError, match="either --append or --overwrite"):
+        preprocess([source], out, append=True, overwrite=True)
+    assert contents(out) == before
+    (out / "manifest.json").write_text("{")
+    with pytest.raises(DataError, match=r"manifest\.json: not valid JSON.*--overwrite"):
+        preprocess([old], out, zstd=True)
+
+
+def test_the_same_command_may_be_repeated_unless_its_file_has_changed(tmp_path, out):
+    before, old = contents(out), tmp_path / "old.pgn"
+    assert preprocess([old], out, zstd=True).games == 30
+    old.write_text(archive(range(30)))
+    with pytest.raises(DataError, match="--overwrite"):
+        preprocess([old], out, zstd=True)
+    assert contents(out) == before
+    assert len(games_in(out) + games_in(out, "valid")) == 30
+
+
+def test_overwriting_leaves_nothing_of_the_old_shards(source, out, unbroken):
+    preprocess([source], out, **REPLACING)
+    assert contents(out) == unbroken
+    assert [path.name for path in out.iterdir() if path.is_dir()] == []
 
 
 def test_appending_adds_the_games_that_the_folder_lacks(tmp_path, source, caplog):
@@ -188,7 +208,7 @@ def test_a_second_command_on_the_folder_is_refused(source, out):
 
 
 def test_a_small_disk_gets_a_warning_that_points_to_zstd(source, out, monkeypatch, caplog):
-    preprocess([source], out)
+    preprocess([source], out, overwrite=True)
     assert "--zstd" not in caplog.text
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2 * len(MIXED)))
     preprocess([source], out)
@@ -215,9 +235,9 @@ def test_a_rerun_does_only_what_is_left(tmp_path, source, unbroken):
 
 
 def test_a_changed_input_starts_again(source, out):
-    interrupt(source, out)
+    interrupt(source, out, overwrite=True)
     source.write_text(archive(range(3)))
-    assert preprocess([source], out, **OPTIONS).games == 3
+    assert preprocess([source], out, **REPLACING).games == 3
 
 
 def assert_old_or_new_or_refused(out, before, unbroken):
@@ -244,14 +264,13 @@ def test_a_disk_that_fills_at_any_step_loses_nothing(tmp_path, source, out, unbr
         with monkeypatch.context() as patch:
             patch.setattr(Path, "replace", replace_while_there_is_room)
             try:
-                preprocess([source], folder, **OPTIONS)
+                preprocess([source], folder, **REPLACING)
                 break
             except DataError as error:
                 assert os.strerror(errno.ENOSPC) in str(error)
         assert_old_or_new_or_refused(folder, before, unbroken)
-        preprocess([source], folder, **OPTIONS)
+        preprocess([source], folder, **REPLACING)
         assert contents(folder) == unbroken
-        assert [contents(old) for old in (folder / ".replaced").iterdir()] == [before]
     assert step > 20
 
 
@@ -266,7 +285,8 @@ def doom(progress):
 
 shrink()
 filters = Filters(no_duplicates=True, max_games=65)
-preprocess([sys.argv[1]], sys.argv[2], filters=filters, valid_share=0.3, progress=doom)
+preprocess([sys.argv[1]], sys.argv[2], filters=filters, valid_share=0.3, progress=doom,
+           overwrite=True)
 time.sleep(10)  # A quick machine may finish before the timer.
 """
 
@@ -278,5 +298,5 @@ def test_kill_9_at_random_moments_gives_the_bytes_of_an_unbroken_run(source, out
         command = [sys.executable, "-c", DOOMED_RUN, source, out, str(chooser.uniform(0, 0.03))]
         assert subprocess.run(command, cwd=ROOT).returncode == -signal.SIGKILL
         assert_old_or_new_or_refused(out, before, unbroken)
-    preprocess([source], out, **OPTIONS)
+    preprocess([source], out, **REPLACING)
     assert contents(out) == unbroken

@@ -18,7 +18,7 @@ from deeppurple.errors import DataError
 log = logging.getLogger(__name__)
 
 
-class Notes(NamedTuple):
+class PieceReport(NamedTuple):
     """All that a piece of PGN held, but for the games that were kept."""
 
     skipped: list[Skipped]
@@ -28,18 +28,18 @@ class Notes(NamedTuple):
     duplicates: int = 0
 
 
-class Parsed(NamedTuple):
+class ParsedPiece(NamedTuple):
     games: Games
-    notes: Notes
+    report: PieceReport
 
 
 def read_games(inputs: Sequence[str | Path]) -> Iterator[Games]:
     """The good games of PGN files, archives and folders, a few thousand at a time."""
     paths = find_archives(inputs)
     usable, skipped, first_skipped = 0, 0, None
-    for games, notes in unless_all_bad(map(parse, pieces(texts(paths)))):
-        first_skipped = first_skipped or next(iter(notes.skipped), None)
-        usable, skipped = usable + len(games.results), skipped + len(notes.skipped)
+    for games, report in unless_all_bad(map(parse, pieces(texts(paths)))):
+        first_skipped = first_skipped or next(iter(report.skipped), None)
+        usable, skipped = usable + len(games.results), skipped + len(report.skipped)
         if len(games.results):
             yield games
     if not usable:
@@ -50,7 +50,7 @@ def read_games(inputs: Sequence[str | Path]) -> Iterator[Games]:
 
 def parse(
     piece: Piece, filters: Filters = NO_FILTERS, namesakes: frozenset[str] = frozenset()
-) -> Parsed:
+) -> ParsedPiece:
     parts, skipped, names, filtered = [], list[Skipped](), Counter[str](), Counter[str]()
     for page in pages(piece):
         learn, left_out = colours_to_learn(page, filters, namesakes)
@@ -58,18 +58,18 @@ def parse(
         skipped += page.skipped.values()
         names.update(names_of_interest(page, filters.names))
         filtered += left_out
-    return Parsed(joined(parts), Notes(skipped, filtered, names, piece.bytes_read))
+    return ParsedPiece(joined(parts), PieceReport(skipped, filtered, names, piece.bytes_read))
 
 
-def unless_all_bad(stream: Iterable[Parsed]) -> Iterator[Parsed]:
+def unless_all_bad(stream: Iterable[ParsedPiece]) -> Iterator[ParsedPiece]:
     """Give up on an input that holds only bad games."""
     in_a_row = 0
-    for games, notes in stream:
-        in_a_row = 0 if len(games.results) or notes.filtered else in_a_row + len(notes.skipped)
+    for games, report in stream:
+        in_a_row = 0 if len(games.results) or report.filtered else in_a_row + len(report.skipped)
         if in_a_row > MAX_SKIPPED_IN_A_ROW:
-            last = notes.skipped[-1]
+            last = report.skipped[-1]
             raise DataError(f"{last}, after {MAX_SKIPPED_IN_A_ROW:,} bad games in a row")
-        yield Parsed(games, notes)
+        yield ParsedPiece(games, report)
 
 
 def no_usable_game(

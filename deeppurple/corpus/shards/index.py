@@ -1,4 +1,4 @@
-"""The index beside a shard: what its lines cannot carry, and enough to notice damage."""
+"""The index beside a shard. It holds what the lines cannot carry, and enough to notice damage."""
 
 import struct
 import zlib
@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.corpus.bulk import fingerprints, widened
+from deeppurple.corpus.bulk import fingerprints
 from deeppurple.corpus.games import FACTS, LEARN_BOTH, Games
+from deeppurple.corpus.migrations import INDEX_ENTRY_1, widened
 from deeppurple.errors import DataError
 from deeppurple.files import check_format
 
 FORMAT = 2
-_FIRST_ENTRY = np.dtype(
-    [("fingerprint", "<i8"), ("plies", "<u2"), ("result", "u1"), ("learn", "u1")]
-)
-ENTRY = np.dtype([*_FIRST_ENTRY.descr, ("facts", FACTS), ("has_clocks", "?")])
-_ENTRIES = {1: _FIRST_ENTRY, 2: ENTRY}
+ENTRY = np.dtype([*INDEX_ENTRY_1.descr, ("facts", FACTS), ("has_clocks", "?")])
+_ENTRIES = {1: INDEX_ENTRY_1, 2: ENTRY}
 _CLOCK = np.dtype("<u4")
 
 _MAGIC = b"DPINDEX\n"
@@ -26,12 +24,12 @@ HEADER_BYTES = _HEADER.size
 _MAX_BYTES = 128 << 20
 
 
-class Index(NamedTuple):
+class ShardIndex(NamedTuple):
     entries: np.ndarray  # (G,) ENTRY
     clocks: np.ndarray  # One for each ply of the games that have clocks.
 
     def clocks_of(self, first: int, stop: int) -> np.ndarray:
-        """One for every ply of the games from `first` up to `stop`."""
+        """Return a clock for every ply of the games from `first` up to `stop`, or 0 for none."""
         before, games = self.entries[:first], self.entries[first:stop]
         known = np.repeat(games["has_clocks"], games["plies"])
         clocks = np.zeros(len(known), np.uint32)
@@ -43,26 +41,26 @@ def index_path(shard: Path) -> Path:
     return shard.with_name(shard.name.partition(".")[0] + ".idx")
 
 
-def index_of(games: Games) -> Index:
+def index_of(games: Games) -> ShardIndex:
     entries = np.empty(len(games.results), ENTRY)
     entries["fingerprint"], entries["plies"] = fingerprints(games), np.diff(games.offsets)
     entries["result"], entries["learn"], entries["facts"] = games.results, games.learn, games.facts
     entries["has_clocks"] = np.maximum.reduceat(games.clocks, games.offsets[:-1])
-    return Index(entries, games.clocks[np.repeat(entries["has_clocks"], entries["plies"])])
+    return ShardIndex(entries, games.clocks[np.repeat(entries["has_clocks"], entries["plies"])])
 
 
-def index_bytes(index: Index) -> bytes:
+def index_bytes(index: ShardIndex) -> bytes:
     body = index.entries.tobytes() + index.clocks.astype(_CLOCK).tobytes()
     return _HEADER.pack(_MAGIC, FORMAT, len(index.entries), zlib.crc32(body)) + body
 
 
 def checksum_of(index: bytes) -> int | None:
-    """The one that the header of an index states, if the header is whole."""
+    """Return the checksum that the header of an index states, if the header is whole."""
     return int(_HEADER.unpack_from(index)[-1]) if len(index) >= HEADER_BYTES else None
 
 
-def read_index(path: Path) -> Index:
-    """Of any format; what an older one lacks is unknown."""
+def read_index(path: Path) -> ShardIndex:
+    """Read an index of any format. The facts that an older one lacks are zero, for unknown."""
     with path.open("rb") as stream:
         header, body = stream.read(_HEADER.size), stream.read(min(path.stat().st_size, _MAX_BYTES))
     if len(header) < _HEADER.size or not header.startswith(_MAGIC):
@@ -82,4 +80,31 @@ def read_index(path: Path) -> Index:
         (entries["plies"] > 0) & (entries["learn"] > 0) & (entries["learn"] <= LEARN_BOTH)
     ):
         raise DataError(f"{path}: corrupt: it lists a game with nothing to learn")
-    return Index(entries, np.frombuffer(body[stored.nbytes :], _CLOCK))
+    return ShardIndex(entries, np.frombuffer(body[stored.nbytes :], _CLOCK))
+
+
+class IndexedGames:
+    """The games of some shards, at 8 bytes each, so that an append adds only the others.
+
+    Short games recur, so a game is known by its result, ratings and year as well as its moves.
+    """
+
+    def __init__(self, shards: list[Path]) -> None:
+        keys = [_keys(read_index(index_path(shard)).entries) for shard in shards]
+        self._keys = np.sort(np.concatenate(keys))
+
+    def lacks(self, games: Games) -> np.ndarray:
+        entries = index_of(games).entries
+        found = self._has(_keys(entries))
+        entries["facts"] = 0  # That is how an index of format 1 knows them.
+        return ~(found | self._has(_keys(entries)))
+
+    def _has(self, keys: np.ndarray) -> np.ndarray:
+        return self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys
+
+
+def _keys(entries: np.ndarray) -> np.ndarray:
+    facts = entries["facts"]
+    outcome = entries["result"] << 2 | entries["learn"]
+    columns = np.stack([facts["white_rating"], facts["black_rating"], facts["year"], outcome], 1)
+    return entries["fingerprint"] ^ columns.astype(np.uint16).view(np.int64)[:, 0]

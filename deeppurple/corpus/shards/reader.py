@@ -13,36 +13,32 @@ from deeppurple.corpus.io.lines import whole_lines
 from deeppurple.corpus.limits import MAX_PLIES, MAX_SHARD_LINE_BYTES
 from deeppurple.corpus.shards.index import (
     HEADER_BYTES,
-    Index,
+    ShardIndex,
     checksum_of,
     index_of,
     index_path,
     read_index,
 )
 from deeppurple.corpus.shards.lines import FOLLOWS, UNRELATED, Plies, read_lines
+from deeppurple.corpus.shards.manifest import FORMAT, MANIFEST, STAGING, ShardFile
 from deeppurple.errors import DataError
-from deeppurple.files import read_json
+from deeppurple.files import as_record, read_json
 from deeppurple.games.chess.position import POSITION_SIZE
 
-FORMAT = 1
 SPLITS = ("train", "valid")
-MANIFEST = "manifest.json"
-SKIP_LIST = "skipped.jsonl"
-STAGING = ".unfinished"  # The folder in which a run builds its output.
-SHARD_NAME = re.compile(r"(train|valid)-\d{5,}\.txt(\.zst)?")
 
 _FOREIGN_NAME = re.compile(r"[^.].*\.txt(\.(gz|bz2|xz|zst))?", re.IGNORECASE)
 
 
 def describe_shards(folder: Path) -> dict[str, Any]:
-    """The folder's manifest, or {} if it has none."""
+    """Return the folder's manifest as the JSON that a net's card keeps, or {} if it has none."""
     if not (folder / MANIFEST).exists():
         return {}
     return read_json(folder / MANIFEST, FORMAT)
 
 
 def list_shards(folder: Path, split: str) -> list[Path]:
-    """The shards of "train" or "valid", in order. One of the two may have none."""
+    """Return the shards of "train" or "valid", in order. One of the two may have none."""
     if split not in SPLITS:
         raise ValueError(f"unknown split {split!r}")
     if not folder.is_dir():
@@ -58,31 +54,26 @@ def list_shards(folder: Path, split: str) -> list[Path]:
 
 
 def _listed(folder: Path, manifest: dict[str, Any]) -> dict[str, list[Path]]:
-    try:
-        shards = [(one["name"], one["bytes"], one["checksum"]) for one in manifest["shards"]]
-        names = [name for name, _, _ in shards]
-        sound = all(map(SHARD_NAME.fullmatch, names))
-    except (KeyError, TypeError):
-        sound = False
-    if not sound:
-        raise DataError(f"{folder / MANIFEST}: corrupt: `shards` is not a list of shards")
-    for name, size, checksum in shards:
-        _check_as_listed(folder / name, size, checksum)
+    shards = as_record(folder / MANIFEST, manifest["shards"], list[ShardFile])
+    for shard in shards:
+        _check_as_listed(folder / shard.name, shard)
+    names = [shard.name for shard in shards]
     return {split: [folder / name for name in names if name.startswith(split)] for split in SPLITS}
 
 
-def _check_as_listed(shard: Path, size: object, checksum: object) -> None:
-    """Reading then checks the index against its checksum, and every line against the index."""
-    for path in (shard, index := index_path(shard)):
-        if not path.is_file():
-            raise DataError(f"{path}: missing, though the manifest lists it")
-    if (found := shard.stat().st_size) != size:
-        cause = f"truncated or changed: it has {found} bytes, but the manifest says {size}"
-        raise DataError(f"{shard}: {cause}; run preprocess again")
+def _check_as_listed(path: Path, listed: ShardFile) -> None:
+    """Make the quick checks. Reading a shard checks its whole index, and every line against it."""
+    advice = "run preprocess again, with --overwrite"
+    for file in (path, index := index_path(path)):
+        if not file.is_file():
+            raise DataError(f"{file}: missing, though the manifest lists it")
+    if (size := path.stat().st_size) != listed.bytes:
+        cause = f"truncated or changed: it has {size} bytes, but the manifest says {listed.bytes}"
+        raise DataError(f"{path}: {cause}; {advice}")
     with index.open("rb") as stream:
-        if checksum_of(stream.read(HEADER_BYTES)) != checksum:
+        if checksum_of(stream.read(HEADER_BYTES)) != listed.checksum:
             cause = "corrupt, or from another run: its checksum is not the manifest's"
-            raise DataError(f"{index}: {cause}; run preprocess again")
+            raise DataError(f"{index}: {cause}; {advice}")
 
 
 def _found(folder: Path) -> dict[str, list[Path]]:
@@ -92,13 +83,13 @@ def _found(folder: Path) -> dict[str, list[Path]]:
 
 
 def read_shard(path: Path) -> Iterator[Games]:
-    """A shard's games, a few hundred at a time. Every line is checked."""
+    """Yield a shard's games, a few hundred at a time. Every line is checked."""
     if index_path(path).exists():
         return _indexed_games(path, read_index(index_path(path)))
     return _inferred_games(path)
 
 
-def _indexed_games(path: Path, index: Index) -> Iterator[Games]:
+def _indexed_games(path: Path, index: ShardIndex) -> Iterator[Games]:
     offsets = offsets_of(index.entries["plies"])
     held, done = Plies.empty(0), 0
     for plies in _plies(path):

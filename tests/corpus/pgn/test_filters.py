@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deeppurple.corpus.bulk import Seen
+from deeppurple.corpus.bulk import SeenGames
 from deeppurple.corpus.games import LEARN_BLACK, LEARN_WHITE
 from deeppurple.corpus.pgn.names import matches, resembles
 from deeppurple.corpus.preprocess import Filters, preprocess
@@ -18,7 +18,8 @@ def sift(tmp_path):
     def sift(tags, **filters):
         text = "".join(pgn(f"{move} *", **t) for move, t in zip(FIRST_MOVES, tags, strict=False))
         (tmp_path / "games.pgn").write_bytes(text.encode("cp1252"))
-        summary = preprocess([tmp_path], tmp_path, filters=Filters(**filters), valid_share=0)
+        options = {"filters": Filters(**filters), "valid_share": 0, "overwrite": True}
+        summary = preprocess([tmp_path], tmp_path, **options)
         kept = {FIRST_MOVES.index(moves): learn for _, moves, _, learn in games_in(tmp_path)}
         assert summary.filtered == len(tags) - len(kept) == sum(summary.filtered_by.values())
         return kept, summary
@@ -189,7 +190,7 @@ def test_senseless_filters_are_refused(settings):
 
 
 def test_seen_agrees_with_a_set():
-    generator, seen, plain = np.random.default_rng(0), Seen(), set()
+    generator, seen, plain = np.random.default_rng(0), SeenGames(), set()
     for size in generator.integers(0, 50, 100):
         hashes = generator.integers(-1000, 1000, size)
         expected = []

@@ -161,8 +161,8 @@ def test_an_unusable_folder_is_refused(folder):
     refused(r"train-00000\.idx: missing")
     for change, message in [
         ({"format": 2}, "newer"),
-        ({"shards": [manifest["shards"][0] | {"name": "../games.pgn"}]}, "corrupt"),
-        ({"shards": 3}, "corrupt"),
+        ({"shards": [manifest["shards"][0] | {"name": "../games.pgn"}]}, r"manifest\.json: .*name"),
+        ({"shards": 3}, r"manifest\.json: Expected `array`"),
     ]:
         (folder / "manifest.json").write_text(json.dumps(manifest | change))
         refused(message)
