@@ -58,18 +58,19 @@ def command(files: tuple[str, ...], player: str | None, as_json: bool, **flags: 
 def _imported(store: "Store", files: tuple[str, ...], name: str | None) -> "Person":
     """The names are read first, so that only the player's games of a large file are kept."""
     from deeppurple.coach.store import importing
-    from deeppurple.coach.store.players import chosen_player, name_counts
+    from deeppurple.coach.store.players import name_counts, only_player
+    from deeppurple.coach.store.profiles import person_named
 
     if not files:
         if not (names := name_counts(store)):
             raise click.UsageError("no games are kept yet; give the PGN FILES to review")
-        return chosen_player(name, names)
+        return person_named(store, name or only_player(names))
     skips, imported = importing.Skips(), importing.Imported()
     entries = (entry for file in files for entry in importing.good_entries(file, file, skips))
     names = Counter(name for entry in entries for name in importing.names_in(entry))
     if skips.count:
         click.echo(skips, err=True)
-    player = chosen_player(name, names)
+    player = person_named(store, name or only_player(names), names)
     for file in files:
         games = importing.good_games(file, file, imported.skips, player.spellings)
         importing.import_games(store, games, imported)

@@ -4,7 +4,7 @@ import pytest
 
 from deeppurple.coach.review.reviewer import shipped_reviewer
 from deeppurple.coach.store.database import DATA_VARIABLE, Store
-from deeppurple.coach.store.players import name_counts, player_named
+from deeppurple.coach.store.profiles import person_named
 from deeppurple.coach.store.reviews import review_games
 from tests.coach.games import ANN, ANNS_GAMES, imported
 
@@ -32,4 +32,4 @@ def _reviewed(tmp_path_factory):
 def ann(store, _reviewed):
     """Fills `store` with her reviewed games."""
     shutil.copytree(_reviewed.path.parent, store.path.parent)
-    return player_named(ANN, name_counts(store))
+    return person_named(store, ANN)

@@ -15,6 +15,7 @@ from deeppurple.coach.review.reviewer import Reviewer, is_as_good
 from deeppurple.coach.review.scan import best_of
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.games import load_game
+from deeppurple.coach.store.profiles import person_of_side
 from deeppurple.errors import RulesError
 
 _GONE = "that drill is no longer there"
@@ -67,7 +68,8 @@ def answer(
         deck, verdict = row["repertoire"], _by_repertoire(board, move, json.loads(row["moves"]))
     else:
         deck, verdict = MISTAKES, _by_engine(board, move, json.loads(row["body"]), new_reviewer)
-    due = reschedule(store, deck, row["position"], verdict.correct if counts else None, now)
+    person = person_of_side(store, row["game"], row["side"]).id if deck == MISTAKES else 0
+    due = reschedule(store, person, deck, row["position"], verdict.correct if counts else None, now)
     return {**verdict._asdict(), "due": due}
 
 

@@ -17,9 +17,15 @@ class Deck(NamedTuple):
     number: int
     query: str  # Starts a query, and names `cards`: id, position and priority, the highest first.
     values: dict[str, Any]
+    person: int = 0
 
     def rows(self, store: Store, rest: str, **values: object) -> list[sqlite3.Row]:
-        return list(store.rows(self.query + rest, self.values | values | {"deck": self.number}))
+        return list(
+            store.rows(
+                self.query + rest,
+                self.values | values | {"deck": self.number, "person": self.person},
+            )
+        )
 
 
 class Standing(NamedTuple):
@@ -32,7 +38,7 @@ class Standing(NamedTuple):
 def mistakes_deck(player: Person) -> Deck:
     cards = "SELECT id, position, max(priority) AS priority" + OWN_MISTAKES
     query = f"{OWN}, cards AS ({cards} WHERE is_drill GROUP BY position)"
-    return Deck(MISTAKES, query, player.values)
+    return Deck(MISTAKES, query, player.values, player.id)
 
 
 def repertoire_deck(number: int) -> Deck:
@@ -43,7 +49,8 @@ def repertoire_deck(number: int) -> Deck:
 def standing(store: Store, deck: Deck, now: datetime | None = None) -> Standing:
     """What is being forgotten comes before what is new."""
     scheduled = (
-        " FROM cards LEFT JOIN schedules ON deck = :deck AND schedules.position = cards.position"
+        " FROM cards LEFT JOIN schedules ON person = :person AND deck = :deck"
+        " AND schedules.position = cards.position"
     )
     is_due, time = "ifnull(due <= :now, 1)", _time_text(now or datetime.now(UTC))
     counts = f"SELECT count(*), total({is_due}), min(due) FILTER (WHERE due > :now)"
@@ -54,19 +61,24 @@ def standing(store: Store, deck: Deck, now: datetime | None = None) -> Standing:
 
 
 def reschedule(
-    store: Store, deck: int, position: str, correct: bool | None, now: datetime | None = None
+    store: Store,
+    person: int,
+    deck: int,
+    position: str,
+    correct: bool | None,
+    now: datetime | None = None,
 ) -> str:
     """When the position is next due. With `correct` None, nothing changes."""
     now = now or datetime.now(UTC)
     with store.open() as connection:
-        query = "SELECT card FROM schedules WHERE deck = ? AND position = ?"
-        known = connection.execute(query, [deck, position]).fetchone()
+        query = "SELECT card FROM schedules WHERE person = ? AND deck = ? AND position = ?"
+        known = connection.execute(query, [person, deck, position]).fetchone()
         card = fsrs.Card.from_json(known["card"]) if known else fsrs.Card(card_id=0, due=now)
         if correct is not None:
             grade = fsrs.Rating.Good if correct else fsrs.Rating.Again
             card, _ = fsrs.Scheduler().review_card(card, grade, now)
-            row = deck, position, _time_text(card.due), card.to_json()
-            connection.execute("REPLACE INTO schedules VALUES (?, ?, ?, ?)", row)
+            row = person, deck, position, _time_text(card.due), card.to_json()
+            connection.execute("REPLACE INTO schedules VALUES (?, ?, ?, ?, ?)", row)
     return _time_text(card.due)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import chess
 
-from deeppurple.coach.prepare.openings import opening_of
+from deeppurple.coach.prepare.openings import UNNAMED, opening_at
 from deeppurple.coach.review.records import moves_of
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.games import load_game
@@ -30,7 +30,7 @@ def score_of(wins: int, draws: int, losses: int) -> float | None:
 def opening_tree(
     store: Store, player: Person, side: chess.Color, board: chess.Board
 ) -> dict[str, Any]:
-    """The moves played from `board`, however it was reached, in their games as `side`."""
+    """Return the moves played from `board`, however it was reached, in their games as `side`."""
     query = _OUTCOMES + "AND position = :position GROUP BY move ORDER BY games DESC, move"
     rows = list(store.rows(OWN + query, player.values | {"side": side, "position": board.epd()}))
     totals = [sum(row[name] for row in rows) for name in ("wins", "draws", "losses")]
@@ -47,10 +47,16 @@ def opening_tree(
 
 
 def weak_spots(store: Store, player: Person) -> list[dict[str, Any]]:
-    """Ranked by how far below their usual with that colour they score, once each line is given
-    some usual results too: a few dreadful games are often luck. No spot lies on the line of a
-    worse one."""
-    query = _OUTCOMES + "GROUP BY position, move HAVING wins + draws + losses >= :fewest"
+    """Return the lines in which the player scores furthest below their average with that colour.
+
+    A few dreadful games are often luck, so each line's score is first blended with some average
+    results. A line that begins or continues a worse one is left out.
+    """
+    # A line is shown from the first move, so games from a set position cannot stand for one.
+    query = _OUTCOMES + (
+        f"AND fen = '{chess.STARTING_FEN}' "
+        "GROUP BY position, move HAVING wins + draws + losses >= :fewest"
+    )
     candidates = []
     for side in chess.COLORS:
         usual = opening_tree(store, player, side, chess.Board())["score"]
@@ -71,7 +77,7 @@ def weak_spots(store: Store, player: Person) -> list[dict[str, Any]]:
 
 
 def _overlap(spot: dict[str, Any], moves: list[str]) -> bool:
-    return all(one == other for one, other in zip(spot["moves"], moves, strict=False))
+    return all(ours == theirs for ours, theirs in zip(spot["moves"], moves, strict=False))
 
 
 def _spot(side: chess.Color, moves: list[str]) -> dict[str, Any]:
@@ -89,8 +95,4 @@ def _record(row: sqlite3.Row) -> dict[str, Any]:
 
 
 def _opening_name(end: chess.Board) -> str:
-    board, positions = end.root(), []
-    for move in end.move_stack:
-        board.push(move)
-        positions.append(board.epd())
-    return opening_of(positions)
+    return opening.name if (opening := opening_at(end)) else UNNAMED

@@ -1,1 +1,4 @@
-"""What the coach keeps: games and their reviews, in one SQLite file in the user's data folder."""
+"""What the coach keeps: games, reviews, people and drills, in one SQLite file.
+
+schema.py lists the tables, database.py opens the file, and migrations.py upgrades older ones.
+"""

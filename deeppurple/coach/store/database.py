@@ -1,4 +1,4 @@
-"""The SQLite file, its tables and its version."""
+"""Opening the store's SQLite file, and creating or upgrading it on first use."""
 
 import os
 import sqlite3
@@ -9,59 +9,12 @@ from typing import Any
 
 import platformdirs
 
+from deeppurple.coach.store.schema import APPLICATION_ID, STORE_FORMAT, create_tables
 from deeppurple.errors import DataError
 from deeppurple.files import check_format
 
-STORE_FORMAT = 1
 DATA_VARIABLE = "DEEPPURPLE_DATA"
-_APPLICATION_ID = int.from_bytes(b"DPco")
 _WAIT_SECONDS = 60
-
-# A `position` is an EPD: a FEN without its move counters. `side` is 1 for White.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS games (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL UNIQUE, source TEXT NOT NULL,
-    white TEXT NOT NULL, black TEXT NOT NULL, result TEXT NOT NULL, played TEXT NOT NULL,
-    opening TEXT NOT NULL, tags TEXT NOT NULL, fen TEXT NOT NULL, moves TEXT NOT NULL,
-    clocks TEXT NOT NULL, pgn TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS games_by_white ON games (white);
-CREATE INDEX IF NOT EXISTS games_by_black ON games (black);
-CREATE VIEW IF NOT EXISTS sides (game, side, name) AS
-    SELECT id, 1, white FROM games UNION ALL SELECT id, 0, black FROM games;
-CREATE TABLE IF NOT EXISTS opening_moves (
-    game INTEGER REFERENCES games ON DELETE CASCADE, position TEXT, ply INTEGER NOT NULL,
-    move TEXT NOT NULL, PRIMARY KEY (game, position)
-) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS reviews (
-    game INTEGER PRIMARY KEY REFERENCES games ON DELETE CASCADE, method TEXT NOT NULL,
-    accuracy TEXT NOT NULL, body TEXT NOT NULL
-);
-CREATE TABLE IF NOT EXISTS mistakes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    game INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, side INTEGER NOT NULL,
-    position TEXT NOT NULL, priority REAL NOT NULL, is_drill INTEGER NOT NULL,
-    kinds TEXT NOT NULL, body TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS mistakes_by_game ON mistakes (game, side);
-CREATE TABLE IF NOT EXISTS repertoires (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, side INTEGER NOT NULL,
-    pgn TEXT NOT NULL, UNIQUE (name, side)
-);
-CREATE TABLE IF NOT EXISTS repertoire_positions (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    repertoire INTEGER NOT NULL REFERENCES repertoires ON DELETE CASCADE, position TEXT NOT NULL,
-    is_drill INTEGER NOT NULL, fen TEXT NOT NULL, line TEXT NOT NULL, last_move TEXT,
-    moves TEXT NOT NULL, UNIQUE (repertoire, position)
-);
-CREATE TABLE IF NOT EXISTS schedules (
-    deck INTEGER, position TEXT, due TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (deck, position)
-) WITHOUT ROWID;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {STORE_FORMAT};
-COMMIT;
-"""
 
 Values = Sequence[Any] | Mapping[str, Any]
 
@@ -82,13 +35,18 @@ class Store:
         self.path = (folder or data_folder()) / "coach.sqlite"
 
     @contextmanager
-    def open(self) -> Iterator[sqlite3.Connection]:
-        """What the block writes is kept whole or not at all."""
+    def open(self, exclusive: bool = False) -> Iterator[sqlite3.Connection]:
+        """Yield a connection. What the block writes is kept whole or not at all.
+
+        With `exclusive`, nobody else writes until the block ends, so what it reads stays true.
+        """
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, _WAIT_SECONDS)) as connection:
                 self._prepare(connection)
                 with connection:
+                    if exclusive:
+                        connection.execute("BEGIN IMMEDIATE")
                     yield connection
         except sqlite3.Error as cause:
             raise DataError(f"{self.path}: {cause}") from cause
@@ -109,17 +67,34 @@ class Store:
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         connection.row_factory = sqlite3.Row
-        connection.create_function("casefold", 1, str.casefold)  # Its own lower() knows only ASCII.
+        # A damaged byte must reach the check of a review's checksum, not fail the whole query.
+        connection.text_factory = lambda text: text.decode(errors="replace")
+        if self._format(connection) != STORE_FORMAT:
+            self._set_up(connection)
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+
+    def _format(self, connection: sqlite3.Connection) -> int:
+        """Return the file's format number, or 0 if it has no tables yet."""
         tables, application, version = connection.execute(
-            "SELECT (SELECT count(*) FROM sqlite_schema), application_id, user_version "
+            "SELECT (SELECT count(*) FROM sqlite_master), application_id, user_version "
             "FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if tables:
-            check_format(self.path, application == _APPLICATION_ID and version, STORE_FORMAT)
-        else:
-            from filelock import FileLock
+            check_format(self.path, application == APPLICATION_ID and version, STORE_FORMAT)
+        return version if tables else 0
 
-            # Switching to write-ahead logging, which lets readers in during a write, never waits.
-            with FileLock(self.path.with_suffix(".lock")):
-                connection.executescript("PRAGMA journal_mode = WAL;" + _SCHEMA)
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+    def _set_up(self, connection: sqlite3.Connection) -> None:
+        """Create the tables, or upgrade those of an older release, in one transaction."""
+        from filelock import FileLock
+
+        # Write-ahead logging lets readers in during a write. SQLite does not wait for other
+        # connections when it switches to it, so they wait for this lock.
+        with FileLock(self.path.with_suffix(".lock")), connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("BEGIN IMMEDIATE")
+            if (version := self._format(connection)) == 0:
+                create_tables(connection)
+            elif version == 1:
+                from deeppurple.coach.store.migrations import upgrade_from_1
+
+                upgrade_from_1(connection)

@@ -1,15 +1,15 @@
-"""Whose games: a name, its spellings, and the rows of the store that are theirs."""
+"""Which of the names in the games are one player's, and which rows of the store are theirs."""
 
 import json
 from collections import Counter
 from typing import Any, NamedTuple
 
 from deeppurple.coach.store.database import MissingError, Store
-from deeppurple.corpus.pgn.names import matches
+from deeppurple.corpus.pgn.names import matches, resembles
 from deeppurple.corpus.pgn.players import NameCounts, doubtful, listed, spellings_of, suggestions
 from deeppurple.errors import DataError
 
-# Starts a query that takes Person.values. `own` has a row for each side that they played.
+# This starts a query that takes Person.values. `own` has a row for each side that they played.
 OWN = """
 WITH own AS (
     SELECT game, side FROM sides WHERE name IN (SELECT value FROM json_each(:spellings))
@@ -23,8 +23,10 @@ _MOST_LISTED = 20
 
 class Person(NamedTuple):
     name: str
-    spellings: tuple[str, ...]
-    games: tuple[int, ...] | None = None  # Only these, rather than all that are stored.
+    spellings: tuple[str, ...]  # Every name under which they play.
+    games: tuple[int, ...] | None = None  # If given, only these of their games count.
+    id: int = 0  # The id of their profile, under which their drills are scheduled.
+    ratings: tuple[tuple[str, int], ...] = ()  # Each scale and the rating that they stated on it.
 
     @property
     def values(self) -> dict[str, Any]:
@@ -37,11 +39,12 @@ def name_counts(store: Store) -> Counter[str]:
 
 
 def player_named(name: str, names: NameCounts) -> Person:
-    """With every spelling that is surely theirs. A name just as the games have it always works."""
+    """Find every spelling that is surely theirs. A name just as the games have it always works."""
+    similar = {other: games for other, games in names.items() if resembles(name, other)}
     try:
-        spellings = tuple(spellings_of(name, names, doubtful(name, names)))
+        spellings = tuple(spellings_of(name, similar, doubtful(name, similar)))
     except DataError:
-        if name not in names and any(matches(name, other) for other in names):
+        if name not in names and any(matches(name, other) for other in similar):
             raise
         spellings = ()
     if name in names:
@@ -52,7 +55,7 @@ def player_named(name: str, names: NameCounts) -> Person:
 
 
 def common_name(names: Counter[str]) -> str | None:
-    """The one player who is in nearly all of the games."""
+    """Return the one player who is in nearly all of the games, if there is one."""
     if not (ranked := commonest(names)):
         return None
     first = next(iter(ranked))
@@ -62,11 +65,12 @@ def common_name(names: Counter[str]) -> str | None:
     return first if games > runner_up and games >= _COMMON_SHARE * names.total() / 2 else None
 
 
-def chosen_player(name: str | None, names: Counter[str]) -> Person:
-    if (name := name or common_name(names)) is None:
+def only_player(names: Counter[str]) -> str:
+    """Return the name that is common to the games, or ask the user to choose one."""
+    if (name := common_name(names)) is None:
         known = listed(commonest(names), _MOST_LISTED) or "none is given"
         raise DataError(f"no one name is common to the games; choose with --player: {known}")
-    return player_named(name, names)
+    return name
 
 
 def commonest(names: Counter[str]) -> dict[str, int]:

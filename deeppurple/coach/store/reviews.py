@@ -1,13 +1,15 @@
 """Keeping and loading reviews, and making those that are missing."""
 
 import json
-from collections.abc import Generator, Iterator, Sequence
+import sqlite3
+import zlib
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from deeppurple.coach.review.records import INACCURACY, Mistake, Review, accuracies, priority
 from deeppurple.coach.review.reviewer import review_method, shipped_reviewer
 from deeppurple.coach.store.database import MissingError, Store
-from deeppurple.coach.store.games import StoredGame, load_game
+from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame, load_game
 from deeppurple.coach.store.players import OWN, Person
 from deeppurple.workers import start_workers
 
@@ -17,33 +19,63 @@ _GAMES_A_WORKER = 10  # Fewer do not repay the start of a process.
 
 def save_review(store: Store, game: StoredGame, review: Review) -> None:
     """Nothing is saved for a game that was deleted or replaced meanwhile."""
+    with store.open(exclusive=True) as connection:
+        query = "SELECT 1 FROM games WHERE id = ? AND fen = ? AND moves = ?"
+        if connection.execute(query, [game.id, game.fen, " ".join(game.moves)]).fetchone():
+            accuracy = json.dumps(accuracies(review, game.first))
+            write_review(connection, game.id, review_method(), accuracy, review)
+
+
+def write_review(
+    connection: sqlite3.Connection, number: int, method: str, accuracy: str, review: Review
+) -> None:
     body = json.dumps({**review, "mistakes": []})
-    accuracy = json.dumps(accuracies(review, game.first))
-    with store.open() as connection:
-        if connection.execute(
-            "REPLACE INTO reviews SELECT id, ?, ?, ? FROM games WHERE id = ? AND fingerprint = ?",
-            [review_method(), accuracy, body, game.id, game.fingerprint],
-        ).rowcount:
-            rows = [_mistake_row({**mistake, "game": game.id}) for mistake in review["mistakes"]]
-            connection.executemany("INSERT INTO mistakes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
+    rows = [_mistake_row({**mistake, "game": number}) for mistake in review["mistakes"]]
+    checksum = _checksum([accuracy, body, *(str(row["body"]) for row in rows)])
+    query = "REPLACE INTO reviews VALUES (?, ?, ?, ?, ?)"
+    connection.execute(query, [number, method, checksum, accuracy, body])
+    for row in rows:
+        connection.execute(
+            f"INSERT INTO mistakes ({', '.join(row)}) VALUES (:{', :'.join(row)})", row
+        )
 
 
 def load_review(store: Store, number: int, current: bool = False) -> Review | None:
-    """If `current`, only one that today's rules and nets made."""
+    """Return a game's review; if `current`, only one that today's rules and nets made.
+
+    A damaged review is deleted, so that the game is reviewed again.
+    """
     with store.open() as connection:
+        connection.execute("BEGIN")  # Both tables are read as they stood at one moment.
         row = connection.execute("SELECT * FROM reviews WHERE game = ?", [number]).fetchone()
-        if row is None or (current and row["method"] != review_method()):
+        if row is None or (current and not row["method"].startswith(review_method())):
             return None
-        rows = connection.execute("SELECT body FROM mistakes WHERE game = ? ORDER BY id", [number])
-        review: Review = json.loads(row["body"])
-        review["mistakes"] = [json.loads(body) for (body,) in rows]
-        return review
+        bodies = _intact_mistakes(connection, row)
+    if bodies is None:
+        _discard(store, [row])
+        return None
+    review: Review = json.loads(row["body"])
+    review["mistakes"] = list(map(json.loads, bodies))
+    return review
+
+
+def discard_damaged(store: Store) -> int:
+    """Delete every review that fails its checksum, and return how many did."""
+    with store.open() as connection:
+        connection.execute("BEGIN")
+        rows = connection.execute("SELECT * FROM reviews")
+        damaged = [row for row in rows if _intact_mistakes(connection, row) is None]
+    _discard(store, damaged)
+    return len(damaged)
 
 
 def list_mistakes(
     store: Store, player: Person, kind: str, page: slice
 ) -> tuple[list[Mistake], int]:
-    """One page of those of a kind, or of all, the most avoidable first; and how many there are."""
+    """Return one page of the mistakes of a kind, or of all, and how many there are.
+
+    The most avoidable come first.
+    """
     chosen = OWN_MISTAKES + "WHERE :kind = '' OR :kind IN (SELECT value FROM json_each(kinds))"
     values = player.values | {"kind": kind, "skip": page.start, "most": page.stop - page.start}
     query = OWN + "SELECT body" + chosen + " ORDER BY priority DESC, game LIMIT :most OFFSET :skip"
@@ -52,18 +84,30 @@ def list_mistakes(
 
 
 def unreviewed(store: Store, player: Person) -> list[int]:
+    """Return the ids of their games that have no current review, the newest first."""
     query = """
-        SELECT DISTINCT game FROM own LEFT JOIN reviews USING (game)
-        WHERE method IS NOT :method ORDER BY game DESC
+        SELECT id FROM games WHERE id IN (SELECT game FROM own)
+        AND NOT EXISTS (SELECT 1 FROM reviews WHERE game = id AND instr(method, :method) = 1)
     """
-    return [
-        game for (game,) in store.rows(OWN + query, player.values | {"method": review_method()})
-    ]
+    values = player.values | {"method": review_method()}
+    return [game for (game,) in store.rows(OWN + query + NEWEST_FIRST, values)]
+
+
+def review_counts(store: Store, player: Person) -> tuple[int, int]:
+    """Return how many games they have, and how many of those have a current review."""
+    query = """
+        SELECT count(DISTINCT game), count(DISTINCT game) FILTER (WHERE instr(method, :method) = 1)
+        FROM own LEFT JOIN reviews USING (game)
+    """
+    games, reviewed = store.row(OWN + query, player.values | {"method": review_method()})
+    return games, reviewed
 
 
 def review_games(store: Store, games: Sequence[int], workers: int) -> Generator[int, None, None]:
-    """Yields each game's id once its review is saved, so that a kill loses only those under way.
-    To stop, close it. Processes do the work, which leaves a server's own interpreter free."""
+    """Review games, and yield the id of each once it is saved. Close the generator to stop.
+
+    A kill loses only the reviews that are under way.
+    """
     with start_workers(min(workers, 1 + len(games) // _GAMES_A_WORKER)) as pool:
         for game, review in pool.map(_reviewed, _still_stored(store, games)):
             save_review(store, game, review)
@@ -80,8 +124,33 @@ def _reviewed(game: StoredGame) -> tuple[StoredGame, Review]:
     return game, shipped_reviewer().review(game.game())
 
 
-def _mistake_row(mistake: Mistake) -> tuple[object, ...]:
-    position = mistake["fen"].rsplit(" ", 2)[0]
-    is_drill = mistake["mark"] != INACCURACY.name or bool(mistake["kinds"])
-    place = mistake["game"], mistake["side"] == "white", position
-    return *place, priority(mistake), is_drill, json.dumps(mistake["kinds"]), json.dumps(mistake)
+def _mistake_row(mistake: Mistake) -> dict[str, object]:
+    return {
+        **{name: mistake.get(name) for name in ("game", "ply", "mark", "found", "rating")},
+        "side": mistake["side"] == "white",
+        "position": mistake["fen"].rsplit(" ", 2)[0],
+        "kind": next(iter(mistake["kinds"]), ""),
+        "priority": priority(mistake),
+        "is_drill": mistake["mark"] != INACCURACY.name or bool(mistake["kinds"]),
+        "kinds": json.dumps(mistake["kinds"]),
+        "body": json.dumps(mistake),
+    }
+
+
+def _intact_mistakes(connection: sqlite3.Connection, review: sqlite3.Row) -> list[str] | None:
+    """Return the bodies of a review's mistakes, or None if any part of the review is damaged."""
+    query = "SELECT body FROM mistakes WHERE game = ? ORDER BY id"
+    bodies = [body for (body,) in connection.execute(query, [review["game"]])]
+    is_intact = _checksum([review["accuracy"], review["body"], *bodies]) == review["checksum"]
+    return bodies if is_intact else None
+
+
+def _checksum(texts: Iterable[str]) -> int:
+    return zlib.crc32("\n".join(map(str, texts)).encode())
+
+
+def _discard(store: Store, reviews: Sequence[sqlite3.Row]) -> None:
+    with store.open() as connection:
+        connection.executemany(
+            "DELETE FROM reviews WHERE game = ?", [[row["game"]] for row in reviews]
+        )

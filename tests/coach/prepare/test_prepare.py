@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import chess
 import pytest
 
@@ -23,11 +21,12 @@ def as_white(store, *games):
     imported(store, "".join(pgn(moves, "Eve", Round=n) for n, moves in enumerate(games)))
 
 
-def test_every_named_opening_is_legal_and_reaches_a_position_of_its_own():
-    rows = Path(openings.__file__).with_name("openings.tsv").read_text("utf-8").splitlines()
-    known = openings.named_openings()
-    assert len(known) == len({one.name for one in known.values()}) == len(rows) > 100
-    assert all(game_of(one.san).end().board().epd() == epd for epd, one in known.items())
+def test_the_menu_of_openings_is_short_and_each_line_reaches_its_name():
+    menu = openings.main_openings()
+    assert 100 < len(menu) < 200
+    assert {"Ruy Lopez", "Sicilian Defense: Najdorf Variation"} < {entry.name for entry in menu}
+    assert all(openings.opening_at(game_of(entry.san).end().board()) == entry for entry in menu)
+    assert openings.opening_at(chess.Board()) is None
 
 
 @pytest.mark.parametrize(
@@ -36,7 +35,15 @@ def test_every_named_opening_is_legal_and_reaches_a_position_of_its_own():
         ("1. Nf3 Nc6 2. e4 e5 3. Bb5 h6 *", "Ruy Lopez"),
         (pgn("1. e4 *", Opening="My own"), "My own"),
         (pgn("1. e4 c6 *", Opening="?"), "Caro-Kann Defense"),
-        ("1. h4 *", openings.UNNAMED),
+        (pgn("1. d4 *", Opening="King's Indian"), "King's Indian Defense"),
+        (pgn("1. e4 *", Opening="French Defence: Advance"), "French Defense: Advance"),
+        (
+            pgn("1. d4 *", ECOUrl="https://x/openings/Kings-Indian-Attack-2.g3"),
+            "King's Indian Attack",
+        ),
+        (pgn("1. d4 *", ECO="D17"), "Slav Defense"),
+        (pgn("1. e4 c6 *", ECO="A00"), "Caro-Kann Defense"),
+        (pgn("1. Ka2 *", FEN="k7/p7/8/8/8/8/8/K7 w - - 0 1"), openings.UNNAMED),
     ],
 )
 def test_a_game_is_named_by_its_tag_or_its_positions(store, text, name):
@@ -61,6 +68,18 @@ def test_a_repertoire_is_drilled_in_order_and_keeps_its_schedule_when_replaced(s
     longer = REPERTOIRE.replace(b"e6 *", b"e6 3. Nc3 *")
     assert save_repertoire(store, longer, "d4", chess.WHITE, Skips()) == deck.number
     assert standing(store, deck)[:2] == (6, 1)
+
+
+def test_moves_marked_as_bad_are_warnings_and_the_authors_comments_are_kept(store):
+    text = b"""1. e4 {[%clk 0:01:00] Best by test} (1. f3? e5 2. g4) (1. a3?!) e5 (1... f6?? 2. d4)
+        2. f4?! *"""
+    save_repertoire(store, text, "e4", chess.WHITE, Skips())
+    query = "SELECT line, moves, comment FROM repertoire_positions WHERE is_drill ORDER BY id"
+    assert list(map(tuple, store.rows(query))) == [
+        ("", '["e2e4"]', '{"e2e4": "Best by test"}'),
+        ("1. e4 e5", '["f2f4"]', "{}"),
+        ("1. e4 f6", '["d2d4"]', "{}"),
+    ]
 
 
 def test_where_each_game_left_the_repertoire(store):

@@ -13,7 +13,7 @@ from deeppurple.coach.export import write_archive
 from deeppurple.coach.store import games, reviews
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.importing import Imported, import_games
-from deeppurple.coach.store.players import chosen_player, name_counts, player_named
+from deeppurple.coach.store.players import name_counts, only_player, player_named
 from tests.coach.games import ANN, ANNS_GAMES, MARKUP, SCHOLARS_MATE, game_of, imported, pgn
 
 
@@ -58,25 +58,9 @@ def test_games_are_listed_newest_first_and_searched_as_text(store, ann):
     assert found() == found(ann) == [4, 3, 2, 1]
     assert found(search="DROP table") == found(player_named(MARKUP, name_counts(store))) == [2]
     imported(store, pgn(SCHOLARS_MATE, "Zoë", Event="Şah"))
-    assert found(search="ZOË") == found(search="şah") == [5]
+    assert found(search="ZOË") == found(search="sah zoe") == [5]
+    assert found(search="2024 bob") == [1]
     assert found(search="white") == found(search="%") == found(source="spar") == []
-
-
-def test_only_a_sparring_game_is_replaced(store, ann):
-    with store.open() as connection:
-        number, _ = games.add_game(connection, game_of("1. d4 *"), games.SPAR)
-        assert games.add_game(connection, game_of("1. d4 d5 *"), games.SPAR, number)[0] == number
-        assert games.add_game(connection, game_of("1. c4 *"), games.SPAR, 1)[0] not in (1, number)
-    assert games.load_game(store, number).moves == ["d2d4", "d7d5"]
-
-
-def test_a_game_kept_again_under_its_id_takes_the_new_variations_and_keeps_its_review(store, ann):
-    text = pgn(SCHOLARS_MATE.replace("Qh5", "Qh5 (2. Nf3)"), "Bob", ANN, Date="2024.01.01")
-    for replaces in (None, 1):
-        with store.open() as connection:
-            assert games.add_game(connection, game_of(text), games.SPAR, replaces) == (1, False)
-        assert ("Nf3" in games.original_pgn(store, 1)) == bool(replaces)
-    assert reviews.load_review(store, 1)
 
 
 def test_deleting_a_game_takes_its_review_with_it(store, ann):
@@ -114,7 +98,7 @@ def test_processes_give_the_same_reviews(store, ann, monkeypatch):
 
 @pytest.mark.parametrize(
     ("script", "cause"),
-    [("PRAGMA user_version = 2", "format 2 is newer"), ("PRAGMA application_id = 7", "did not")],
+    [("PRAGMA user_version = 3", "format 3 is newer"), ("PRAGMA application_id = 7", "did not")],
 )
 def test_a_newer_or_foreign_store_is_refused(store, ann, script, cause):
     with closing(sqlite3.connect(store.path)) as connection:
@@ -132,12 +116,12 @@ def test_a_damaged_store_is_named_and_left_alone(tmp_path):
 
 def test_the_player_is_the_name_common_to_the_games():
     names = Counter({ANN: 3, "O'Hara, A.": 1, "Bob": 2, "Cy": 1, "?": 1})
-    assert set(chosen_player(None, names).spellings) == {ANN, "O'Hara, A."}
-    assert chosen_player("bob", names).name == "Bob"
+    assert set(player_named(only_player(names), names).spellings) == {ANN, "O'Hara, A."}
+    assert player_named("bob", names).name == "Bob"
     with pytest.raises(DataError, match=r"--player: 'Bob' \(2\), 'Cy' \(2\)"):
-        chosen_player(None, Counter({"Bob": 2, "Cy": 2}))
+        only_player(Counter({"Bob": 2, "Cy": 2}))
     with pytest.raises(DataError, match="no player is named 'Rob'; candidates: 'Bob'"):
-        chosen_player("Rob", names)
+        player_named("Rob", names)
 
 
 def test_everything_exports_and_imports_again(store, ann, tmp_path):

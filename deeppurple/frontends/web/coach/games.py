@@ -5,8 +5,10 @@ import itertools
 import threading
 from concurrent.futures import CancelledError
 from functools import partial
+from typing import Annotated, Literal
 
 import chess
+import msgspec
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -18,56 +20,74 @@ from deeppurple.coach.review.reviewer import shipped_people, shipped_reviewer
 from deeppurple.coach.store import games, importing
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.players import common_name, commonest
+from deeppurple.coach.store.profiles import person_named
 from deeppurple.coach.store.reviews import load_review, save_review
+from deeppurple.coach.store.saving import keep_game, revision_of
 from deeppurple.corpus.pgn.games import Skipped, each_entry
+from deeppurple.errors import DataError
 from deeppurple.frontends.web.coach import requests
-from deeppurple.frontends.web.coach.requests import Query, download, get, id_in, post, whole
+from deeppurple.frontends.web.coach.requests import Count, IdRequest, Query, download, get, post
 from deeppurple.frontends.web.limits import MAX_UNPACKED_BYTES
-from deeppurple.frontends.web.messages import Fields, Json, Refusal
+from deeppurple.frontends.web.messages import Json, Refusal
 from deeppurple.frontends.web.searches import Report, Searches
 
 _NAMES_LISTED = 20
 
 
+class _KeepRequest(msgspec.Struct):
+    pgn: str = ""
+    source: Literal["import", "spar"] = "spar"
+    id: Count = 0
+    revision: str | None = None
+
+
+class _ReviewRequest(IdRequest):
+    rating: Annotated[float, msgspec.Meta(ge=0, le=4000)] = 0  # Of the peers to compare with.
+
+
 def routes(searches: Searches) -> list[Route]:
     return [
-        post("keep", _keep),
+        post("keep", _keep, _KeepRequest),
         requests.long_upload("import", _import),
         get("games", _games),
-        get("game", _game),
-        post("delete", _delete),
-        post("review", partial(_review, searches)),
-        get("game.pgn", _game_pgn),
+        get("game", _game, IdRequest),
+        post("delete", _delete, IdRequest),
+        post("review", partial(_review, searches), _ReviewRequest),
+        get("game.pgn", _game_pgn, _ReviewRequest),
         get("export.zip", _export),
     ]
 
 
-def _keep(fields: Fields) -> Json:
-    source = fields.choice("source", games.SOURCES, games.SPAR)
-    pgn = fields.get("pgn", "").encode(errors="replace")
-    entry = next(each_entry(pgn, partial=True, max_bytes=MAX_UNPACKED_BYTES), None)
+def _keep(request: _KeepRequest) -> Json:
+    entry = next(each_entry(request.pgn.encode(), partial=True, max_bytes=MAX_UNPACKED_BYTES), None)
     if isinstance(entry, Skipped):
         raise Refusal(str(entry))
     if entry is None or not 0 < entry.plies <= importing.MAX_PLIES:
         raise Refusal(f"pgn must be a game of 1 to {importing.MAX_PLIES:,} plies")
-    game, replaces = entry.game(annotated=True), id_in(fields, 0)
-    with Store().open() as connection:
-        number, is_new = games.add_game(connection, game, source, replaces)
-    return {"id": number, "added": is_new}
+    game = entry.game(annotated=True)
+    return keep_game(Store(), game, request.source, request.id, request.revision or "")._asdict()
 
 
 def _import(query: Query, body: bytes, stop: threading.Event) -> Json:
-    name, done = requests.name_in(query, "PGN"), importing.Imported()
-    found = importing.good_games(body, name, done.skips, max_bytes=MAX_UNPACKED_BYTES)
-    importing.import_games(Store(), itertools.takewhile(lambda _: not stop.is_set(), found), done)
+    """The whole file is checked first, so that one which is refused leaves nothing behind."""
+    store, name, done = Store(), requests.name_in(query, "PGN"), importing.Imported()
+    try:
+        for _ in importing.good_entries(body, name, done.skips, MAX_UNPACKED_BYTES):
+            pass
+    except DataError as error:
+        raise Refusal(f"{error}; nothing was added") from None
+    found = importing.good_games(body, name, importing.Skips())
+    importing.import_games(store, itertools.takewhile(lambda _: not stop.is_set(), found), done)
     names = itertools.islice(commonest(done.names).items(), _NAMES_LISTED)
+    owner = common_name(done.names)
     return {
         "added": done.added,
         "known": len(done.games) - done.added,
         "skipped": done.skips.count,
         "causes": done.skips.causes,
+        "notes": done.notes,
         "players": [{"name": name, "games": count} for name, count in names],
-        "player": common_name(done.names),
+        "player": owner and person_named(store, owner).name,
     }
 
 
@@ -78,20 +98,20 @@ def _games(query: Query) -> Json:
     return {"games": [game.summary() for game in found], "total": total}
 
 
-def _game(query: Query) -> Json:
-    game = games.load_game(Store(), whole(query, "id"))
+def _game(request: IdRequest) -> Json:
+    game, pgn = games.load_game(Store(), request.id), games.original_pgn(Store(), request.id)
     record = {"fen": game.fen, "moves": game.moves, "tags": game.tags, "clocks": game.clocks}
-    return game.summary() | record | {"pgn": games.original_pgn(Store(), game.id) + "\n"}
+    return game.summary() | record | {"pgn": pgn + "\n", "revision": revision_of(pgn)}
 
 
-def _delete(fields: Fields) -> Json:
-    games.delete_game(Store(), id_in(fields))
+def _delete(request: IdRequest) -> Json:
+    games.delete_game(Store(), request.id)
     return {}
 
 
-def _review(searches: Searches, fields: Fields) -> ASGIApp:
-    store, rating = Store(), round(fields.number("rating", 0, 0, 4000))
-    game = games.load_game(store, id_in(fields))
+def _review(searches: Searches, request: _ReviewRequest) -> ASGIApp:
+    store, rating = Store(), round(request.rating)
+    game = games.load_game(store, request.id)
 
     def job(report: Report, stop: threading.Event) -> Json:
         searched, total = itertools.count(1), 2 * len(game.moves)
@@ -143,11 +163,13 @@ def _at_rating(mistake: Mistake, end: chess.Board, rating: int, tags: dict[str, 
     return people.with_shares(mistake, rating, shares)
 
 
-def _game_pgn(query: Query) -> Response:
-    game = games.load_game(Store(), whole(query, "id"))
-    return download(annotated_pgn(Store(), game.id), "{White} {Black}".format_map(game.tags), "pgn")
+def _game_pgn(request: _ReviewRequest) -> Response:
+    game, review = games.load_game(Store(), request.id), load_review(Store(), request.id)
+    pgn = annotated_pgn(Store(), game.id, review)
+    return download(pgn, "{White} {Black} {Date}".format_map(game.tags), "pgn")
 
 
-def _export(_: Query) -> Response:
-    write_archive(Store(), archive := io.BytesIO())
+def _export(query: Query) -> Response:
+    player = requests.player_in(query) if query.get("player") else None
+    write_archive(Store(), archive := io.BytesIO(), player)
     return download(archive.getvalue(), "deeppurple coach", "zip")

@@ -1,27 +1,53 @@
 """Named openings, repertoires, and an opponent's tree, weak spots and likeness."""
 
 import threading
+from typing import Annotated
 
 import chess
+import msgspec
 from starlette.responses import Response
 from starlette.routing import Route
 
 from deeppurple.coach.drill.schedule import repertoire_deck, standing
 from deeppurple.coach.prepare import repertoire
 from deeppurple.coach.prepare.likeness import LikenessTraining, likeness_folder
-from deeppurple.coach.prepare.openings import named_openings
+from deeppurple.coach.prepare.openings import main_openings
 from deeppurple.coach.prepare.opponent import opening_tree, weak_spots
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.importing import Skips
-from deeppurple.frontends.web.api.chess import final_board
+from deeppurple.frontends.web.api.boards import ChessRequest
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.coach import requests
-from deeppurple.frontends.web.coach.requests import Query, get, player_in, post, side_in, whole
-from deeppurple.frontends.web.messages import Fields, Json, Refusal, encoded
+from deeppurple.frontends.web.coach.requests import (
+    Count,
+    IdRequest,
+    PlayerRequest,
+    Query,
+    Side,
+    get,
+    player_in,
+    post,
+)
+from deeppurple.frontends.web.messages import Json, Refusal, from_query
 from deeppurple.frontends.web.searches import Searches
 from deeppurple.inference.card import CARD
 
-_MOST_MINUTES = 600
+
+class _RepertoireUpload(msgspec.Struct):
+    side: Side
+
+
+class _DeparturesRequest(PlayerRequest):
+    id: Count
+
+
+class _TreeRequest(PlayerRequest):
+    side: Side
+    moves: str = ""  # In UCI, with commas between them.
+
+
+class _LikenessRequest(PlayerRequest):
+    minutes: Annotated[float, msgspec.Meta(ge=0, le=600)] = 0
 
 
 def routes(catalog: Catalog, searches: Searches) -> list[Route]:
@@ -31,20 +57,19 @@ def routes(catalog: Catalog, searches: Searches) -> list[Route]:
         get("openings", _openings),
         get("repertoires", _repertoires),
         requests.upload("repertoires", _add_repertoire),
-        post("repertoires/delete", _delete_repertoire),
-        get("repertoire.pgn", _repertoire_pgn),
-        get("departures", _departures),
-        get("tree", _tree),
+        post("repertoires/delete", _delete_repertoire, IdRequest),
+        get("repertoire.pgn", _repertoire_pgn, IdRequest),
+        get("departures", _departures, _DeparturesRequest),
+        get("tree", _tree, _TreeRequest),
         get("weak-spots", lambda query: {"spots": weak_spots(Store(), player_in(query))}),
         get("likeness", lambda query: likenesses.status(query.get("player"))),
-        post("likeness", likenesses.start),
+        post("likeness", likenesses.start, _LikenessRequest),
         post("likeness/stop", lambda _: likenesses.stop()),
     ]
 
 
 def _openings(_: Query) -> Json:
-    openings = sorted(named_openings().values(), key=lambda opening: opening.name)
-    return {"openings": [opening._asdict() for opening in openings]}
+    return {"openings": [opening._asdict() for opening in main_openings()]}
 
 
 def _repertoires(_: Query) -> Json:
@@ -63,39 +88,39 @@ def _repertoire(number: int) -> Json:
 
 def _add_repertoire(query: Query, body: bytes) -> Json:
     name, skips = requests.name_in(query, "Repertoire"), Skips()
-    number = repertoire.save_repertoire(Store(), body, name, side_in(query), skips)
+    side = from_query(query, _RepertoireUpload).side == "white"
+    number = repertoire.save_repertoire(Store(), body, name, side, skips)
     return _repertoire(number) | {"skipped": skips.count, "causes": skips.causes}
 
 
-def _delete_repertoire(fields: Fields) -> Json:
-    repertoire.delete_repertoire(Store(), requests.id_in(fields))
+def _delete_repertoire(request: IdRequest) -> Json:
+    repertoire.delete_repertoire(Store(), request.id)
     return {}
 
 
-def _repertoire_pgn(query: Query) -> Response:
-    row = repertoire.load_repertoire(Store(), whole(query, "id"))
+def _repertoire_pgn(request: IdRequest) -> Response:
+    row = repertoire.load_repertoire(Store(), request.id)
     return requests.download(row["pgn"], row["name"], "pgn")
 
 
-def _departures(query: Query) -> Json:
-    return repertoire.departures(Store(), whole(query, "id"), player_in(query))
+def _departures(request: _DeparturesRequest) -> Json:
+    return repertoire.departures(Store(), request.id, request.person())
 
 
-def _tree(query: Query) -> Json:
-    moves = query.get("moves", "").replace(",", " ").split()
-    board = final_board(Fields(encoded({"moves": moves})))
-    return opening_tree(Store(), player_in(query), side_in(query), board)
+def _tree(request: _TreeRequest) -> Json:
+    board = ChessRequest(moves=tuple(request.moves.replace(",", " ").split())).final_board()
+    return opening_tree(Store(), request.person(), request.side == "white", board)
 
 
 class _Likenesses:
-    """One trains at a time, in a folder under runs/, where the other pages find it."""
+    """Trains one likeness at a time, in a folder under runs/, where the other pages find it."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._lock = catalog, threading.Lock()
         self._training: LikenessTraining | None = None
 
-    def start(self, fields: Fields) -> Json:
-        player, minutes = player_in(fields), fields.number("minutes", 0, 0, _MOST_MINUTES)
+    def start(self, request: _LikenessRequest) -> Json:
+        player, minutes = request.person(), request.minutes
         with self._lock:
             if self._training and self._training.state == "running":
                 raise Refusal(f"the likeness of {self._training.name!r} is training", 409)

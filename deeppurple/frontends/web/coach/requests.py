@@ -3,37 +3,70 @@
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import chess
+import msgspec
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from deeppurple.coach.export import file_name
 from deeppurple.coach.store.database import MissingError, Store
-from deeppurple.coach.store.players import Person, name_counts, player_named
+from deeppurple.coach.store.players import Person
+from deeppurple.coach.store.profiles import person_named
+from deeppurple.coach.store.reviews import discard_damaged
+from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.web import routing
 from deeppurple.frontends.web.limits import MAX_TREE_BYTES
-from deeppurple.frontends.web.messages import Fields, Json, Refusal, reply
+from deeppurple.frontends.web.messages import Json, Refusal, from_query, reply
 
 _PREFIX = "/api/coach/"
-_LARGEST_ID = 2**53
 _LONGEST_PAGE = 200
 _LONGEST_NAME = 200
 _MEDIA_TYPES = {"pgn": "application/x-chess-pgn", "html": "text/html", "zip": "application/zip"}
 
 Query = Mapping[str, str]
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+Name = Annotated[str, msgspec.Meta(min_length=1)]
+Side = Literal["white", "black"]
 
 
-def get(name: str, answer: Callable[[Query], Any]) -> Route:
-    """`answer` gives JSON or a response, and runs in a thread."""
-    return Route(_PREFIX + name, lambda request: _response(_or_404(answer, request.query_params)))
+class EmptyRequest(msgspec.Struct):
+    pass
 
 
-def post(name: str, answer: Callable[[Fields], Any]) -> Route:
-    checked = partial(_or_404, answer)
-    return routing.post(_PREFIX + name, checked, respond=_response, max_bytes=MAX_TREE_BYTES)
+class IdRequest(msgspec.Struct):
+    id: Count
+
+
+class PlayerRequest(msgspec.Struct):
+    player: Name
+
+    def person(self) -> Person:
+        return person_named(Store(), self.player)
+
+
+class _PageRequest(msgspec.Struct):
+    offset: Count = 0
+    limit: Count = 50
+
+
+def get(name: str, answer: Callable[[Any], Any], kind: type | None = None) -> Route:
+    """`answer` is given the query string, as the struct `kind` if there is one.
+
+    It returns JSON or a response, and runs in a thread.
+    """
+
+    def respond(query: Query) -> ASGIApp:
+        return _response(_answered(answer, from_query(query, kind) if kind else query))
+
+    return Route(_PREFIX + name, lambda request: respond(request.query_params))
+
+
+def post(name: str, answer: Callable[[Any], Any], kind: type = EmptyRequest) -> Route:
+    """`answer` is given the JSON body as the struct `kind`."""
+    answered = partial(_answered, answer)
+    return routing.post(_PREFIX + name, answered, kind, _response, MAX_TREE_BYTES)
 
 
 def upload(name: str, answer: Callable[[Query, bytes], Json]) -> Route:
@@ -49,45 +82,29 @@ def download(content: str | bytes, name: str, suffix: str) -> Response:
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[suffix])
 
 
-def whole(query: Query, name: str, default: int | None = None, least: int = 0) -> int:
-    text = query.get(name) or str(default)
-    if not (text.isascii() and text.isdigit() and len(text) < 16 and int(text) >= least):
-        raise Refusal(f"{name} must be a whole number, {least} or more")
-    return int(text)
-
-
-def id_in(fields: Fields, default: int = -1) -> int:
-    if not 0 <= (number := fields.get("id", default)) < _LARGEST_ID:
-        raise Refusal("id must be a whole number")
-    return number
-
-
 def page_in(query: Query) -> slice:
-    offset = whole(query, "offset", 0)
-    return slice(offset, offset + min(whole(query, "limit", 50), _LONGEST_PAGE))
-
-
-def side_in(query: Query) -> chess.Color:
-    if query.get("side") not in ("white", "black"):
-        raise Refusal("side must be white or black")
-    return query["side"] == "white"
+    page = from_query(query, _PageRequest)
+    return slice(page.offset, page.offset + min(page.limit, _LONGEST_PAGE))
 
 
 def name_in(query: Query, default: str) -> str:
     return query.get("name", "").strip()[:_LONGEST_NAME] or default
 
 
-def player_in(request: Query | Fields) -> Person:
-    if not (name := request.get("player", "")):
-        raise Refusal("player must be a name")
-    return player_named(name, name_counts(Store()))
+def player_in(query: Query) -> Person:
+    return from_query(query, PlayerRequest).person()
 
 
-def _or_404(answer: Callable[[Any], Any], request: Query | Fields) -> Any:
+def _answered(answer: Callable[[Any], Any], request: object) -> Any:
+    """Checking every review takes too long for each request, so it is done only if one fails."""
     try:
         return answer(request)
     except MissingError as error:
         raise Refusal(str(error), 404) from None
+    except (ValueError, LookupError, TypeError) as error:
+        if isinstance(error, DeepPurpleError) or not discard_damaged(Store()):
+            raise
+        return _answered(answer, request)
 
 
 def _response(content: Json | ASGIApp) -> ASGIApp:

@@ -135,7 +135,7 @@ def test_reviews_by_other_nets_are_offered_again(visit, reviewed):
     with Store().open() as connection:
         connection.execute("UPDATE reviews SET method = 'older' WHERE game = 1")
     page = visit("/coach")
-    expect(page.locator("#pending")).to_contain_text("1 game of 3 still to review")
+    expect(page.locator("#pending")).to_contain_text("1 game of 4 still to review")
     page.click("#start-review")
     expect(page.locator("#outcome")).to_have_text("Reviewed 1 game.")
 
@@ -149,7 +149,9 @@ def test_with_no_name_in_common_the_page_asks_whose_games_they_are(visit):
     expect(page.locator("#naming-message")).to_contain_text("no player is named")
     page.locator("#names button").nth(1).click()
     expect(page.locator("#report-view h2").first).to_have_text(MARKUP)
-    page.select_option("#player", "Cy")
+    page.select_option("#player", label="Another name…")
+    page.fill("#name", "Cy")
+    page.press("#name", "Enter")
     expect(page.locator("#pending")).to_contain_text("1 game of 1 still to review")
 
 
@@ -268,7 +270,7 @@ def test_a_download_with_the_server_gone_saves_nothing_and_says_so(visit, review
 @pytest.mark.parametrize("device", [PHONE, SIDEWAYS])
 def test_every_view_fits_a_phone(visit, reviewed, device):
     page = visit("/coach#view=opponent", **device)
-    page.select_option("#opponent", MARKUP)
+    page.select_option("#opponent", ANN)
     views = {
         "opponent": "#branches button",
         "report": "#report-view table",

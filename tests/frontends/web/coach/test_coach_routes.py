@@ -63,7 +63,7 @@ def test_import_review_report_and_drill(ask, fetch):
     assert stopped["state"] == ("done" if stopped["done"] == 4 else "cancelled")
     assert ask("coach/job", player=ANN)["total"] == 4 - stopped["done"]
     wait_until(lambda: fetch("job")["state"] == "done")
-    assert fetch("players")["players"][0] == {"name": ANN, "games": 3, "reviewed": 3}
+    assert fetch("players")["players"][0] == {"name": ANN, "games": 4, "reviewed": 4}
     assert fetch("report", player=ANN)["games"] == 4
     assert fetch("mistakes", player=ANN, kind="allowed mate", limit=1)["total"] == 2
     assert "attachment" in fetch("report.html", player=ANN).headers["content-disposition"]
@@ -116,19 +116,18 @@ def test_a_likeness_trains_one_at_a_time_and_stops(ask, fetch, client, runs, mon
     ("route", "body", "status", "cause"),
     [
         ("game?id=9", None, 404, "no game 9"),
-        ("game?id=1e99", None, 400, "whole number"),
+        ("game?id=1e99", None, 400, "id"),
         ("report", None, 400, "player"),
         ("report?player=Zed", None, 404, "no player is named"),
         ("drill?repertoire=4", None, 404, "no repertoire"),
-        ("tree?moves=e2e5", None, 400, "not a legal move"),
+        ("tree?moves=e2e5&player=Ann&side=white", None, 400, "not a legal move"),
         ("import", "hello", 400, "no usable game"),
-        ("repertoires?side=red", "1. e4 *", 400, "side must be"),
+        ("repertoires?side=red", "1. e4 *", 400, "side"),
         ("keep", '{"pgn": ""}', 400, "1 to 1,000 plies"),
         ("keep", '{"pgn": "1. e5"}', 400, "illegal move"),
-        ("review", '{"id": 99999999999999999999}', 400, "whole number"),
-        ("job", '{"player": "\\ud800"}', 404, "no player is named"),
-        ("drill/answer", '{"id": "mistake-\\ud800"}', 400, "not valid Unicode"),
-        ("drill/answer", '{"id": "mistake-1", "retry": 1}', 400, "retry must be"),
+        ("review", '{"id": 99999999999999999999}', 400, "id"),
+        ("job", '{"player": "\\ud800"}', 400, "not valid JSON"),
+        ("drill/answer", '{"id": "mistake-1", "retry": 1}', 400, "retry"),
     ],
 )
 def test_refusals(client, route, body, status, cause):
