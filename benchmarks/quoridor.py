@@ -11,12 +11,13 @@ import argparse
 import itertools
 import json
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deeppurple.engine.agents import Baseline, Mcts, NetAlone, make_agent
+from deeppurple.engine.agents import Agent, Baseline, Mcts, NetAlone, make_agent
 from deeppurple.engine.quoridor import LEVELS, level_agent
 from deeppurple.games.interface import Leaves
 from deeppurple.games.quoridor.game import Quoridor
@@ -27,8 +28,7 @@ from deeppurple.inference.selfplay import SelfPlayNet, find_net, load_net
 from deeppurple.inference.stages import selfplay_log
 from deeppurple.limit import Limit
 from deeppurple.mcts.evaluator import Evaluation, Indifferent
-from deeppurple.measure.match.lockstep import Lockstep, Position, summarise
-from deeppurple.measure.match.players import Player, Reply
+from deeppurple.measure.match.lockstep import Lockstep
 from deeppurple.measure.match.runner import play_match
 from deeppurple.measure.match.statistics import Sample, elo_of
 from deeppurple.training.selfplay.games import SelfPlay, play_games, timed
@@ -72,7 +72,7 @@ def curve(folder: Path) -> dict[str, Any]:
     return figures
 
 
-class OpenSpielBot(Player):
+class OpenSpielBot:
     """Its C++ MCTS, with the settings of its own example: UCT 2, one rollout, solver on."""
 
     def __init__(self, game: Quoridor) -> None:
@@ -84,18 +84,39 @@ class OpenSpielBot(Player):
         settings = (2.0, OPEN_SPIEL_SIMULATIONS, 1000, True, 0, False)
         self.bot = pyspiel.MCTSBot(self.theirs, rollouts, *settings)
 
-    def think(self, position: Position, limit: Limit, rival_clock: float | None = None) -> Reply:
+    def action_after(self, line: list[int]) -> int:
         state = self.theirs.new_initial_state()
-        for action in position.actions:
-            legal = {self._our_action(state, one): one for one in state.legal_actions()}
+        for action in line:
+            legal = {self._our_action(state, theirs): theirs for theirs in state.legal_actions()}
             state.apply_action(legal[action])
-        return Reply(self._our_action(state, self.bot.step(state)))
+        return self._our_action(state, self.bot.step(state))
 
     def _our_action(self, state: Any, action: int) -> int:
         """OpenSpiel counts ranks from the other side."""
         file, rank, *wall = state.action_to_string(action)
         rank = self.game.size + (not wall) - int(rank)
         return self.game.action_named(f"{file}{rank}{''.join(wall)}")
+
+
+class AgainstOpenSpiel(Lockstep):
+    """OpenSpiel cannot read our states, so it is told the moves that were played."""
+
+    def choose(
+        self, agent: Agent, states: np.ndarray, lines: list[list[int]], random: np.random.Generator
+    ) -> Sequence[int]:
+        if isinstance(agent, OpenSpielBot):
+            return [agent.action_after(line) for line in lines]
+        return super().choose(agent, states, lines, random)
+
+
+def result(referee: Lockstep, games: int) -> dict[str, Any]:
+    """Play a match. Return its counts, and the first player's Elo with its 95% interval."""
+    points = [game.points for game in play_match(referee, games)]
+    sample = Sample.of(points)
+    counts = {"wins": points.count(1), "draws": points.count(0.5), "losses": points.count(0)}
+    return counts | {
+        "elo": [round(elo_of(score), 0) for score in (sample.mean, *sample.interval())]
+    }
 
 
 def runner_actions(state: np.ndarray) -> np.ndarray:
@@ -109,13 +130,11 @@ def levels(net: SelfPlayNet, games: int | None) -> dict[str, Any]:
     """Each level's lead over the one below, in Elo, with its 95% interval."""
     agents = {level.number: level_agent(level.number, net) for level in LEVELS}
     runner = Lockstep(net.game, Baseline(runner_actions), agents[1])
-    figures: dict[str, Any] = {"runner against 1": summarise(play_match(runner, games or 400))}
+    figures: dict[str, Any] = {"runner against 1": result(runner, games or 400)}
     for lower, upper in itertools.pairwise(LEVELS):
         count = games or (100 if upper.simulations else 600)
         match = Lockstep(net.game, agents[upper.number], agents[lower.number], batch=count)
-        sample = Sample.of([played.points for played in play_match(match, count)])
-        leads = [round(elo_of(score), 0) for score in (sample.mean, *sample.interval())]
-        figures[f"{upper.number} against {lower.number}"] = {"games": count, "elo": leads}
+        figures[f"{upper.number} against {lower.number}"] = result(match, count)
     return figures
 
 
@@ -136,12 +155,14 @@ def measure(part: str, options: argparse.Namespace) -> dict[str, Any]:
         "rival": (Mcts(net, on_the_clock), 200),
     }[part]
     if part == "openspiel":
-        rival: Any = OpenSpielBot(net.game)
-    elif part == "rival":
+        return result(
+            AgainstOpenSpiel(net.game, agent, OpenSpielBot(net.game)), games or usual_games
+        )
+    if part == "rival":
         rival = Mcts(load_net(find_net(GAME, options.rival), GAME), on_the_clock)
     else:
         rival = make_agent("greedy" if part == "net" else part, net.game)
-    return summarise(play_match(Lockstep(net.game, agent, rival), games or usual_games))
+    return result(Lockstep(net.game, agent, rival), games or usual_games)
 
 
 def main() -> None:

@@ -2,14 +2,35 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from deeppurple.cli.common import json_option, options, print_json
+from deeppurple.cli.common import FOLDER, json_option, options, overwrite_option, print_json
+
+if TYPE_CHECKING:
+    from deeppurple.measure.match.match import MatchSummary
 
 _GAMES, _SPRT_GAMES = 100, 20_000
 
+match_options = options(  # A match of any game takes these.
+    click.option(
+        "--games",
+        type=click.IntRange(1),
+        metavar="N",
+        help=f"[default: {_GAMES}, or at most {_SPRT_GAMES} with --sprt]",
+    ),
+    click.option(
+        "--sprt", type=(float, float), metavar="ELO0 ELO1", help="Stop once the lead is known."
+    ),
+    click.option(
+        "--out",
+        type=FOLDER,
+        help="The match's folder. A match there is resumed.  [default: new, in runs/matches]",
+    ),
+    overwrite_option,
+    json_option,
+)
 book_option = click.option(
     "--book",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -27,30 +48,16 @@ clock_option = click.option("--clock", metavar="S+I", help="Seconds a game, and 
 @click.command("match")
 @click.argument("a")
 @click.argument("b")
-@click.option(
-    "--games",
-    type=click.IntRange(1, 10**6),
-    metavar="N",
-    help=f"[default: {_GAMES}, or at most {_SPRT_GAMES} with --sprt]",
-)
 @clock_option
 @per_move_options
 @book_option
 @click.option("--ending", metavar="KQ-K", help="Start from random places; A has the first pieces.")
 @click.option("--no-swap", is_flag=True, help="Play each opening once, with A to move.")
-@click.option(
-    "--sprt", type=(float, float), metavar="ELO0 ELO1", help="Stop once A's lead is known."
-)
 @click.option("--adjudicate", is_flag=True, help="End games that both sides call won or drawn.")
 @click.option("--concurrency", type=click.IntRange(1, 256), default=1, help="Games at a time.")
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The match's folder; a match that is there goes on.  [default: new, in runs/matches]",
-)
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0)
-@json_option
-def command(a: str, b: str, as_json: bool, **flags: Any) -> None:
+@match_options
+def command(a: str, b: str, out: Path | None, as_json: bool, **flags: Any) -> None:
     """Play a match, and report A's lead over B in Elo.
 
     A player is a model, `random`, or the command of a UCI engine, with any options after commas.
@@ -64,61 +71,78 @@ def command(a: str, b: str, as_json: bool, **flags: Any) -> None:
       deeppurple match runs fast --nodes 20000 --sprt 0 20
       deeppurple match fast,level=club fast,level=casual --games 40
     """
+    from deeppurple.files import check_outputs
     from deeppurple.limit import Limit
-    from deeppurple.measure.match.chess_match import ChessMatch
+    from deeppurple.measure.match.chess_referee import GAMES_FILE, ChessReferee
     from deeppurple.measure.match.config import TIME_CONTROLS, EngineConfig, parse_time_control
+    from deeppurple.measure.match.match import Match
+    from deeppurple.measure.match.record import stored_settings
     from deeppurple.measure.match.statistics import Sprt
+    from deeppurple.measure.migrations import player_as_begun
 
-    if flags["book"] and flags["ending"]:
+    book, ending, overwrite = flags["book"], flags["ending"], flags["overwrite"]
+    if book and ending:
         raise click.UsageError("give --book or --ending, not both")
+    if book and out and out.is_dir():
+        check_outputs([out / GAMES_FILE], [book], overwrite=True)  # Match decides about resuming.
     limit = parse_time_control(**{name: flags[name] for name in TIME_CONTROLS})
     limit = limit or Limit(clock=10, increment=0.1)
-    match = ChessMatch(
-        EngineConfig.parse(a, limit),
-        EngineConfig.parse(b, limit),
-        **{name: flags[name] for name in ("book", "ending", "adjudicate", "seed")},
-        swap=not (flags["no_swap"] or flags["ending"]),
-        sprt=Sprt(*flags["sprt"]) if flags["sprt"] else None,
+    stored = stored_settings(out) if out and not overwrite else {}
+    first = player_as_begun(EngineConfig.parse(a, limit), stored.get("A's pace"))
+    second = player_as_begun(EngineConfig.parse(b, limit), stored.get("B's pace"))
+    match = Match(
+        ChessReferee(first, second, flags["seed"], flags["adjudicate"], book, ending),
+        Sprt(*flags["sprt"]) if flags["sprt"] else None,
+        swap=not (flags["no_swap"] or ending),
     )
-    games = flags["games"] or (_SPRT_GAMES if match.sprt else _GAMES)
-    summary = match.play(games, flags["out"], flags["concurrency"], _show_progress)
+    games = games_to_play(flags["games"], bool(match.sprt))
+    summary = match.play(games, out, flags["concurrency"], _show_progress, overwrite)
     if as_json:
-        print_json(summary)
-    else:
-        click.echo("\n".join(_report(summary, is_ending=bool(match.ending))))
+        print_json({**summary, "pgn": summary["games_file"]})
+        return
+    faults = Counter(f"{fault['player']} {fault['kind']}" for fault in summary["faults"])
+    details = {"Faults": _listed(faults) or "none"}
+    if ending and summary["wins"]:
+        details["Longest"] = f"win of A in {summary['longest_win']} moves"
+    show_report(summary, details)
 
 
-def _show_progress(summary: dict[str, Any]) -> None:
+def games_to_play(given: int | None, has_sprt: bool) -> int:
+    return given or (_SPRT_GAMES if has_sprt else _GAMES)
+
+
+def _show_progress(summary: "MatchSummary") -> None:
     llr = f", LLR {summary['sprt']['llr']:+.2f}" if "sprt" in summary else ""
     click.echo(f"{summary['games']:>5}  {standing(summary)}{llr}", err=True)
 
 
-def standing(summary: dict[str, Any]) -> str:
+def standing(summary: "MatchSummary") -> str:
+    """Describe the score and the Elo in one line."""
+    counts = "+{wins} ={draws} -{losses}".format_map(summary)
+    if summary["score"] is None:
+        return counts
     low, high = summary["elo_interval"]
-    if summary["elo"] is None:
+    if low is None and high is None:
+        elo = "unknown from so few games"
+    elif summary["elo"] is None:
         elo = f"at least {low:+.0f}" if summary["score"] else f"at most {high:+.0f}"
     else:
         ends = [f"{end:+.0f}" if end is not None else "no limit" for end in (low, high)]
         elo = f"{summary['elo']:+.0f} (95%: {' to '.join(ends)})"
-    return "+{wins} ={draws} -{losses}, {score:.1%}".format(**summary) + f", Elo {elo}"
+    return f"{counts}, {summary['score']:.1%}, Elo {elo}"
 
 
-def _report(summary: dict[str, Any], is_ending: bool) -> list[str]:
-    faults = Counter(f"{fault['player']} {fault['kind']}" for fault in summary["faults"])
-    lines = [
-        f"A        {summary['a']}",
-        f"B        {summary['b']}",
-        f"Result   {standing(summary)}",
-        f"Endings  {_listed(Counter(summary['endings']))}",
-        f"Faults   {_listed(faults) or 'none'}",
-    ]
-    if is_ending and summary["wins"]:
-        lines.append(f"Longest  win of A in {summary['longest_win']} moves")
+def show_report(summary: "MatchSummary", details: dict[str, str]) -> None:
+    """Print the result of a match, with some lines of the game's own."""
+    lines = {"A": summary["a"], "B": summary["b"], "Result": standing(summary)}
+    lines |= {"Endings": _listed(Counter(summary["endings"])), **details}
     if sprt := summary.get("sprt"):
         verdict = f"{sprt['accepted']} accepted" if sprt["accepted"] else "undecided"
-        bounds = "H0 {elo0:+g}, H1 {elo1:+g}; LLR {llr:+.2f} of {bound}".format(**sprt)
-        lines.append(f"SPRT     {verdict} ({bounds})")
-    return [*lines, f"Games    {summary['games']} in {summary['pgn']}"]
+        bounds = "H0 {elo0:+g}, H1 {elo1:+g}; LLR {llr:+.2f} of {bound}".format_map(sprt)
+        lines["SPRT"] = f"{verdict} ({bounds})"
+    lines["Games"] = f"{summary['games']} in {summary['games_file']}"
+    for title, text in lines.items():
+        click.echo(f"{title:8} {text}")
 
 
 def _listed(counts: Counter[str]) -> str:

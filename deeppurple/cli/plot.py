@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from deeppurple.cli.common import overwrite_option
+from deeppurple.files import check_outputs
 from deeppurple.places import RUNS
 
 
@@ -12,10 +14,10 @@ from deeppurple.places import RUNS
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
-    default=RUNS / "curves.png",
-    help="The picture, .png or .svg.  [default: runs/curves.png]",
+    help="The picture, .png or .svg.  [default: runs/curves.png, which is drawn afresh]",
 )
-def command(runs: tuple[str, ...], out: Path) -> None:
+@overwrite_option
+def command(runs: tuple[str, ...], out: Path | None, overwrite: bool) -> None:
     """Draw the learning curves of training runs.
 
     A run is a folder, or a shipped model's name, such as fast. With none, this draws what
@@ -30,5 +32,7 @@ def command(runs: tuple[str, ...], out: Path) -> None:
     from deeppurple.measure.plots import plot_runs, save_picture
 
     runs = runs or ((str(RUNS),) if any(RUNS.glob(f"*/{METRICS}")) else SHIPPED)
+    check_outputs([out], map(Path, runs), overwrite)
+    out = out or RUNS / "curves.png"
     save_picture(plot_runs(*runs), out)
     click.echo(f"Drew {', '.join(runs)} in {out}")

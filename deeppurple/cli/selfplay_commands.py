@@ -1,18 +1,23 @@
 """The commands that every self-play game has. `selfplay.py` fits them to a game."""
 
-import sys
-from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from deeppurple.cli.common import POSITIVE, json_option, print_json
+from deeppurple.cli.match import games_to_play, match_options, show_report
 from deeppurple.errors import DeepPurpleError
 from deeppurple.places import RUNS
 
+if TYPE_CHECKING:
+    from deeppurple.engine.agents import Agent
+    from deeppurple.games.rules import Rules
+    from deeppurple.measure.match.runner import Settings
+
 PLAYER_FLAGS = ("p1", "p2")
 _SEED = click.IntRange(0, 2**32 - 1)
-Board = dict[str, Any]
+BoardOptions = dict[str, object]  # Those of the game's own options that the user gave.
 
 _model_option = click.option(
     "--model",
@@ -63,7 +68,7 @@ _workers_option = click.option(
 @click.option("--ray", metavar="ADDRESS", help="Play the games on this Ray cluster.")
 @click.option("--seed", type=_SEED, help="[default: 0]")
 @json_option
-def train(game: Any, board: Board, out: str | None, as_json: bool, **flags: Any) -> None:
+def train(game: "Rules", board: BoardOptions, out: str | None, as_json: bool, **flags: Any) -> None:
     """Train a net by self-play. The net's shape and the search's settings default to the game's.
 
     \b
@@ -105,7 +110,7 @@ def _show_generation(row: dict[str, float]) -> None:
 @_seconds_option
 @_moves_option
 @click.option("--seed", type=_SEED, help="Makes random choices repeatable.")
-def play(game: Any, board: Board, moves: str, seed: int | None, **flags: Any) -> None:
+def play(game: "Rules", board: BoardOptions, moves: str, seed: int | None, **flags: Any) -> None:
     """Play or watch one game in the terminal.
 
     \b
@@ -114,100 +119,118 @@ def play(game: Any, board: Board, moves: str, seed: int | None, **flags: Any) ->
     """
     import numpy as np
 
-    from deeppurple.frontends.terminal.selfplay_game import TerminalGame
+    from deeppurple.frontends.terminal.selfplay_game import SelfPlayTerminal
     from deeppurple.games.record import GameRecord
 
-    game, agents = _line_up(game, board, **flags)
-    TerminalGame(GameRecord(game, moves), agents, np.random.default_rng(seed), sys.stdout).play()
+    game, agents, _ = _line_up(game, board, **flags)
+    SelfPlayTerminal(GameRecord(game, moves), agents, np.random.default_rng(seed)).play()
 
 
 @click.command()
 @click.option("--p1", default="mcts", show_default=True)
 @click.option("--p2", default="greedy", show_default=True)
-@click.option("--games", type=click.IntRange(1), default=100, show_default=True)
 @_model_option
 @_simulations_option
 @_seconds_option
 @_workers_option
 @click.option("--seed", type=_SEED, default=0, show_default=True, help="Chooses the openings.")
-@json_option
+@match_options
 def match(
-    game: Any, board: Board, games: int, workers: int | None, seed: int, as_json: bool, **flags: Any
+    game: "Rules",
+    board: BoardOptions,
+    games: int | None,
+    sprt: tuple[float, float] | None,
+    out: Path | None,
+    overwrite: bool,
+    workers: int | None,
+    seed: int,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
-    """Play many games, from random openings, with the seats alternating.
+    """Play a match from random openings, and report the lead of --p1 over --p2 in Elo.
 
     \b
     Example:
       deeppurple selfplay GAME match --p1 mcts --p2 greedy --games 20
+      deeppurple selfplay GAME match --p1 mcts --p2 net --sprt 0 50
     """
     from tqdm import tqdm
 
-    from deeppurple.measure.match.lockstep import Lockstep, summarise
-    from deeppurple.measure.match.runner import play_match
-    from deeppurple.workers import start_workers
+    from deeppurple.frontends.terminal.selfplay_game import TerminalReferee
+    from deeppurple.measure.match.lockstep import Lockstep
+    from deeppurple.measure.match.match import Match
+    from deeppurple.measure.match.runner import Referee
+    from deeppurple.measure.match.statistics import Sprt
 
-    game, agents = _line_up(game, board, **flags)
-    if None in agents:
-        summary = summarise(_games_at_the_terminal(game, agents, games, seed))
+    game, (a, b), conditions = _line_up(game, board, **flags)
+    names, games = (flags["p1"], flags["p2"]), games_to_play(games, bool(sprt))
+    if a and b:
+        referee: Referee = Lockstep(game, a, b, seed, names=names, conditions=conditions)
     else:
-        with start_workers(workers) as pool:
-            results = play_match(Lockstep(game, agents[0], agents[1], seed), games, pool)
-            summary = summarise(tqdm(results, total=games, unit="game", leave=False, disable=None))
+        referee, workers = TerminalReferee(game, (a, b), seed, names, conditions), 1
+    with tqdm(total=games, unit="game", leave=False, disable=None if a and b else True) as bar:
+        summary = Match(referee, Sprt(*sprt) if sprt else None).play(
+            games, out, workers, lambda now: bar.update(now["games"] - bar.n), overwrite
+        )
+    results = summary["results"]
+    first, second = _win_counts(results[0::2]), _win_counts(results[1::2])
     if as_json:
-        print_json({"p1": flags["p1"], "p2": flags["p2"], **summary})
-        return
-    seats = {"in all": summary, "moving first": summary["p1_first"], "second": summary["p1_second"]}
-    click.echo(f"{flags['p1']} against {flags['p2']} on {game}")
-    for title, counts in seats.items():
-        line = "{p1_wins} won, {p2_wins} lost, {draws} drawn".format(**counts)
-        interval = "{:.1%} to {:.1%}".format(*counts["p1_win_interval"])
-        click.echo(f"{title:>12}: {line}; 95% interval of the win rate {interval}")
+        seats = {"p1": names[0], "p2": names[1], "p1_first": first, "p1_second": second}
+        print_json({**summary, **_win_counts(results), **seats})
+    else:
+        by_seat = map("+{p1_wins} ={draws} -{p2_wins}".format_map, (first, second))
+        seats_line = "A moving first {}, and second {}".format(*by_seat)
+        show_report(summary, {"Seats": seats_line, "Board": str(game)})
 
 
-def _games_at_the_terminal(game: Any, agents: list[Any], games: int, seed: int) -> Iterator[Any]:
-    """A human varies the games, so these start from the first move."""
-    import numpy as np
+def _win_counts(results: str) -> dict[str, object]:
+    from deeppurple.measure.match.statistics import wilson
 
-    from deeppurple.frontends.terminal.selfplay_game import TerminalGame
-    from deeppurple.games.record import GameRecord
-    from deeppurple.measure.match.runner import Played
+    return {
+        "games": len(results),
+        "p1_wins": results.count("1"),
+        "p2_wins": results.count("0"),
+        "draws": results.count("="),
+        "p1_win_interval": wilson(results.count("1"), len(results)),
+    }
 
-    random = np.random.default_rng(seed)
-    for number in range(games):
-        record, seat = GameRecord(game), number % 2
-        result = TerminalGame(record, agents[::-1] if seat else agents, random, sys.stderr).play()
-        if result is None:
-            return
-        points = 0.5 if result.winner is None else float(result.winner == seat)
-        yield Played(seat, points, len(record.actions))
+
+class LineUp(NamedTuple):
+    game: "Rules"  # With the options that it will be played by.
+    agents: list["Agent | None"]  # None is a human.
+    conditions: "Settings"  # The net and the pace, where they matter.
 
 
 def _line_up(
-    game: Any, board: Board, p1: str, p2: str, model: str | None, **limits: Any
-) -> tuple[Any, list[Any]]:
-    """The game with its options, and its agents; a human is None."""
+    game: "Rules", board: BoardOptions, p1: str, p2: str, model: str | None, **limits: Any
+) -> LineUp:
     from deeppurple.engine.agents import DEFAULT_LIMIT, NEED_A_NET, make_agent
     from deeppurple.inference.selfplay import find_net, load_net
     from deeppurple.limit import Limit
 
     game, net = game.with_options(**board), None
+    conditions: Settings = {}
     if {p1, p2} & set(NEED_A_NET):
         folder = find_net(game, model, **board)
         net = load_net(folder, game)
         if not net.can_play(game := net.game.with_options(**board)):
-            flags = " ".join(f"--{name.replace('_', '-')} {one}" for name, one in board.items())
+            flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in board.items())
             advice = f"`deeppurple selfplay {game.name} train {flags}` makes one that fits"
             raise click.UsageError(f"{folder}: this net plays {net.game}; {advice}")
         click.echo(f"Net: {folder}", err=True)
+        conditions["net"] = net.checksum
     limit = Limit(**limits) if any(limits.values()) else DEFAULT_LIMIT
-    return game, [None if p == "human" else make_agent(p, game, net, limit) for p in (p1, p2)]
+    if "mcts" in (p1, p2):
+        conditions |= {"simulations": limit.simulations, "seconds": limit.seconds}
+    agents = [None if kind == "human" else make_agent(kind, game, net, limit) for kind in (p1, p2)]
+    return LineUp(game, agents, conditions)
 
 
 @click.command()
 @click.argument("depth", type=click.IntRange(0, 20))
 @_moves_option
 @json_option
-def perft(game: Any, board: Board, depth: int, moves: str, as_json: bool) -> None:
+def perft(game: "Rules", board: BoardOptions, depth: int, moves: str, as_json: bool) -> None:
     """Count the lines of play that are DEPTH plies long.
 
     \b
@@ -228,7 +251,7 @@ def perft(game: Any, board: Board, depth: int, moves: str, as_json: bool) -> Non
 @click.option("--games", type=click.IntRange(1), default=100, show_default=True)
 @click.option("--seed", type=_SEED, default=0, show_default=True)
 @json_option
-def check(game: Any, board: Board, games: int, seed: int, as_json: bool) -> None:
+def check(game: "Rules", board: BoardOptions, games: int, seed: int, as_json: bool) -> None:
     """Play random games, and say what the game's code gets wrong.
 
     \b

@@ -164,13 +164,14 @@ def _show_strength(out: Path, games: int) -> None:
 
     from deeppurple.cli.match import standing
     from deeppurple.limit import Limit
-    from deeppurple.measure.match.chess_match import ChessMatch
+    from deeppurple.measure.match.chess_referee import ChessReferee
     from deeppurple.measure.match.config import EngineConfig
+    from deeppurple.measure.match.match import Match
 
     logging.getLogger("deeppurple.measure").setLevel(logging.WARNING)  # Its hints are for `match`.
     limit = Limit(seconds=_SECONDS_A_MOVE)
     ours = EngineConfig(str(out), str(out.resolve()), (), limit)
-    match = ChessMatch(ours, EngineConfig.parse(_RIVAL, limit), adjudicate=True)
+    match = Match(ChessReferee(ours, EngineConfig.parse(_RIVAL, limit), adjudicate=True))
     folder = out / "matches" / time.strftime("%Y%m%d-%H%M%S")
     with tqdm(desc="match", total=games, unit="game", disable=None, leave=False) as bar:
         result = match.play(games, folder, report=lambda _: bar.update())

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from deeppurple.cli.common import FOLDER, POSITIVE, json_option, print_json
+from deeppurple.cli.common import FOLDER, POSITIVE, json_option, overwrite_option, print_json
 from deeppurple.cli.match import book_option, clock_option, per_move_options
 from deeppurple.places import RUNS
 
@@ -29,16 +29,17 @@ from deeppurple.places import RUNS
     "--rate",
     type=POSITIVE,
     default=0.002,
-    help="The share of its step that a win moves a value by, at the end.  [default: 0.002]",
+    help="How far one win moves a value at the end, as a share of its step.  [default: 0.002]",
 )
 @click.option("--concurrency", type=click.IntRange(1, 256), default=1, help="Games at a time.")
 @click.option(
     "--out",
     type=FOLDER,
     default=RUNS / "tune",
-    help="The run's folder; a run that is there goes on.  [default: runs/tune]",
+    help="The run's folder. A run there is resumed.  [default: runs/tune]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0)
+@overwrite_option
 @json_option
 def command(player: str, games: int, out: Path, as_json: bool, **flags: Any) -> None:
     """Tune search parameters by SPSA, in games of a player against itself.
@@ -58,19 +59,17 @@ def command(player: str, games: int, out: Path, as_json: bool, **flags: Any) -> 
     from deeppurple.measure.tune import Tune
 
     limit = parse_time_control(**{name: flags.pop(name) for name in TIME_CONTROLS})
-    concurrency = flags.pop("concurrency")
+    concurrency, overwrite = flags.pop("concurrency"), flags.pop("overwrite")
     tune = Tune(EngineConfig.parse(player, limit or Limit(nodes=20_000)), **flags)
     with tqdm(total=games, unit="game", leave=False, disable=None) as bar:
-        summary = tune.run(games // 2, out, concurrency, lambda now: _show(bar, now["games"]))
+        summary = tune.run(
+            games // 2, out, concurrency, lambda now: bar.update(now["games"] - bar.n), overwrite
+        )
     if as_json:
         print_json(summary)
         return
     width = max(map(len, summary["parameters"]))
-    for name, one in summary["parameters"].items():
-        click.echo(f"{name:{width}} {one['start']:6} -> {one['value']:8.2f}")
+    for name, tuned in summary["parameters"].items():
+        click.echo(f"{name:{width}} {tuned['start']:6} -> {tuned['value']:8.2f}")
     click.echo(f"After {summary['games']:,} games. Test it with `match --sprt`, as the player")
     click.echo(summary["player"])
-
-
-def _show(bar: Any, games: int) -> None:
-    bar.update(games - bar.n)

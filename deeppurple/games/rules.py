@@ -180,9 +180,14 @@ class Rules(ABC):
         """For how long a self-play game draws its moves in proportion to their visits."""
         return 10
 
-    def random_line(self, random: np.random.Generator, plies: int) -> tuple[list[int], np.ndarray]:
-        """Up to so many random actions that leave the game undecided, and the state after them."""
-        actions, state = [], np.asarray(self.start(), np.int64)
+    def random_line(
+        self, random: np.random.Generator, plies: int, start: np.ndarray | None = None
+    ) -> tuple[list[int], np.ndarray]:
+        """Play up to `plies` random actions that leave the game undecided.
+
+        Return them, and the state that they lead to.
+        """
+        actions, state = [], np.asarray(self.start() if start is None else start, np.int64)
         for _ in range(plies):
             action = random.choice(self.random_actions(state))
             after = step(self, state[None], np.array([action]))

@@ -1,5 +1,6 @@
 """A net that self-play trained, as the search's evaluator; and finding one on disk."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,10 @@ class SelfPlayNet:
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot travel to a worker, but its graph can."""
         return SelfPlayNet, (self.game, self.content)
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()[:12]
 
     def can_play(self, game: Rules) -> bool:
         return (game.plane_shape, game.moves) == (self.game.plane_shape, self.game.moves)

@@ -26,7 +26,16 @@ def test_perft():
 def test_a_match_reports_clean_json():
     summary = json.loads(invoke("match --p1 greedy --p2 random --games 6 --workers 1 --json"))
     assert (summary["p1_wins"], summary["p2_wins"], summary["draws"]) == (6, 0, 0)
-    assert "0 won, 2 lost" in invoke("match --p1 random --p2 net --games 2 --workers 1")
+    assert summary["p1_first"]["p1_win_interval"] == pytest.approx([0.4385, 1], abs=1e-4)
+
+
+def test_a_match_is_resumed_only_with_the_same_players():
+    flags = "match --p1 random --p2 mcts --workers 1 --out match --simulations"
+    invoke(f"{flags} 16 --games 2")
+    assert "+0 =0 -4, 0.0%, Elo at most" in invoke(f"{flags} 16 --games 4")
+    refusal = CliRunner().invoke(commands, f"quoridor {flags} 8").exception
+    assert "simulations was 16, now 8" in str(refusal)
+    assert "H0 accepted" in invoke(f"{flags} 8 --sprt 0 300 --overwrite")
 
 
 def test_a_human_can_play_a_match():

@@ -9,9 +9,8 @@ from deeppurple.games.quoridor.game import Quoridor
 from deeppurple.inference.selfplay import find_net, load_net
 from deeppurple.limit import Limit
 from deeppurple.mcts.evaluator import Indifferent
-from deeppurple.measure.match.lockstep import Lockstep, summarise
-from deeppurple.measure.match.runner import Played, play_match
-from deeppurple.workers import start_workers
+from deeppurple.measure.match.lockstep import Lockstep
+from deeppurple.measure.match.runner import play_match
 from tests.quoridor_support import boards_along
 
 GAME = Quoridor()
@@ -49,35 +48,9 @@ def test_the_shipped_net_beats_greedy_from_both_seats(net, kind, games, least):
     match = Lockstep(
         net.game, make_agent(kind, GAME, net, Limit(simulations=48)), GREEDY, batch=games
     )
-    summary = summarise(play_match(match, games))
-    for seat in ("p1_first", "p1_second"):
-        assert summary[seat]["p1_wins"] >= least * games / 2
-
-
-def test_seats_alternate_and_the_winner_gets_the_point():
-    for p1, p2, points in ((GREEDY, RANDOM, 1), (RANDOM, GREEDY, 0)):
-        results = list(play_match(Lockstep(GAME, p1, p2), 5))
-        assert [played[:2] for played in results] == [(n % 2, points) for n in range(5)]
-
-
-def test_openings_vary():
-    match = Lockstep(Quoridor(), GREEDY, GREEDY)
-    assert len({match.opening(pair).state[:10].tobytes() for pair in range(200)}) > 190
-
-
-def test_results_depend_on_the_seed_and_not_on_the_workers(net):
-    match = Lockstep(net.game, make_agent("net", GAME, net), GREEDY, seed=1)
-    with start_workers(2) as workers:
-        assert list(play_match(match, 6, workers)) == list(play_match(match, 6))
-    assert list(play_match(match, 6)) != list(play_match(Lockstep(GAME, match.a, GREEDY, 2), 6))
-
-
-def test_a_summary_counts_by_seat_and_gives_wilson_intervals():
-    summary = summarise([Played(0, 1, 30)] * 8 + [Played(1, 0, 40), Played(1, 0.5, 20)])
-    assert (summary["p1_wins"], summary["p2_wins"], summary["draws"]) == (8, 1, 1)
-    assert summary["p1_win_interval"] == pytest.approx([0.4902, 0.9433], abs=1e-4)
-    assert summary["p1_first"]["p1_win_interval"][1] == 1
-    assert summary["p1_second"]["p1_win_interval"][0] == 0
+    points = [game.points for game in play_match(match, games)]
+    for seat in (0, 1):
+        assert points[seat::2].count(1) >= least * games / 2
 
 
 def test_players_that_cannot_be_made_or_used_are_refused(net):
@@ -90,7 +63,7 @@ def test_players_that_cannot_be_made_or_used_are_refused(net):
 
 def test_the_lowest_level_loses_to_greedy_and_the_next_levels_rise(net):
     def score(a, b, games):
-        return np.mean([one.points for one in play_match(Lockstep(GAME, a, b, 0, games), games)])
+        return np.mean([game.points for game in play_match(Lockstep(GAME, a, b, 0, games), games)])
 
     first, third, fifth = (level_agent(number, net) for number in (1, 3, 5))
     assert score(first, GREEDY, 20) < 0.2

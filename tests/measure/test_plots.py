@@ -6,7 +6,7 @@ import pytest
 
 from deeppurple import DataError, plot_runs, read_metrics
 from deeppurple.measure.plots import save_picture
-from tests.support import run
+from tests.support import assert_refused, run
 
 STORED = Path(__file__).parents[1] / "fixtures" / "metrics-v1"
 
@@ -69,3 +69,11 @@ def test_the_command_draws_the_users_runs(tmp_path):
     shutil.copytree(STORED / "policy", tmp_path / "runs" / "policy")
     assert run("plot", cwd=tmp_path).stdout.startswith("Drew runs in")
     assert (tmp_path / "runs" / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_command_replaces_a_named_file_only_when_asked(tmp_path):
+    (picture := tmp_path / "mine.png").write_text("mine")
+    assert_refused(run("plot", STORED, "--out", picture), "mine.png", "--overwrite")
+    assert picture.read_text() == "mine"
+    run("plot", STORED, "--out", picture, "--overwrite")
+    assert picture.read_bytes().startswith(b"\x89PNG")

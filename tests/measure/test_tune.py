@@ -68,12 +68,13 @@ def test_an_engine_is_tuned_over_uci_and_a_run_goes_on(tune, tmp_path):
     state = json.loads((tmp_path / "tune.json").read_text())
     for change, cause in [
         ({"format": 2}, "newer"),
-        ({"pairs": "many"}, "corrupt"),
+        ({"pairs": "many"}, "pairs"),
         ({"values": {"Skill Level": 99}}, "corrupt"),
     ]:
         (tmp_path / "tune.json").write_text(json.dumps(state | change))
         with pytest.raises(DataError, match=cause):
             run.run(50, tmp_path)
+    assert run.run(1, tmp_path, overwrite=True)["games"] == 2
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Matches: one runner for every game, its referees and players, the record and its statistics."""
+"""Matches between two players of any game. Start reading at `match.py`."""

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import chess
@@ -10,6 +11,7 @@ import chess.pgn
 
 from deeppurple.corpus.pgn.writer import pgn_text
 from deeppurple.games.chess.outcome import outcome_of
+from deeppurple.measure.match import openings
 from deeppurple.measure.match.config import EngineConfig, time_control_text
 from deeppurple.measure.match.players import (
     CRASH,
@@ -20,16 +22,16 @@ from deeppurple.measure.match.players import (
     Reply,
     Watchdog,
 )
-from deeppurple.measure.match.runner import Pairing, Played
+from deeppurple.measure.match.runner import Forfeit, MatchSetup, Pairing, PlayedGame, Settings
 
-EVENT = "DeepPurple match"
+GAMES_FILE = "games.pgn"
 ADJUDICATION = "adjudication"
 
-# Both sides must report such scores, in centipawns, for so many plies in a row.
+# To adjudicate, both sides must report such scores, in centipawns, for this many plies in a row.
 _WON_SCORE, _WON_PLIES = 500, 6
 _DRAWN_SCORE, _DRAWN_PLIES, _DRAWN_FROM_MOVE = 15, 16, 40
 
-# In the words that the PGN standard allows.
+# The Termination tag, in the words that the PGN standard allows.
 _TERMINATIONS = {
     CRASH: "abandoned",
     HANG: "abandoned",
@@ -41,7 +43,7 @@ _TERMINATIONS = {
 _running: dict[str, Watchdog] = {}  # This process's players, which last from game to game.
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     winner: chess.Color | None
     ending: str  # A rule's name, ADJUDICATION, or a kind of fault.
     culprit: chess.Color | None = None
@@ -54,33 +56,57 @@ class ChessReferee:
     b: EngineConfig
     seed: int = 0
     adjudicate: bool = False
+    book: Path | None = None
+    ending: str | None = None  # Pieces to scatter, such as "KQ-K", instead of a book.
     values: tuple[Mapping[str, int], ...] = ({}, {})  # For A's tunables, and for B's.
+
+    def prepare(self) -> MatchSetup[chess.Board]:
+        starts = openings.choose(self.book, self.ending, self.seed)
+        settings: Settings = {"game": "chess"}
+        for label, config in (("A", self.a), ("B", self.b)):
+            player = self.watchdog(label).player
+            settings[label] = config.text
+            settings[f"{label}'s version"] = player.identity
+            if player.human_nets:
+                settings[f"{label}'s human nets"] = player.human_nets
+            settings[f"{label}'s pace"] = time_control_text(config.limit)
+        settings |= {"seed": self.seed, "openings": starts.identity, "adjudicate": self.adjudicate}
+        return MatchSetup((self.a.name, self.b.name), settings, starts.boards, GAMES_FILE)
 
     def batch_size(self, games: int) -> int:
         return 1  # An engine holds the tables of one game.
 
     def watchdog(self, label: str) -> Watchdog:
-        """Of player "A" or "B", who runs until `close_players`."""
+        """Return the watchdog of player "A" or "B". The player runs until `close`."""
         if label not in _running:
             _running[label] = Watchdog((self.a if label == "A" else self.b).start)
         return _running[label]
 
-    def play(self, pairings: list[Pairing]) -> list[Played]:
-        ((number, seat, opening),) = pairings
-        a_side = opening.turn == (seat == 0)
-        game, verdict = self._play_game(opening, a_side, self.seed << 32 | number)
-        _label(game, number, *((self.a, self.b) if a_side else (self.b, self.a)), verdict)
+    def close(self) -> None:
+        while _running:
+            _running.popitem()[1].close()
+
+    def play(self, pairings: list[Pairing[chess.Board]]) -> list[PlayedGame]:
+        (pairing,) = pairings
+        number, opening = pairing.number, pairing.opening
+        a_side = opening.turn == (pairing.seat == 0)
+        game, ruling = self._play_game(opening, a_side, self.seed << 32 | number)
+        _label(game, number, *((self.a, self.b) if a_side else (self.b, self.a)), ruling)
         fault = None
-        if verdict.culprit is not None:
-            fault = {"game": number + 1, "player": "A" if verdict.culprit == a_side else "B"}
-            fault |= {"kind": verdict.ending, "detail": verdict.fault}
-        points = 0.5 if verdict.winner is None else float(verdict.winner == a_side)
+        if ruling.culprit is not None:
+            fault = Forfeit(
+                game=number + 1,
+                player="A" if ruling.culprit == a_side else "B",
+                kind=ruling.ending,
+                detail=ruling.fault,
+            )
+        points = 0.5 if ruling.winner is None else float(ruling.winner == a_side)
         plies = game.end().ply() - opening.ply()
-        return [Played(seat, points, plies, verdict.ending, fault, pgn_text(game))]
+        return [PlayedGame(points, plies, ruling.ending, f"{pgn_text(game)}\n\n", fault)]
 
     def _play_game(
         self, opening: chess.Board, a_side: chess.Color, seed: int
-    ) -> tuple[chess.pgn.Game, Verdict]:
+    ) -> tuple[chess.pgn.Game, Ruling]:
         board, game = opening.copy(), chess.pgn.Game()
         game.setup(opening.root())
         node = game.add_line(opening.move_stack, comment="book") if opening.move_stack else game
@@ -90,7 +116,7 @@ class ChessReferee:
         try:
             for side, player in players.items():
                 player.new_game(2 * seed + side, self.values[side != a_side])
-            while not (verdict := self._verdict(board, scores)):
+            while not (ruling := self._ruling(board, scores)):
                 side, limit = board.turn, limits[board.turn]
                 reply = players[side].think(board, limit, limits[not side].clock)
                 move, score, seconds = reply
@@ -101,36 +127,33 @@ class ChessReferee:
                 board.push(move)
         except Fault as fault:
             cannot_lose = fault.kind == TIME_LOSS and board.has_insufficient_material(not side)
-            verdict = Verdict(None if cannot_lose else not side, fault.kind, side, str(fault))
-        return game, verdict
+            ruling = Ruling(None if cannot_lose else not side, fault.kind, side, str(fault))
+        return game, ruling
 
-    def _verdict(self, board: chess.Board, scores: list[int | None]) -> Verdict | None:
+    def _ruling(self, board: chess.Board, scores: list[int | None]) -> Ruling | None:
         return by_rule(board) or (by_agreement(board, scores) if self.adjudicate else None)
 
 
-def close_players() -> None:
-    while _running:
-        _running.popitem()[1].close()
-
-
-def by_rule(board: chess.Board) -> Verdict | None:
-    """Draws that could be claimed are, once they stand on the board."""
+def by_rule(board: chess.Board) -> Ruling | None:
+    """A draw that could be claimed ends the game as soon as it stands on the board."""
     if not (outcome := outcome_of(board)):
         return None
     ending = outcome.termination.name.lower().replace("_", " ")
-    return Verdict(outcome.winner, ending.removeprefix("threefold "))
+    return Ruling(outcome.winner, ending.removeprefix("threefold "))
 
 
-def by_agreement(board: chess.Board, scores: list[int | None]) -> Verdict | None:
+def by_agreement(board: chess.Board, scores: list[int | None]) -> Ruling | None:
+    """Adjudicate a game whose last scores all call it won, or all call it drawn."""
+
     def last(plies: int) -> list[int]:
         known = [score for score in scores[-plies:] if score is not None]
         return known if len(known) == plies else []
 
     if (recent := last(_WON_PLIES)) and max(min(recent), -max(recent)) >= _WON_SCORE:
-        return Verdict(recent[0] > 0, ADJUDICATION)
+        return Ruling(recent[0] > 0, ADJUDICATION)
     level = (recent := last(_DRAWN_PLIES)) and max(map(abs, recent)) <= _DRAWN_SCORE
     return (
-        Verdict(None, ADJUDICATION) if level and board.fullmove_number > _DRAWN_FROM_MOVE else None
+        Ruling(None, ADJUDICATION) if level and board.fullmove_number > _DRAWN_FROM_MOVE else None
     )
 
 
@@ -144,18 +167,18 @@ def _remark(reply: Reply) -> str:
 
 
 def _label(
-    game: chess.pgn.Game, number: int, white: EngineConfig, black: EngineConfig, verdict: Verdict
+    game: chess.pgn.Game, number: int, white: EngineConfig, black: EngineConfig, ruling: Ruling
 ) -> None:
     game.headers.update(
-        Event=EVENT,
+        Event="DeepPurple match",
         Date=f"{datetime.date.today():%Y.%m.%d}",
         Round=str(number + 1),
         White=white.name,
         Black=black.name,
-        Result={True: "1-0", False: "0-1", None: "1/2-1/2"}[verdict.winner],
+        Result={True: "1-0", False: "0-1", None: "1/2-1/2"}[ruling.winner],
     )
     if white.limit == black.limit and white.limit.clock:
         game.headers["TimeControl"] = time_control_text(white.limit)
-    game.headers["Termination"] = _TERMINATIONS.get(verdict.ending, "normal")
-    if verdict.culprit is not None:
-        game.headers["Fault"] = f"{chess.COLOR_NAMES[verdict.culprit]}, {verdict.fault}"
+    game.headers["Termination"] = _TERMINATIONS.get(ruling.ending, "normal")
+    if ruling.culprit is not None:
+        game.headers["Fault"] = f"{chess.COLOR_NAMES[ruling.culprit]}, {ruling.fault}"

@@ -13,6 +13,7 @@ from deeppurple.limit import Limit
 from deeppurple.measure.match.model_player import ModelPlayer, RandomPlayer
 from deeppurple.measure.match.players import Player
 from deeppurple.measure.match.uci_player import UciPlayer, command_words
+from deeppurple.text import printable
 
 _OPTION_START = re.compile(r",\s*(?=\w[\w .-]*=)")
 _NUMBER = r"(\d{1,6}(?:\.\d*)?|\.\d+)"
@@ -39,7 +40,7 @@ class EngineConfig:
             raise DeepPurpleError(f"{text!r} names no model or engine")
         pairs = (setting.partition("=") for setting in settings)
         options = {name.strip().lower(): value.strip() for name, _, value in pairs}
-        name = " ".join((options.pop("name", None) or text).split())
+        name = printable(" ".join((options.pop("name", None) or text).split()))
         own_limit = parse_time_control(**{key: options.pop(key, None) for key in TIME_CONTROLS})
         return EngineConfig(name, who, tuple(sorted(options.items())), own_limit or limit)
 

@@ -1,104 +1,111 @@
-"""The referee for any game behind the game interface. It steps a batch of games together."""
+"""The referee for self-play games. It steps many games together, so that nets work in batches."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
+from deeppurple.engine.agents import Agent
 from deeppurple.games.interface import LOSS, WIN, step
-from deeppurple.limit import Limit
-from deeppurple.measure.match.players import Player, Reply
-from deeppurple.measure.match.runner import Pairing, Played
-from deeppurple.measure.match.statistics import wilson
+from deeppurple.games.rules import Rules
+from deeppurple.measure.match.runner import (
+    MatchSetup,
+    Pairing,
+    PlayedGame,
+    Settings,
+    distinct_openings,
+)
 
+GAMES_FILE = "games.tsv"
 _LARGEST_BATCH = 32
 
 
-class Position(NamedTuple):
+class GameSoFar(NamedTuple):
+    actions: list[int]
     state: np.ndarray
-    actions: list[int]  # All that were played since the game's start.
 
 
 @dataclass(frozen=True)
 class Lockstep:
-    """The game needs `start` and `opening`. A side is a Player, or an agent with `decide`."""
-
-    game: Any
-    a: Any
-    b: Any
+    game: Rules
+    a: Agent
+    b: Agent
     seed: int = 0
-    batch: int | None = None  # By default, small enough to keep eight workers busy.
+    batch: int | None = None  # By default, it is small enough to keep eight workers busy.
+    names: tuple[str, str] = ("A", "B")
+    conditions: Settings = field(default_factory=dict)  # What defines the agents, beside `names`.
+
+    def prepare(self) -> MatchSetup[GameSoFar]:
+        settings = match_settings(self.game, self.names, self.seed) | self.conditions
+        return MatchSetup(self.names, settings, self.openings(), GAMES_FILE)
+
+    def opening(self, number: int, extra_plies: int = 0) -> GameSoFar:
+        """Return one of the game's own random openings, followed by some more random moves."""
+        random = np.random.default_rng([self.seed, number])
+        actions, states = list(self.game.opening(random)), self.game.start()[None]
+        for action in actions:
+            states = step(self.game, states, np.array([action])).states
+        extra_actions, state = self.game.random_line(random, extra_plies, states[0])
+        return GameSoFar(actions + extra_actions, state)
+
+    def openings(self) -> Iterator[GameSoFar]:
+        """Yield different openings. They grow longer as the game's own ones are used up."""
+        numbers, size = count(), self.game.position_size
+        return distinct_openings(
+            lambda failures: self.opening(next(numbers), failures // 2),
+            lambda opening: opening.state[:size].tobytes(),
+        )
 
     def batch_size(self, games: int) -> int:
         return self.batch or int(np.clip(games // 16 * 2, 2, _LARGEST_BATCH))
 
-    def opening(self, number: int) -> Position:
-        actions = list(self.game.opening(np.random.default_rng([self.seed, number])))
-        states = self.game.start()[None]
-        for action in actions:
-            states = step(self.game, states, np.array([action])).states
-        return Position(states[0], actions)
-
-    def play(self, pairings: list[Pairing]) -> list[Played]:
+    def play(self, pairings: list[Pairing[GameSoFar]]) -> list[PlayedGame]:
         random = np.random.default_rng([self.seed, pairings[0].number, 1])
-        a, b = (
-            side if isinstance(side, Player) else _AgentPlayer(self.game, side, random)
-            for side in (self.a, self.b)
-        )
-        for player in (a, b):
-            player.new_game(self.seed << 32 | pairings[0].number)
-        live = {pairing: self.opening(pairing.opening) for pairing in pairings}
-        results = {}
+        lines = [list(pairing.opening.actions) for pairing in pairings]
+        states = np.array([pairing.opening.state for pairing in pairings])
+        live, played = list(range(len(pairings))), {}
         while live:
-            movers = {one: a if len(at.actions) % 2 == one.seat else b for one, at in live.items()}
-            for player in (a,) if a is b else (a, b):
-                if waiting := [live[one] for one in live if movers[one] is player]:
-                    for at, reply in zip(waiting, player.think_all(waiting, Limit()), strict=True):
-                        at.actions.append(reply.move)
-            states, played = zip(*((at.state, at.actions[-1]) for at in live.values()), strict=True)
-            leaves = step(self.game, np.array(states), np.array(played))
-            for row, (one, at) in enumerate(list(live.items())):
-                live[one] = Position(leaves.states[row], at.actions)
-                if not leaves.counts[row]:
-                    results[one] = _result(one, len(live.pop(one).actions), leaves.outcomes[row])
-        return [results[pairing] for pairing in pairings]
+            a_moves = np.array([len(lines[at]) % 2 == pairings[at].seat for at in live])
+            for agent, rows in ((self.a, a_moves), (self.b, ~a_moves)):
+                if waiting := [lines[live[row]] for row in np.flatnonzero(rows)]:
+                    actions = self.choose(agent, states[rows], waiting, random)
+                    for line, action in zip(waiting, actions, strict=True):
+                        line.append(action)
+            leaves = step(self.game, states, np.array([lines[at][-1] for at in live]))
+            for row in np.flatnonzero(leaves.counts == 0):
+                at = live[row]
+                ended = GameSoFar(lines[at], leaves.states[row])
+                played[at] = scored(self.game, self.names, pairings[at], ended)
+            live = [at for at in live if at not in played]
+            states = leaves.states[leaves.counts > 0]
+        return [played[at] for at in sorted(played)]
+
+    def choose(
+        self, agent: Agent, states: np.ndarray, lines: list[list[int]], random: np.random.Generator
+    ) -> Sequence[int]:
+        """Ask an agent for its actions. A subclass can tell an outside player the `lines` too."""
+        return [decision.action for decision in agent.decide(self.game, states, random)]
+
+    def close(self) -> None:
+        """Agents hold nothing that must be stopped."""
 
 
-@dataclass
-class _AgentPlayer(Player):
-    game: Any
-    agent: Any
-    random: np.random.Generator
-
-    def think_all(self, positions: list[Position], limit: Limit) -> list[Reply]:
-        states = np.array([position.state for position in positions])
-        return [Reply(one.action) for one in self.agent.decide(self.game, states, self.random)]
+def match_settings(game: Rules, names: tuple[str, str], seed: int) -> Settings:
+    return {"game": game.name, "board": str(game), "A": names[0], "B": names[1], "seed": seed}
 
 
-def _result(pairing: Pairing, plies: int, outcome: int) -> Played:
-    """`outcome` is for the side that would move next."""
-    points = {WIN: 1.0, LOSS: 0.0}.get(outcome, 0.5)
-    return Played(pairing.seat, points if plies % 2 == pairing.seat else 1 - points, plies)
-
-
-def summarise(results: Iterable[Played]) -> dict[str, Any]:
-    """Counts over all games, and by the seat that the first player named, p1, had."""
-    games = list(results)
-    return {
-        **_counts(games),
-        "p1_first": _counts([game for game in games if game.seat == 0]),
-        "p1_second": _counts([game for game in games if game.seat == 1]),
-        "mean_plies": round(sum(game.plies for game in games) / max(len(games), 1), 1),
-    }
-
-
-def _counts(games: list[Played]) -> dict[str, Any]:
-    points = [game.points for game in games]
-    return {
-        "games": len(games),
-        "p1_wins": points.count(1),
-        "p2_wins": points.count(0),
-        "draws": points.count(0.5),
-        "p1_win_interval": wilson(points.count(1), len(games)),
-    }
+def scored(game: Rules, names: Sequence[str], pairing: Pairing, ended: GameSoFar) -> PlayedGame:
+    """Score a finished game. Its text is its number, the players, the result and the moves."""
+    plies = len(ended.actions)
+    movers_points = {WIN: 1.0, LOSS: 0.0}.get(game.outcome(ended.state), 0.5)
+    first_points = 1 - movers_points if plies % 2 else movers_points
+    cells = [
+        str(pairing.number + 1),
+        *(names[::-1] if pairing.seat else names),
+        {1: "1-0", 0: "0-1", 0.5: "1/2-1/2"}[first_points],
+        " ".join(game.moves[action] for action in ended.actions),
+    ]
+    points = 1 - first_points if pairing.seat else first_points
+    return PlayedGame(points, plies, game.ending(ended.state), "\t".join(cells) + "\n")

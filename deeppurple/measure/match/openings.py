@@ -4,7 +4,7 @@ import hashlib
 import logging
 import random
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from deeppurple.games.chess.boards import check_playable
 from deeppurple.games.chess.outcome import outcome_of
 from deeppurple.inference.nets import Nets, load_nets
 from deeppurple.measure.match.model_player import checksum
+from deeppurple.measure.match.runner import distinct_openings
 from deeppurple.measure.puzzles.epd import read_epd
 
 MAX_OPENINGS = 20_000  # The rest of a book is not read.
@@ -28,8 +29,7 @@ BOOK_PLIES = 16
 
 _POLYGLOT_DRAWS = 2_000
 _SAMPLED_PLIES = 8
-_PLAUSIBLE = 0.15  # Times the chance of the likeliest move.
-_TRIES_FOR_A_NEW_ONE = 20
+_PLAUSIBLE = 0.15  # A move is drawn only if it has this share of the likeliest move's chance.
 _TRIES_FOR_A_LEGAL_ONE = 10_000
 
 _log = logging.getLogger(__name__)
@@ -37,13 +37,23 @@ _log = logging.getLogger(__name__)
 
 class Openings(NamedTuple):
     identity: str  # With the seed, this decides the boards.
-    boards: Iterator[chess.Board]  # Without end.
+    boards: Iterator[chess.Board]
 
 
-def from_book(path: Path, seed: int, wanted: int) -> Openings:
-    """In shuffled order. The book is PGN, a FEN or EPD on each line, or Polyglot."""
+def choose(book: Path | None, ending: str | None, seed: int) -> Openings:
+    """Return the openings of a match. No position comes twice."""
+    if ending:
+        return from_material(ending, seed)
+    if not book:
+        return from_policy(seed)
+    identity, boards = from_book(book, seed)
+    return Openings(identity, _extended(book, boards, seed))
+
+
+def from_book(path: Path, seed: int) -> Openings:
+    """Read PGN, a FEN or EPD on each line, or a Polyglot book, and shuffle its positions."""
     if path.suffix.lower() == ".bin":
-        return _from_polyglot(path, seed, wanted)
+        return _from_polyglot(path, seed)
     _, first = next(numbered_lines(path), (0, "")) if path.suffix.lower() != ".pgn" else (0, "")
     is_epd = re.match(r"\s*(\w+/){7}", first) or path.suffix.lower() in (".epd", ".fen")
     boards = [
@@ -51,36 +61,46 @@ def from_book(path: Path, seed: int, wanted: int) -> Openings:
     ]
     if not boards:
         raise DataError(f"{path}: holds no position to play on from")
-    _warn_if_short(path, len(boards), wanted)
     identity = f"book {_digest(boards)}"
     random.Random(seed).shuffle(boards)
-    return Openings(identity, cycle(boards))
+    return Openings(identity, iter(boards))
 
 
 def from_policy(seed: int) -> Openings:
     nets, chooser = load_nets("fast"), random.Random(seed)
-    return Openings(f"policy {checksum(nets.policy)}", _varied(lambda: _sampled(nets, chooser)))
+    boards = distinct_openings(
+        lambda _: _played_on(chess.Board(), _SAMPLED_PLIES, nets, chooser), chess.Board.epd
+    )
+    return Openings(f"policy {checksum(nets.policy)}", boards)
 
 
 def from_material(ending: str, seed: int) -> Openings:
-    """Random places for pieces such as KQ-K, with White to move and nothing to take."""
+    """Scatter pieces such as KQ-K at random, with White to move and nothing to capture."""
     if not (sides := re.fullmatch(r"(K[QRBNP]{0,7})[-V]?(K[QRBNP]{0,7})", ending.upper())):
         raise DeepPurpleError(f"an ending is written like KQ-K or KRP-KR, not {ending!r}")
     pieces, chooser = sides[1] + sides[2].lower(), random.Random(seed)
     _scattered(pieces, random.Random(seed))  # An impossible ending is refused now, not in play.
-    return Openings(f"ending {pieces}", _varied(lambda: _scattered(pieces, chooser)))
+    boards = distinct_openings(lambda _: _scattered(pieces, chooser), chess.Board.epd)
+    return Openings(f"ending {pieces}", boards)
 
 
-def _warn_if_short(path: Path, openings: int, wanted: int) -> None:
-    if openings < wanted:
-        _log.warning(
-            f"{path}: its {openings} openings will repeat if the match needs more; repeated games "
-            "make the interval too narrow and an SPRT too sure"
-        )
+def _extended(path: Path, book: Iterable[chess.Board], seed: int) -> Iterator[chess.Board]:
+    """Yield each position of a book once, and then new ones a few plausible moves further on."""
+    boards: dict[str, chess.Board] = {}
+    for board in book:
+        if boards.setdefault(board.epd(), board) is board:
+            yield board
+    _log.info(f"{path}: all its openings are used, so the next ones go a few moves further.")
+    nets, chooser, turns = load_nets("fast"), random.Random(seed), cycle(boards.values())
+    yield from distinct_openings(
+        lambda failures: _played_on(next(turns).copy(), 2 + 2 * failures, nets, chooser),
+        chess.Board.epd,
+        seen=boards.values(),
+    )
 
 
-def _from_polyglot(path: Path, seed: int, wanted: int) -> Openings:
-    """The different lines among so many drawn by the moves' weights."""
+def _from_polyglot(path: Path, seed: int) -> Openings:
+    """Draw many lines by the weights of their moves, and keep the different ones."""
     lines, chooser = {}, np.random.default_rng(seed)
     with Book(path) as book:
         if not book.moves(chess.Board()):
@@ -92,8 +112,7 @@ def _from_polyglot(path: Path, seed: int, wanted: int) -> Openings:
             if outcome_of(board):
                 board.pop()
             lines[board.epd()] = board
-    _warn_if_short(path, len(lines), wanted)
-    return Openings(f"book {_digest(lines.values())}", cycle(lines.values()))
+    return Openings(f"book {_digest(lines.values())}", iter(lines.values()))
 
 
 def _digest(boards: Iterable[chess.Board]) -> str:
@@ -123,19 +142,9 @@ def _pgn_book(path: Path) -> Iterator[chess.Board]:
         _log.warning(f"{len(skipped)} of the book's games skipped, first {skipped[0]}")
 
 
-def _varied(draw: Callable[[], chess.Board]) -> Iterator[chess.Board]:
-    seen = set()
-    while True:
-        for _ in range(_TRIES_FOR_A_NEW_ONE):
-            if (board := draw()).epd() not in seen:
-                break
-        seen.add(board.epd())
-        yield board
-
-
-def _sampled(nets: Nets, chooser: random.Random) -> chess.Board:
-    board = chess.Board()
-    for _ in range(_SAMPLED_PLIES):
+def _played_on(board: chess.Board, plies: int, nets: Nets, chooser: random.Random) -> chess.Board:
+    """Add plausible moves of the policy to the board, but none that would end the game."""
+    for _ in range(plies):
         chances = move_probabilities(nets, board)
         least = _PLAUSIBLE * max(chances.values())
         moves = [move for move, chance in chances.items() if chance >= least]

@@ -67,10 +67,6 @@ class Player:
     def think(self, position: Any, limit: Limit, rival_clock: float | None = None) -> Reply:
         raise NotImplementedError
 
-    def think_all(self, positions: list[Any], limit: Limit) -> list[Reply]:
-        """For games in lockstep. A net overrides it, to evaluate them in one batch."""
-        return [self.think(position, limit) for position in positions]
-
     def close(self) -> None:
         """Stop, even in the middle of thinking."""
 

@@ -1,150 +1,156 @@
-"""A match's folder: games.pgn, which grows, and match.json, which holds the results."""
+"""The record of a match: match.jsonl, a file that only grows.
 
-import codecs
-import logging
+Its first line is a `RecordHeader`, and each further line is a `PlayedGame`. The games file beside
+it, such as games.pgn, is a copy of the games' text. No result is ever read from that copy.
+"""
+
 import os
-import re
-from dataclasses import asdict, dataclass, field
-from itertools import pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, TypeVar
+
+import msgspec
+import numpy as np
 
 from deeppurple.errors import DataError
-from deeppurple.files import read_json, write_bytes, write_json, writing
-from deeppurple.measure.match.chess_referee import EVENT
-from deeppurple.measure.match.runner import Played
+from deeppurple.files import as_record, check_format, read_bytes, write_bytes, writing
+from deeppurple.measure import migrations
+from deeppurple.measure.match.runner import Forfeit, MatchSetup, PlayedGame, Settings
 
-MATCH_FORMAT = 2
-RECORD, GAMES, SET_ASIDE = "match.json", "games.pgn", "set-aside.pgn"
+MATCH_FORMAT = 3
+RECORD = "match.jsonl"
+MAX_RECORD_BYTES = 4 << 30
 
-_POINTS = {"1": 1.0, "=": 0.5, "0": 0.0}
-_MARKS = {points: mark for mark, points in _POINTS.items()}
-# The second and third forms are what a cut write and a power cut can leave.
-_GAME_START = re.compile(rb"(?<![^\r\n\xbf])(?:\[Event\s|\[[Event]*\Z|\0+\Z)")
-_GAME_END = re.compile(rb"(?:1-0|0-1|1/2-1/2|\*)\s*\Z")
+Entry = TypeVar("Entry")
 
-_log = logging.getLogger(__name__)
+_MARKS = "0=1"  # For a loss, a draw and a win of player A.
+_POINTS = bytes.maketrans(_MARKS.encode(), bytes([0, 1, 2]))
 
 
 @dataclass
-class MatchRecord:
-    settings: dict[str, Any]
-    marks: str = ""  # One for each game, in order.
+class Standings:
+    """The running totals of a match, from the side of player A."""
+
+    marks: Annotated[str, msgspec.Meta(pattern=r"^[0=1]*\Z")] = ""  # One for each game, in order.
     endings: dict[str, int] = field(default_factory=dict)
-    faults: list[dict[str, Any]] = field(default_factory=list)
-    longest_win: int = 0
-    pgn_bytes: int = 0
+    faults: list[Forfeit] = field(default_factory=list)
+    longest_win: int = 0  # In moves.
+    plies: int | None = 0  # None if the match began under a format that did not count them.
+
+    def __post_init__(self) -> None:
+        if sum(self.endings.values()) != len(self.marks):
+            raise ValueError("the results do not add up")
 
     @property
-    def points(self) -> list[float]:
-        return [_POINTS[mark] for mark in self.marks]
+    def points(self) -> np.ndarray:
+        return np.frombuffer(self.marks.encode().translate(_POINTS), np.uint8) / 2
 
-    @classmethod
-    def load(cls, folder: Path) -> "MatchRecord":
-        stored, blank = read_json(folder / RECORD, MATCH_FORMAT), asdict(cls({}))
-        for name, model in blank.items():
-            if type(stored.get(name)) is not type(model):
-                raise DataError(f"{folder / RECORD}: corrupt: {name!r} is missing or wrong")
-        record = cls(**{name: stored[name] for name in blank})
-        if not record._is_sound():
-            raise DataError(f"{folder / RECORD}: corrupt: its results do not add up")
-        for label in "AB" if stored["format"] == 1 else "":  # A model's nodes were simulations.
-            if str(record.settings.get(f"{label}'s version")).startswith("nets "):
-                pace = str(record.settings.get(f"{label}'s pace"))
-                record.settings[f"{label}'s pace"] = pace.replace("nodes", "simulations")
-        return record
-
-    @classmethod
-    def open(cls, folder: Path, settings: dict[str, Any]) -> "MatchRecord":
-        """Go on with the match in `folder`, or begin one. The caller holds the folder's lock."""
-        games = folder / GAMES
-        if not (folder / RECORD).exists():
-            if games.exists() and games.stat().st_size:
-                raise DataError(f"{games}: is from no match that can go on; choose another --out")
-            return cls(settings)._save(folder)
-        record = cls.load(folder)
-        if not record.marks and not record.pgn_bytes:
-            record = cls(settings)._save(folder)
-        unnoted = {name: one for name, one in settings.items() if name.endswith("human nets")}
-        record.settings = unnoted | record.settings  # Version 1.0 had no such nets.
-        check_same_settings(folder, "a match", record.settings, settings)
-        _make_ready_to_grow(games, len(record.marks))
-        return record
-
-    def add(self, folder: Path, played: Played) -> None:
-        self.pgn_bytes = _append(folder / GAMES, f"{played.pgn}\n\n".encode(errors="replace"))
-        self.marks += _MARKS[played.points]
-        self.endings[played.ending] = self.endings.get(played.ending, 0) + 1
-        self.faults += [played.fault] if played.fault else []
-        self.longest_win = max(self.longest_win, (played.plies + 1) // 2 * (played.points == 1))
-        self._save(folder)
-
-    def _save(self, folder: Path) -> "MatchRecord":
-        write_json(folder / RECORD, {"format": MATCH_FORMAT, **asdict(self)})
-        return self
-
-    def _is_sound(self) -> bool:
-        fields = {"game", "player", "kind", "detail"}
-        return (
-            set(self.marks) <= set(_POINTS)
-            and self.pgn_bytes >= 0
-            and all(isinstance(count, int) for count in self.endings.values())
-            and sum(self.endings.values()) == len(self.marks)
-            and all(isinstance(fault, dict) and set(fault) == fields for fault in self.faults)
-        )
+    def add(self, game: PlayedGame) -> None:
+        self.marks += _MARKS[round(2 * game.points)]
+        self.endings[game.ending] = self.endings.get(game.ending, 0) + 1
+        if game.fault:
+            self.faults.append(game.fault)
+        if game.points == 1:
+            self.longest_win = max(self.longest_win, (game.plies + 1) // 2)
+        if self.plies is not None:
+            self.plies += game.plies
 
 
-def check_same_settings(folder: Path, what: str, then: dict[str, Any], now: dict[str, Any]) -> None:
+@dataclass
+class RecordHeader:
+    format: int
+    settings: Settings
+    # These two hold the games that were played under an older format.
+    standings: Standings = field(default_factory=Standings)
+    text: str = ""
+
+
+def stored_settings(folder: Path) -> Settings:
+    """Return the settings of the match in a folder, or nothing if it has no games."""
+    return _read(folder, {})[0].settings if _holds_games(folder) else {}
+
+
+def open_record(folder: Path, setup: MatchSetup, overwrite: bool = False) -> Standings:
+    """Resume the match in a folder, or begin one. The caller must hold the folder's lock."""
+    record, games_file = folder / RECORD, folder / setup.games_file
+    if overwrite or not _holds_games(folder):
+        if not overwrite and games_file.exists() and games_file.stat().st_size:
+            raise DataError(f"{games_file}: already exists; add --overwrite to replace it")
+        for path in (games_file, folder / migrations.OLD_RECORD):
+            path.unlink(missing_ok=True)
+        write_bytes(record, _line(RecordHeader(MATCH_FORMAT, setup.settings)))
+    header, games, size = _read(folder, setup.settings)
+    check_same_settings(folder, "a match", header.settings, setup.settings)
+    text = (header.text + "".join(game.text for game in games)).encode()
+    if not record.exists():
+        migrations.replace_match(folder, record, _line(header), text)
+    elif record.stat().st_size > size:
+        os.truncate(record, size)  # A stop cut its last line short.
+    _restore_copy(games_file, text)
+    for game in games:
+        header.standings.add(game)
+    return header.standings
+
+
+def append_games(folder: Path, games_file: str, games: list[PlayedGame]) -> None:
+    """Write the record first, so that the games file is never ahead of it."""
+    with writing(folder / RECORD), (folder / RECORD).open("ab") as record:
+        record.write(b"".join(map(_line, games)))
+        record.flush()
+        os.fsync(record.fileno())
+    with writing(folder / games_file), (folder / games_file).open("ab") as copy:
+        copy.write("".join(game.text for game in games).encode())
+
+
+def check_same_settings(
+    folder: Path, what: str, then: Mapping[str, object], now: Mapping[str, object]
+) -> None:
     for name in now:
         if then.get(name) != now[name]:
             raise DataError(
                 f"{folder}: holds {what} with other settings ({name} was {then.get(name)}, now "
-                f"{now[name]}); choose another --out"
+                f"{now[name]}); choose another --out, or add --overwrite to replace it"
             )
 
 
-def _make_ready_to_grow(path: Path, counted: int) -> None:
-    """Leave the games as they are, for their owner may have annotated them or added others.
-
-    Only a game that a stop cut short, or kept from being counted, is moved to another file. It
-    comes last, or straight after the counted games if others were added since.
-    """
-    content = path.read_bytes() if path.exists() else b""
-    starts = [found.start() for found in _GAME_START.finditer(content)]
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise DataError(f"{path}: was saved as UTF-16; save it as UTF-8, and the match can go on")
-    if len(starts) < counted:
-        raise DataError(f"{path}: has lost games: {RECORD} counts {counted}, not {len(starts)}")
-    bounds, strays = [*starts[counted:], len(content)], []
-    others = [content[start:end] for start, end in pairwise(bounds)]
-    for place in (-1, 0):
-        while others and _was_never_counted(others[place], counted + 1):
-            strays.append(others.pop(place))
-    if strays:
-        _append(aside := path.with_name(SET_ASIDE), b"\n\n".join([*strays, b""]))
-        write_bytes(path, content := b"".join([content[: bounds[0]], *others]))
-        _log.info(f"{path}: a game that was never counted has been moved to {aside}.")
-    if content and not content.endswith((b"\n\n", b"\n\r\n")):
-        _append(path, b"\n\n")
-
-
-def _was_never_counted(game: bytes, number: int) -> bool:
-    """Whether it is the match's own game of that number, or the first few bytes of one."""
-    event = f'[Event "{EVENT}"]'.encode()
-    if not event.startswith(game.rstrip(b"\0")[: len(event)]):
+def _holds_games(folder: Path) -> bool:
+    if not ((folder / RECORD).exists() or (folder / migrations.OLD_RECORD).exists()):
         return False
-    found = re.search(rb'\[Round "(.*?)"\]', game)
-    return found[1] == b"%d" % number if found else not _GAME_END.search(game)
+    header, games, _ = _read(folder, {})
+    return bool(games or header.standings.marks)
 
 
-def _append(path: Path, text: bytes) -> int:
-    """With the line ends that the file has already. Returns its new size."""
-    with writing(path), path.open("a+b") as file:
-        file.seek(0)
-        if file.readline(1000).endswith(b"\r\n"):
-            text = re.sub(rb"\r?\n", b"\r\n", text)
-        file.seek(0, os.SEEK_END)
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-        return file.tell()
+def _read(folder: Path, settings: Settings) -> tuple[RecordHeader, list[PlayedGame], int]:
+    """Return a record's header, its games, and the size of its whole lines in bytes."""
+    path = folder / RECORD
+    if not path.exists():
+        fields = {"format": MATCH_FORMAT, **migrations.match_header(folder, settings)}
+        return as_record(folder / migrations.OLD_RECORD, fields, RecordHeader), [], 0
+    content = read_bytes(path, MAX_RECORD_BYTES)
+    first, *rest = content.split(b"\n")
+    check_format(path, _decode(path, 1, first, dict).get("format"), MATCH_FORMAT)
+    if not rest:
+        raise DataError(f"{path}, line 1: corrupt: the line has no end")
+    games = [_decode(path, number, line, PlayedGame) for number, line in enumerate(rest[:-1], 2)]
+    return _decode(path, 1, first, RecordHeader), games, len(content) - len(rest[-1])
+
+
+def _decode(path: Path, number: int, line: bytes, kind: type[Entry]) -> Entry:
+    try:
+        return msgspec.json.decode(line, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as cause:
+        raise DataError(f"{path}, line {number}: corrupt: {cause}") from cause
+
+
+def _line(entry: RecordHeader | PlayedGame) -> bytes:
+    return msgspec.json.encode(entry) + b"\n"
+
+
+def _restore_copy(path: Path, text: bytes) -> None:
+    """Complete a games file that a stop cut short. Refuse one that holds the user's edits."""
+    content = path.read_bytes() if path.exists() else b""
+    if not text.startswith(content.rstrip(b"\0")):  # A power cut can leave zeros at the end.
+        raise DataError(f"{path}: has been edited; move it elsewhere, and the match can go on")
+    if content != text:
+        write_bytes(path, text)

@@ -1,54 +1,105 @@
-"""The match runner, for every game and player: who starts where, and which worker plays it."""
+"""Pairs the players with openings and seats, and hands the games to a referee."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Annotated, Generic, Literal, Protocol, TypedDict, TypeVar
+
+from msgspec import Meta
 
 from deeppurple.workers import Workers
 
+Opening = TypeVar("Opening")
+Settings = dict[str, object]  # What must stay the same for games to be counted together.
 
-class Pairing(NamedTuple):
-    number: int  # Of the game, from 0.
-    seat: int  # Player A's: 0 to move first, 1 to move second.
-    opening: Any
+_TRIES_FOR_A_NEW_OPENING = 40
 
 
-class Played(NamedTuple):
-    """One game, from the side of player A."""
+@dataclass(frozen=True)
+class Pairing(Generic[Opening]):
+    number: int  # The game's number, from 0.
+    seat: int  # 0 if player A moves first, and 1 if A moves second.
+    opening: Opening
 
-    seat: int
-    points: float  # 1, 0.5 or 0
+
+class Forfeit(TypedDict):
+    game: int  # The game's number, from 1.
+    player: Literal["A", "B"]
+    kind: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class PlayedGame:
+    points: Annotated[float, Meta(ge=0, le=1, multiple_of=0.5)]  # For player A.
     plies: int
-    ending: str = ""
-    fault: dict[str, Any] | None = None
-    pgn: str = ""
+    ending: str
+    text: str  # The game as it is written to the match's games file.
+    fault: Forfeit | None = None
 
 
-class Referee(Protocol):
-    """Knows a game's rules and the two players. It is copied to the workers."""
+@dataclass(frozen=True)
+class MatchSetup(Generic[Opening]):
+    names: tuple[str, str]
+    settings: Settings
+    openings: Iterable[Opening]
+    games_file: str
+
+
+class Referee(Protocol[Opening]):
+    """Knows the rules of a game and its two players. Each worker gets a copy."""
+
+    def prepare(self) -> MatchSetup[Opening]:
+        """Check that the players can play, and describe the match."""
 
     def batch_size(self, games: int) -> int:
-        """How many of so many games to play side by side."""
+        """Return how many games to play side by side, in a match of this length."""
 
-    def play(self, pairings: list[Pairing]) -> list[Played]: ...
+    def play(self, pairings: list[Pairing[Opening]]) -> list[PlayedGame]:
+        """Play one batch. Returning no games ends the match."""
+
+    def close(self) -> None:
+        """Stop any players that run in this process. They restart when they are next needed."""
 
 
-def play_match(
-    referee: Referee,
-    games: int,
-    workers: Workers | None = None,
-    *,
-    openings: Iterable[Any] | None = None,
+def play_batches(
+    referee: Referee[Opening],
+    openings: Iterable[Opening],
+    games: range,
+    workers: Workers,
     swap: bool = True,
-    first: int = 0,
-) -> Iterator[Played]:
-    """The results from game `first` on, in order. They do not depend on the workers.
+) -> Iterator[list[PlayedGame]]:
+    """Play the games with these numbers, and yield them in order, whatever the workers.
 
-    Each opening is played from both seats if `swap`. By default the openings are 0, 1, 2 and
-    so on, for a referee that makes its own.
+    With `swap`, each opening is played from both seats.
     """
-    seats = (0, 1) if swap else (0,)
-    starts = ((seat, opening) for opening in openings or count() for seat in seats)
-    pairings = islice((Pairing(at, *start) for at, start in enumerate(starts)), first, games)
-    batches = iter(lambda: list(islice(pairings, referee.batch_size(games))), [])
-    return chain.from_iterable((workers or Workers()).map(referee.play, batches))
+    starts = ((seat, opening) for opening in openings for seat in ((0, 1) if swap else (0,)))
+    numbered = (Pairing(number, *start) for number, start in enumerate(starts))
+    pairings, size = islice(numbered, games.start, games.stop), referee.batch_size(games.stop)
+    return workers.map(referee.play, iter(lambda: list(islice(pairings, size)), []))
+
+
+def play_match(referee: Referee[Opening], games: int) -> Iterator[PlayedGame]:
+    """Play games in this process, and keep no record of them."""
+    openings = referee.prepare().openings
+    return chain.from_iterable(play_batches(referee, openings, range(games), Workers()))
+
+
+def distinct_openings(
+    draw: Callable[[int], Opening], key: Callable[[Opening], Hashable], seen: Iterable[Opening] = ()
+) -> Iterator[Opening]:
+    """Yield openings that differ in `key`, until no new one can be found.
+
+    Players that use no chance would repeat their game from a repeated opening, and counting that
+    game twice would overstate the evidence. `draw` is told how many tries have just failed, so
+    that it can look further afield.
+    """
+    keys, failures = set(map(key, seen)), 0
+    while failures < _TRIES_FOR_A_NEW_OPENING:
+        opening = draw(failures)
+        if key(opening) in keys:
+            failures += 1
+        else:
+            keys.add(key(opening))
+            failures = 0
+            yield opening

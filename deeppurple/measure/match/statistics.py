@@ -1,24 +1,24 @@
-"""What a score says: intervals, Elo and the sequential test."""
+"""What a score says: intervals, Elo and the sequential probability ratio test (SPRT)."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from deeppurple.errors import DeepPurpleError
 
-_Z = 1.96
 
-
-def wilson(hits: float, trials: float) -> list[float]:
-    """The 95% interval of a share, which stays sound at no hits and at all hits."""
-    middle = hits + _Z**2 / 2
-    spread = _Z * math.sqrt(hits * (trials - hits) / (trials or 1) + _Z**2 / 4)
-    return [round(abs(middle + sign * spread) / (trials + _Z**2), 4) for sign in (-1, 1)]
+def wilson(hits: float, trials: float, z: float = 1.96) -> list[float]:
+    """Return Wilson's 95% interval of a share. It stays sound at no hits and at all hits."""
+    middle = hits + z**2 / 2
+    spread = z * math.sqrt(hits * (trials - hits) / (trials or 1) + z**2 / 4)
+    return [round(abs(middle + sign * spread) / (trials + z**2), 4) for sign in (-1, 1)]
 
 
 def elo_of(score: float) -> float:
-    """The lead at which `score`, from 0 to 1, is expected."""
+    """Return the lead at which this score, from 0 to 1, is expected."""
     if not 0 < score < 1:
         return math.inf if score else -math.inf
     return 400 * math.log10(score / (1 - score))
@@ -33,28 +33,36 @@ class Sample(NamedTuple):
 
     size: int
     mean: float
-    squares: float  # Of the deviations from the mean, summed.
+    squares: float  # The sum of the squared deviations from the mean.
 
     @staticmethod
-    def of(points: Sequence[float], together: int = 2) -> "Sample":
-        groups = [points[at : at + together] for at in range(0, len(points), together)]
-        mean = sum(points) / len(points)
-        squares = sum((sum(group) / len(group) - mean) ** 2 for group in groups)
-        return Sample(len(groups), mean, squares)
+    def of(points: ArrayLike, together: int = 2) -> "Sample":
+        """Count each `together` games in a row as one observation."""
+        if not (scores := np.asarray(points, float)).size:
+            return Sample(0, 0.5, 0.0)
+        groups = np.arange(scores.size) // together
+        means, mean = np.bincount(groups, scores) / np.bincount(groups), float(scores.mean())
+        return Sample(len(means), mean, float(((means - mean) ** 2).sum()))
 
     def interval(self) -> list[float]:
-        """Wilson's, for as many coin tosses as would be equally precise.
+        """Return Wilson's 95% interval, for as many coin tosses as would be equally precise.
 
-        Adding one to both spreads keeps a run of equal results from passing for certainty.
+        The variance is estimated from the sample, so Student's t takes the place of 1.96, and one
+        observation says nothing. Adding 1 to both sums of squares keeps a run of equal results
+        from passing for certainty.
         """
-        of_coins = self.size * self.mean * (1 - self.mean)
-        tosses = self.size * (of_coins + 1) / (self.squares + 1)
-        return wilson(self.mean * tosses, tosses)
+        if self.size < 2:
+            return [0.0, 1.0]
+        from scipy.special import stdtrit
+
+        squares_of_coins = self.size * self.mean * (1 - self.mean)
+        tosses = self.size * (squares_of_coins + 1) / (self.squares + 1)
+        return wilson(self.mean * tosses, tosses, float(stdtrit(self.size - 1, 0.975)))
 
 
 @dataclass(frozen=True)
 class Sprt:
-    """Is the lead `elo1` (H1) or only `elo0` (H0)? Each answer is wrong one time in twenty."""
+    """Tests whether the lead is `elo1` (H1) or only `elo0` (H0), with 5% error either way."""
 
     elo0: float
     elo1: float
@@ -66,9 +74,9 @@ class Sprt:
             raise DeepPurpleError("an SPRT takes two rising Elo bounds within 1000, such as 0 10")
 
     def llr(self, sample: Sample) -> float:
-        """The log-likelihood ratio of H1 to H0, by the normal approximation."""
+        """Return the log-likelihood ratio of H1 to H0, by the normal approximation."""
         low, high = score_at(self.elo0), score_at(self.elo1)
-        variance = (sample.squares + 0.5) / (sample.size + 2)  # With two coin tosses, as a prior.
+        variance = (sample.squares + 0.5) / (sample.size + 2)  # Two coin tosses act as a prior.
         return sample.size * (high - low) * (2 * sample.mean - low - high) / (2 * variance)
 
     def verdict(self, sample: Sample) -> str | None:

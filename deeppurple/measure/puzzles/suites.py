@@ -16,7 +16,8 @@ from deeppurple.measure.puzzles.epd import read_epd, read_mate, read_move, read_
 
 MAX_PUZZLES = 100_000
 
-_LICHESS_COLUMNS = ["puzzleid", "fen", "moves", "rating"]
+_NEEDED_COLUMNS = ["puzzleid", "fen", "moves", "rating"]
+_LICHESS_COLUMNS = [*_NEEDED_COLUMNS, "ratingdeviation", "popularity", "nbplays", "themes"]
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_A_HEADER = 20
 _PLACEMENT = re.compile(r"(?:\w+/){7}")
@@ -25,13 +26,12 @@ _PLACEMENT = re.compile(r"(?:\w+/){7}")
 class Puzzle(NamedTuple):
     name: str
     board: chess.Board
-    best: frozenset[chess.Move]  # Any of these solves it; if there are none, any move does,
-    avoid: frozenset[chess.Move] = frozenset()  # but for these.
-    follow_up: tuple[
-        chess.Move, ...
-    ] = ()  # The opponent's reply, the next move to find, and so on.
+    best: frozenset[chess.Move]  # Any of these solves it. If there are none, any move does.
+    avoid: frozenset[chess.Move] = frozenset()  # These moves fail.
+    follow_up: tuple[chess.Move, ...] = ()  # The reply, the next move to find, and so on.
     rating: int | None = None
-    mate: int | None = None  # With no move given, the player must announce so short a mate.
+    mate: int | None = None  # If no move is given, the player must announce a mate this short.
+    themes: tuple[str, ...] = ()
 
 
 def read_puzzles(path: Path, limit: int | None = None) -> list[Puzzle]:
@@ -75,10 +75,10 @@ def _suite(path: Path, lines: Lines) -> Iterator[Puzzle]:
 
 
 def _lichess(path: Path, lines: Lines, delimiter: str, columns: list[str]) -> Iterator[Puzzle]:
-    needed = max(columns.index(name) for name in _LICHESS_COLUMNS if name in columns) + 1
+    needed = max(columns.index(name) for name in _NEEDED_COLUMNS if name in columns) + 1
     for number, line in lines:
         cells = _cells(line, delimiter)
-        if not any(cells) or _column_names(cells)[: len(columns)] == columns:
+        if not any(cells) or _column_names(cells)[:needed] == columns[:needed]:
             continue
         with at_line(path, number):
             if len(cells) < needed:
@@ -98,7 +98,8 @@ def _lichess_puzzle(row: dict[str, str], place: str) -> Puzzle:
     for _ in moves[1:]:
         board.pop()
     name, rating = row.get("puzzleid") or place, _rating(row.get("rating", ""))
-    return Puzzle(name, board, frozenset(moves[1:2]), follow_up=tuple(moves[2:]), rating=rating)
+    best, themes = frozenset(moves[1:2]), tuple(row.get("themes", "").split())
+    return Puzzle(name, board, best, follow_up=tuple(moves[2:]), rating=rating, themes=themes)
 
 
 def _rating(text: str) -> int | None:

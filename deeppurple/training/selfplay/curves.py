@@ -51,8 +51,8 @@ def _elo(net: SelfPlayNet, earlier: list[Rated], games: int, seed: int) -> Metri
     ratings = []
     for rival, elo in earlier:
         match = Lockstep(net.game, NetAlone(net), NetAlone(rival), seed, games)
-        points = _points(match, games).sum()
-        ratings.append(elo + elo_of((points + 0.5) / (games + 1)))
+        points = _points(match, games)
+        ratings.append(elo + elo_of((points.sum() + 0.5) / (len(points) + 1)))
     return {"elo": float(np.mean(ratings)) if ratings else 0.0}
 
 

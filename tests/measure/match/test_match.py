@@ -4,24 +4,25 @@ import shutil
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import chess
 import chess.pgn
 import pytest
+from click.testing import CliRunner
 
+from deeppurple.cli import deeppurple as commands
 from deeppurple.engine.engine import Engine
 from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.inference.nets import load_nets
 from deeppurple.limit import Limit
 from deeppurple.measure.match import openings, players
-from deeppurple.measure.match.chess_match import ChessMatch, _new_folder
-from deeppurple.measure.match.chess_referee import by_agreement
+from deeppurple.measure.match.chess_referee import ChessReferee, by_agreement
 from deeppurple.measure.match.config import EngineConfig
+from deeppurple.measure.match.match import Match
 from deeppurple.measure.match.model_player import checksum
-from deeppurple.measure.match.record import MatchRecord
+from deeppurple.measure.match.record import stored_settings
 from deeppurple.measure.match.statistics import Sprt
 from tests.pgn_support import read_pgn
 from tests.support import COMMAND, assert_refused, random_game, run
@@ -32,10 +33,19 @@ MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 SOON_OVER = "4k3/pppp4/8/8/8/8/4PPPP/R3K3 b - - 90 60"
 
 
-def between(a, b, limit=None, **settings):
-    return ChessMatch(
-        *(EngineConfig.parse(text, limit or Limit(nodes=16)) for text in (a, b)), **settings
-    )
+def between(a, b, limit=None, sprt=None, swap=True, **settings):
+    configs = (EngineConfig.parse(text, limit or Limit(nodes=16)) for text in (a, b))
+    return Match(ChessReferee(*configs, **settings), sprt, swap)
+
+
+def rook_ending(**settings):
+    """The match that the stored fixture began."""
+    return between("random", "random", ending="KR-K", swap=False, **settings)
+
+
+def invoke(*arguments):
+    words = ["match", *map(str, arguments)]
+    return CliRunner().invoke(commands, words, catch_exceptions=False, standalone_mode=False).stdout
 
 
 def book_of(folder, *fens):
@@ -59,7 +69,7 @@ def test_each_opening_is_played_with_both_colours(tmp_path):
     starts = [list(islice(game.mainline_moves(), 8)) for game in games]
     assert starts[0] == starts[1] != starts[2] == starts[3]
     outcomes = [game.end().board().outcome(claim_draw=True) for game in games]
-    assert [one.result() for one in outcomes] == [game.headers["Result"] for game in games]
+    assert [end.result() for end in outcomes] == [game.headers["Result"] for game in games]
     assert summary["draws"] == sum(outcome.winner is None for outcome in outcomes)
 
 
@@ -89,7 +99,7 @@ def test_a_fault_loses_the_game_and_the_match_goes_on(tmp_path, monkeypatch, hab
     book = book_of(tmp_path, chess.STARTING_FEN)
     summary = between("random", f"{FAKE} {habit}", book=book).play(2, tmp_path)
     assert (summary["wins"], summary["endings"]) == (2, {kind: 2})
-    assert [(one["player"], one["kind"]) for one in summary["faults"]] == [("B", kind)] * 2
+    assert [(fault["player"], fault["kind"]) for fault in summary["faults"]] == [("B", kind)] * 2
     assert games_in(tmp_path)[1].headers["Fault"].startswith(f"white, {kind}")
 
 
@@ -149,13 +159,30 @@ def test_a_bad_player_is_refused_before_anything_is_written(tmp_path, player, ca
     assert not (tmp_path / "out").exists()
 
 
-def test_the_sprt_stops_the_match_after_a_whole_pair(tmp_path, caplog):
-    book = book_of(tmp_path, chess.STARTING_FEN)
-    match = between("random", f"{FAKE} silent", book=book, sprt=Sprt(0, 200))
+def test_the_sprt_stops_the_match_after_a_whole_pair(tmp_path):
+    match = between("random", f"{FAKE} silent", ending="KR-KR", sprt=Sprt(0, 200))
     summary = match.play(100, tmp_path)
     assert (summary["games"], summary["sprt"]["accepted"]) == (8, "H1")
-    assert "its 1 openings will repeat" in caplog.text
     assert match.play(100, tmp_path) == summary
+
+
+def test_a_short_book_is_extended_and_no_game_repeats(tmp_path):
+    (book := tmp_path / "book.pgn").write_text("1. e4 e5 *\n\n1. e4 e5 *\n\n1. d4 d5 *\n")
+    match = between("random", f"{FAKE} silent", book=book, swap=False)
+    for games in (3, 6):
+        match.play(games, tmp_path)
+    lines = [[move.uci() for move in moves[:-1]] for _, moves in moves_in(tmp_path)]
+    assert sorted(lines[:2]) == [["d2d4", "d7d5"], ["e2e4", "e7e5"]]
+    assert all(line[:2] in lines[:2] for line in lines)
+    assert len(set(map(tuple, lines))) == 6
+
+
+def test_a_match_with_no_new_opening_ends_with_no_verdict(tmp_path, caplog):
+    book = book_of(tmp_path, "4k3/8/8/8/8/8/8/R3K3 w - - 99 80")  # Any move draws.
+    summary = between("random", "random", book=book, sprt=Sprt(0, 200)).play(100, tmp_path)
+    assert (summary["games"], summary["sprt"]["accepted"]) == (2, None)
+    assert summary["elo_interval"] == [None, None]
+    assert "no opening is left" in caplog.text
 
 
 def test_adjudication_needs_both_sides_to_agree():
@@ -171,87 +198,114 @@ def test_adjudication_needs_both_sides_to_agree():
 def test_a_killed_match_resumes_to_the_same_games(tmp_path):
     arguments = ["match", "random", "random", "--nodes", "16", "--ending", "KR-K"]
     arguments += ["--out", str(tmp_path / "killed")]
-    with subprocess.Popen([*COMMAND, *arguments, "--games", "9999"], stderr=subprocess.PIPE) as one:
-        while b"Elo" not in one.stderr.readline():
-            assert one.poll() is None
+    with subprocess.Popen([*COMMAND, *arguments, "--games", "9999"], stderr=subprocess.PIPE) as job:
+        while b"Elo" not in job.stderr.readline():
+            assert job.poll() is None
         time.sleep(0.03)
-        one.kill()
-    with (tmp_path / "killed" / "games.pgn").open("a") as pgn:
-        pgn.write('[Event "DeepPurple ma')
-    games = len(MatchRecord.load(tmp_path / "killed").marks) + 3
+        job.kill()
+    games = (tmp_path / "killed" / "match.jsonl").read_bytes().count(b"\n") + 2
     resumed = run(*arguments, "--games", games, "--concurrency", 2, "--json")
     assert json.loads(resumed.stdout)["games"] == games
-    between("random", "random", ending="KR-K", swap=False).play(games, tmp_path / "whole")
+    rook_ending().play(games, tmp_path / "whole")
     assert moves_in(tmp_path / "killed") == moves_in(tmp_path / "whole")
     assert_refused(run(*arguments, "--seed", 1), "other settings", "seed was 0, now 1")
 
 
-def test_a_stored_match_goes_on(tmp_path):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    before = (tmp_path / "games.pgn").read_bytes()
-    assert between("random", "random", ending="KR-K", swap=False).play(3, tmp_path)["games"] == 3
-    assert (tmp_path / "games.pgn").read_bytes().startswith(before)
-    assert len(games_in(tmp_path)) == 3
+@pytest.mark.parametrize(
+    ("record_bytes", "pgn_bytes", "zeros"), [(0, 0, 0), (40, 0, 0), (40, 0, 9), (None, 30, 9)]
+)
+def test_a_write_that_was_cut_short_is_mended(tmp_path, record_bytes, pgn_bytes, zeros):
+    record, pgn = tmp_path / "match.jsonl", tmp_path / "games.pgn"
+    rook_ending().play(1, tmp_path)
+    first = {path: path.read_bytes() for path in (record, pgn)}
+    summary, moves = rook_ending().play(2, tmp_path), moves_in(tmp_path)
+    for path, written in ((record, record_bytes), (pgn, pgn_bytes)):
+        second = path.read_bytes().removeprefix(first[path])
+        path.write_bytes(first[path] + second[:written] + bytes(zeros))
+    assert rook_ending().play(2, tmp_path) == summary == rook_ending().play(2, tmp_path)
+    assert moves_in(tmp_path) == moves
+    assert record.read_bytes().startswith(first[record])
+
+
+def test_an_edited_pgn_is_refused_and_a_missing_one_is_written_again(tmp_path):
+    rook_ending().play(2, tmp_path)
+    written = (pgn := tmp_path / "games.pgn").read_bytes()
+    pgn.write_bytes(written + b"1. e4 *")
+    with pytest.raises(DataError, match=r"games\.pgn: has been edited"):
+        rook_ending().play(3, tmp_path)
+    assert pgn.rename(tmp_path / "mine.pgn").read_bytes() == written + b"1. e4 *"
+    rook_ending().play(3, tmp_path)
+    assert pgn.read_bytes().startswith(written) and len(games_in(tmp_path)) == 3
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "cause"),
+    ("old", "new", "cause"),
     [
-        ("match.json", '"format": 1', '"format": 3', "newer"),
-        ("match.json", '"marks": "', '"marks": "1', "corrupt"),
-        ("match.json", '"faults": []', '"faults": 3', "corrupt"),
-        ("match.json", "16 nodes", "17 nodes", "other settings"),
-        ("games.pgn", "[Event", "", "lost games"),
+        (b'"format":3', b'"format":4', "newer"),
+        (b'"points":0.5', b'"points":0.7', "line 2: corrupt.*points"),
+        (b'"marks":""', b'"marks":"1"', "line 1: corrupt.*add up"),
+        (b"Event", b"\xff", "line 2: corrupt"),
+        (b"16 nodes", b"17 nodes", "other settings"),
     ],
 )
-def test_a_changed_folder_is_refused(tmp_path, file, old, new, cause):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    (tmp_path / file).write_bytes((STORED / file).read_bytes().replace(old.encode(), new.encode()))
+def test_a_damaged_record_is_refused_and_left_alone(tmp_path, old, new, cause):
+    rook_ending().play(1, tmp_path)
+    damaged = (record := tmp_path / "match.jsonl").read_bytes().replace(old, new)
+    record.write_bytes(damaged)
     with pytest.raises(DataError, match=cause):
-        between("random", "random", ending="KR-K", swap=False).play(3, tmp_path)
+        rook_ending().play(2, tmp_path)
+    assert record.read_bytes() == damaged
 
 
-EDITS = {
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "bom": lambda text: "\ufeff" + text,
-    "annotated": lambda text: text.replace("1. Re7", "1. Re7 $1 {Caf\xe9, 1-0} (1. Ra2+ Kb5)"),
-    "no comments": lambda text: text.replace("{ 0.000s }", "").strip(),
-    "a game added": lambda text: text + '[Event "mine"]\n\n1. e4 *',
-    "one with no result": lambda text: text + '[Event "mine"]\n\n1. e4',
-    "a last word": lambda text: '[Event "mine"]\n\n1. e4 *\n\n' + text.strip() + " {Phew}",
+def test_only_overwrite_replaces_a_match_and_nothing_replaces_its_book(tmp_path):
+    flags = ["random", "random", "--nodes", 1, "--out", tmp_path, "--json"]
+    invoke(*flags, "--ending", "KR-K", "--games", 2)
+    with pytest.raises(DataError, match="also an input"):
+        invoke(*flags, "--book", tmp_path / "games.pgn", "--overwrite")
+    with pytest.raises(DataError, match="--overwrite"):
+        invoke(*flags, "--ending", "KQ-K", "--games", 1)
+    assert len(games_in(tmp_path)) == 2
+    summary = json.loads(invoke(*flags, "--ending", "KQ-K", "--games", 1, "--overwrite"))
+    assert (summary["games"], summary["elo_interval"]) == (1, [None, None])
+    assert len(games_in(tmp_path)) == 1
+
+
+OLD_PGNS = {  # How the file was changed, and whether the new one can begin with all its bytes.
+    "untouched": (lambda pgn: pgn, True),
+    "annotated": (lambda pgn: pgn.replace(b"1. Re7", "1. Re7 {Caf\xe9}".encode()).strip(), True),
+    "crlf": (lambda pgn: pgn.replace(b"\n", b"\r\n"), True),
+    "cp1252": (lambda pgn: pgn.replace(b"1. Re7", b"1. Re7 {Caf\xe9}"), False),
+    "cut in a third game": (lambda pgn: pgn + pgn[:60], False),
 }
 
 
-@pytest.mark.parametrize("edit", EDITS)
-def test_an_edited_pgn_keeps_every_byte_and_grows(tmp_path, edit):
+@pytest.mark.parametrize("change", OLD_PGNS)
+def test_a_match_of_an_older_format_goes_on_and_loses_nothing(tmp_path, change):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    edited = EDITS[edit]((STORED / "games.pgn").read_text()).encode()
-    (tmp_path / "games.pgn").write_bytes(edited)
+    edit, is_kept_in_place = OLD_PGNS[change]
+    (tmp_path / "games.pgn").write_bytes(before := edit((STORED / "games.pgn").read_bytes()))
     for games in (3, 4):
-        between("random", "random", ending="KR-K", swap=False).play(games, tmp_path)
-    content = (tmp_path / "games.pgn").read_bytes()
-    assert content.startswith(edited)
-    assert content.count(b"\r") == (content.count(b"\n") if edit == "crlf" else 0)
-    rounds = [game.headers["Round"] for game in games_in(tmp_path)]
-    assert [one for one in rounds if one != "?"] == ["1", "2", "3", "4"]
+        summary = rook_ending().play(games, tmp_path)
+    assert summary["results"].startswith("==") and summary["mean_plies"] is None
+    assert [game.headers["Round"] for game in games_in(tmp_path)] == ["1", "2", "3", "4"]
+    kept = tmp_path / ("games.pgn" if is_kept_in_place else "games-before-upgrade.pgn")
+    assert kept.read_bytes().startswith(before)
 
 
 @pytest.mark.parametrize(
-    ("written", "added"),
-    [(1, b""), (5, b""), (30, b""), (300, b""), (None, b""), (None, b'[Event "mine"]\n\n1. e4 *')],
+    ("old", "new", "cause"),
+    [
+        ('"marks": "', '"marks": "1', "add up"),
+        ('"faults": []', '"faults": 3', "faults"),
+        ("16 nodes", "17 nodes", "other settings"),
+    ],
 )
-def test_a_game_that_was_never_counted_is_set_aside_and_played_again(tmp_path, written, added):
-    match = between("random", "random", ending="KR-K", swap=False)
-    match.play(1, tmp_path)
-    record, first = ((tmp_path / name).read_bytes() for name in ("match.json", "games.pgn"))
-    match.play(2, tmp_path)
-    moves, second = moves_in(tmp_path), (tmp_path / "games.pgn").read_bytes()[len(first) :]
-    (tmp_path / "match.json").write_bytes(record)
-    (tmp_path / "games.pgn").write_bytes(first + second[:written] + added)
-    match.play(2, tmp_path)
-    mine = [(chess.STARTING_FEN, [chess.Move.from_uci("e2e4")])] if added else []
-    assert moves_in(tmp_path) == [moves[0], *mine, moves[1]]
-    assert (tmp_path / "set-aside.pgn").read_bytes().strip() == second[:written].strip()
+def test_a_refused_old_match_is_not_migrated(tmp_path, old, new, cause):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "match.json").write_text((STORED / "match.json").read_text().replace(old, new))
+    with pytest.raises(DataError, match=cause):
+        rook_ending().play(3, tmp_path)
+    assert not (tmp_path / "match.jsonl").exists()
 
 
 @pytest.mark.parametrize(
@@ -286,21 +340,21 @@ def test_a_rated_player_moves_as_the_engine_does_at_that_rating():
 def test_a_rated_match_notices_other_human_nets(tmp_path):
     match = between("fast,hash=4,rating=900", "random", book=book_of(tmp_path, SOON_OVER))
     match.play(1, tmp_path)
-    ours, record = checksum(load_nets("human").policy), tmp_path / "match.json"
+    ours, record = checksum(load_nets("human").policy), tmp_path / "match.jsonl"
     record.write_text(record.read_text().replace(ours, "0" * len(ours)))
     with pytest.raises(DataError, match="A's human nets was 000"):
         match.play(2, tmp_path)
 
 
 def test_a_model_goes_on_by_simulations_in_a_match_of_version_1(tmp_path):
-    match = between("fast,hash=4", "random", Limit(simulations=8), ending="KQ-K", swap=False)
-    match = replace(match, b=replace(match.b, limit=Limit(nodes=8)))
-    match.play(1, tmp_path)
-    text = (tmp_path / "match.json").read_text().replace("simulations", "nodes")
-    (tmp_path / "match.json").write_text(text.replace('"format": 2', '"format": 1'))
-    between("fast,hash=4", "random", Limit(nodes=8), ending="KQ-K", swap=False).play(2, tmp_path)
-    record = MatchRecord.load(tmp_path)
-    assert (len(record.marks), record.settings["A's pace"]) == (2, "8 simulations a move")
+    old = json.loads((STORED / "match.json").read_text())
+    version = EngineConfig.parse("fast,hash=4", Limit(nodes=16)).start().identity
+    old["settings"] |= {"A": "fast,hash=4", "A's version": version}
+    (tmp_path / "match.json").write_text(json.dumps(old))
+    for games in (3, 4):
+        flags = ["--nodes", 16, "--ending", "KR-K", "--games", games, "--out", tmp_path]
+        assert f"Games    {games} in" in invoke("fast,hash=4", "random", *flags)
+    assert stored_settings(tmp_path)["A's pace"] == "16 simulations a move"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a shell script")
@@ -316,7 +370,7 @@ def test_the_matchs_folder_does_not_hide_an_engine_of_its_name(tmp_path, monkeyp
 
 def test_a_pgn_that_no_match_wrote_is_left_alone(tmp_path):
     (tmp_path / "games.pgn").write_text("1. e4 *")
-    with pytest.raises(DataError, match="another --out"):
+    with pytest.raises(DataError, match="already exists"):
         between("random", "random", ending="KR-K").play(1, tmp_path)
     assert (tmp_path / "games.pgn").read_text() == "1. e4 *"
 
@@ -330,19 +384,19 @@ def test_names_stay_text_in_the_pgn(tmp_path):
 def test_a_pgn_book_is_cut_short_and_finished_games_are_dropped(tmp_path):
     long = "1. a3 a6 2. b3 b6 3. c3 c6 4. d3 d6 5. e3 e6 6. f3 f6 7. g3 g6 8. h3 h6 9. a4 *"
     (tmp_path / "book.txt").write_text(f"{long}\n\n1. f3 e5 2. g4 Qh4# 0-1\n\n1. e4 e4 *\n")
-    boards = islice(openings.from_book(tmp_path / "book.txt", 0, 1).boards, 3)
-    assert [board.peek().uci() for board in boards] == ["h7h6"] * 3
+    boards = openings.from_book(tmp_path / "book.txt", 0).boards
+    assert [board.peek().uci() for board in boards] == ["h7h6"]
 
 
 def test_a_pgn_book_may_hold_bare_positions_and_lines_with_no_result(tmp_path):
     (tmp_path / "book.pgn").write_text(f'[FEN "{SOON_OVER}"]\n\n*\n\n[Event "?"]\n\n1. e4 e5\n')
-    boards = islice(openings.from_book(tmp_path / "book.pgn", 0, 2).boards, 2)
+    boards = openings.from_book(tmp_path / "book.pgn", 0).boards
     assert sorted(board.ply() for board in boards) == [2, chess.Board(SOON_OVER).ply()]
 
 
 def test_a_bad_book_line_is_named(tmp_path):
     with pytest.raises(DataError, match=r"book\.epd, line 2: .*no king"):
-        openings.from_book(book_of(tmp_path, MATE_IN_ONE, "8/8/8/8/8/8/8/K7 w - -"), 0, 1)
+        openings.from_book(book_of(tmp_path, MATE_IN_ONE, "8/8/8/8/8/8/8/K7 w - -"), 0)
 
 
 def test_endings_are_seeded_legal_and_different():
@@ -355,9 +409,10 @@ def test_endings_are_seeded_legal_and_different():
         openings.from_material("queen", 0)
 
 
-def test_matches_begun_together_get_a_folder_each(tmp_path, monkeypatch):
+def test_each_match_gets_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert [_new_folder().name for _ in range(3)] == ["001", "002", "003"]
+    files = [Path(rook_ending().play(1)["games_file"]) for _ in range(2)]
+    assert [path.parent.name for path in files] == ["001", "002"]
 
 
 def test_the_command_plays_stockfish(tmp_path):

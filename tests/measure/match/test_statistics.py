@@ -26,8 +26,9 @@ def test_known_values():
 
 
 def test_equal_results_are_not_certainty():
-    assert Sample.of([1] * 40).interval() == wilson(20, 20)
-    assert Sample.of([0] * 40).interval() == wilson(0, 20)
+    assert Sample.of([1] * 40).interval() == wilson(20, 20, 2.093024)  # Student's t, from a table.
+    assert Sample.of([0] * 40).interval() == wilson(0, 20, 2.093024)
+    assert Sample.of([1, 1]).interval() == [0, 1]
     low, high = Sample.of([0.5] * 40).interval()
     assert 0.35 < low < 0.45 and 0.55 < high < 0.65
 
@@ -37,14 +38,14 @@ def test_an_opening_that_decides_both_games_adds_no_noise():
     assert by_luck.interval()[0] < 0.4 < 0.45 < by_opening.interval()[0]
 
 
-@pytest.mark.parametrize(("score", "pairs"), [(0.5, 50), (0.65, 10), (0.95, 25)])
+@pytest.mark.parametrize(("score", "pairs"), [(0.5, 50), (0.65, 10), (0.5, 5), (0.95, 25)])
 def test_the_interval_holds_the_truth_95_times_in_100(score, pairs):
     chooser, hits = random.Random(1), 0
     for _ in range(500):
         points = [point for _ in range(pairs) for point in pair(chooser, score)]
         low, high = Sample.of(points).interval()
         hits += low <= score <= high
-    assert 0.94 <= hits / 500 < 1
+    assert hits / 500 >= 0.94 and (hits < 500 or pairs < 10)
 
 
 @pytest.mark.parametrize(("elo", "truth"), [(0, "H0"), (80, "H1")])
