@@ -19,9 +19,9 @@ EPD = f"""{TWO_ROOKS} bm Ra8#; id "one; two";
 rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - bm Nf3 e4; id "start";
 rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - am g4;
 """
-HEADER = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Themes\n"
-ROWS = """aaaaa,3r2k1/p4ppp/8/8/8/8/4R3/4R1K1 b - - 0 1,a7a6 e2e8 d8e8 e1e8,1493,76,mate short
-bbbbb,7k/5ppp/8/8/8/8/8/RR2K3 b - - 0 1,h8g8 a1a8,600,80,mate
+HEADER = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes\n"
+ROWS = """aaaaa,3r2k1/p4ppp/8/8/8/8/4R3/4R1K1 b - - 0 1,a7a6 e2e8 d8e8 e1e8,1493,76,9,5,mate short
+bbbbb,7k/5ppp/8/8/8/8/8/RR2K3 b - - 0 1,h8g8 a1a8,600,80,9,5,mate
 """
 
 
@@ -156,7 +156,7 @@ def test_a_flood_of_blank_lines_is_refused(tmp_path):
         (f'{TWO_ROOKS} id "x; bm Ra8;', "not closed"),
         ("8/8/8/8/8/8/8/R3K3 w - - bm Ra8;", "no king"),
         (HEADER + ROWS.replace(" e1e8", ""), "line 2: the moves must"),
-        (HEADER + ROWS[:-20], "line 3: has 3 of the 4 columns"),
+        (HEADER + ROWS[:-24], "line 3: has 3 of the 4 columns"),
         (ROWS.replace("600", "hard"), "line 2: the rating 'hard'"),
         (f"{TWO_ROOKS} bm Ra8; hmvc few;", "line 1: hmvc must be a whole number"),
         ("x" * 3_000_000, "line 1: longer than"),
