@@ -17,7 +17,7 @@ from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.inference.card import Card
 from deeppurple.training.core import backend
 from deeppurple.training.core.presets import PRESETS
-from deeppurple.training.core.schedule import Progress
+from deeppurple.training.core.run import RunProgress
 from deeppurple.training.supervised.keras_run import KerasRun
 from deeppurple.training.supervised.spec import FitOptions, make_spec
 
@@ -31,7 +31,7 @@ class AveragingRun(KerasRun):
     stops_early = False
     snapshots: list[list[np.ndarray]]
 
-    def snapshot(self, progress: Progress) -> None:
+    def snapshot(self, progress: RunProgress) -> None:
         if progress.share >= AVERAGED_FROM + (1 - AVERAGED_FROM) * len(self.snapshots) / SNAPSHOTS:
             self.snapshots.append(self.learner.net.get_weights())
 

@@ -26,8 +26,6 @@ from deeppurple.inference.selfplay import load_net
 from deeppurple.limit import Limit
 from deeppurple.measure.match.lockstep import Lockstep
 from deeppurple.measure.match.runner import play_match
-from deeppurple.training.selfplay.options import TrainOptions
-from deeppurple.training.selfplay.progress import Budget
 
 # `reuse` falls with the simulations that an example costs, so that all split their time between
 # playing and learning much alike.
@@ -69,9 +67,8 @@ def checkpoints(
     if not (kept[-1].folder / CARD).exists():
         from deeppurple.training.selfplay.train import train
 
-        budget, settings = Budget(cpu_minutes=minutes), VARIANTS[variant] | {"seed": seed}
         flags = {"resume": True, "workers": 1, "curve_games": 1}
-        train(TrainOptions(game, run, budget, settings=settings, **flags), keep)
+        train(game, run, report=keep, cpu_minutes=minutes, seed=seed, **flags | VARIANTS[variant])
     return kept
 
 

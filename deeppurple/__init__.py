@@ -35,6 +35,7 @@ _HOMES = {
     "plot_runs": "measure.plots",
     "preprocess": "corpus.preprocess",
     "read_metrics": "inference.metrics",
+    "train": "training.pipeline",
 }
 __all__ = list(_HOMES)
 

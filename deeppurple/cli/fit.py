@@ -1,11 +1,16 @@
 """deeppurple fit"""
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from deeppurple.cli.common import POSITIVE, json_option, print_json, training_bar
+from deeppurple.cli.common import POSITIVE, json_option, print_json
 from deeppurple.training.core.presets import DEFAULT_EPOCHS, DEFAULT_MINUTES, PRESETS, SIZES
+
+if TYPE_CHECKING:
+    from deeppurple.inference.card import Card
+    from deeppurple.training.core.run import RunProgress
 
 
 @click.command("fit")
@@ -51,29 +56,69 @@ def command(kind: str, as_json: bool, **flags: Any) -> None:
       deeppurple fit policy --minutes 20
       deeppurple fit value --width 64 --depth 2 --batch-size 512
     """
-    card = fit_with_bar(kind, **flags)
+    from deeppurple.training.supervised.fit import fit
+
+    with ProgressBars() as bars:
+        card = fit(kind, progress=bars.show, **flags)
     if as_json:
         print_json(card)
     elif card:
         click.echo(summary(card, flags["out"] or f"runs/{kind}"))
 
 
-def fit_with_bar(kind: str, **flags: Any) -> dict[str, Any]:
-    from deeppurple.training.supervised.fit import fit
+class ProgressBars:
+    """Draws a bar on stderr for each stage of a run, and says how to go on after Ctrl-C."""
 
-    try:
-        with training_bar(kind) as report:
-            return fit(kind, progress=report, **flags)
-    except KeyboardInterrupt:
-        click.echo("Stopped; the same command with --resume goes on from here.", err=True)
-        raise
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._stage = ""
+
+    def __enter__(self) -> "ProgressBars":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self.close()
+        if error is KeyboardInterrupt:
+            click.echo("Stopped; the same command with --resume goes on from here.", err=True)
+
+    def show(self, progress: "RunProgress") -> None:
+        from tqdm import tqdm
+
+        if progress.stage != self._stage:
+            self.close()
+            self._stage = progress.stage
+            self._bar = tqdm(
+                total=1,
+                bar_format=progress.stage + " {percentage:3.0f}%|{bar:16}| {desc}",
+                mininterval=0.2 if sys.stderr.isatty() else 10,
+                miniters=0,
+                leave=bool(progress.metrics),
+                disable=not (sys.stderr.isatty() or progress.metrics or progress.seconds_left),
+            )
+        notes = []
+        if metrics := progress.metrics:
+            notes.append(f"loss {metrics['loss']:.3f}")
+            if "accuracy" in metrics:  # The NNUE has none on a search's labels.
+                valid = metrics.get("valid_accuracy")
+                held_out = "" if valid is None else f" (valid {valid:.1%})"
+                notes.append(f"accuracy {metrics['accuracy']:.1%}{held_out}")
+        if metrics or progress.seconds_left:
+            notes.append(f"{tqdm.format_interval(progress.seconds_left)} left")
+        self._bar.set_description_str(", ".join(notes), refresh=False)
+        self._bar.update(min(progress.share, 1) - self._bar.n)
+
+    def close(self) -> None:
+        if self._stage:
+            self._bar.close()
+        self._stage = ""
 
 
-def summary(card: dict[str, Any], folder: object) -> str:
+def summary(card: "Card", folder: object) -> str:
     metrics = card["figures"]
     hits = "top1" if "top1" in metrics else "accuracy"
-    split = "validation" if metrics["split"] == "valid" else "training (none are held out)"
+    is_held_out = metrics["split"] == "valid"
+    split = "validation positions" if is_held_out else "training positions (no game is held out)"
     return (
         f"Saved {folder} ({card['precision']}): {hits} {metrics[hits]:.1%}, "
-        f"loss {metrics['loss']:.3f} on {metrics['positions']:,} {split} positions"
+        f"loss {metrics['loss']:.3f} on {metrics['positions']:,} {split}"
     )

@@ -75,15 +75,11 @@ def train(game: "Rules", board: BoardOptions, out: str | None, as_json: bool, **
     Example:
       deeppurple selfplay GAME train --minutes 5
     """
-    from deeppurple.training.selfplay.options import TrainOptions, usual_settings
-    from deeppurple.training.selfplay.progress import Budget
     from deeppurple.training.selfplay.train import train
 
     out = out or str(RUNS / game.name)
-    budget = Budget(*map(flags.pop, ("minutes", "generations", "cpu_minutes")))
-    settings = {n: one for n in usual_settings(game) if (one := flags.pop(n, None)) is not None}
     try:
-        card = train(TrainOptions(game, out, budget, board, settings, **flags), _show_generation)
+        card = train(game, out, board=board, report=_show_generation, **flags)
     except KeyboardInterrupt:
         click.echo("Stopped; the same command with --resume goes on from here.", err=True)
         raise

@@ -14,8 +14,8 @@ from deeppurple.errors import DeepPurpleError
 from deeppurple.files import read_json, write_bytes
 from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT
 from deeppurple.inference.metrics import Log, read_log
+from deeppurple.inference.migrations import stages_in_checkpoint, with_kind_and_teacher
 from deeppurple.inference.nets import KINDS
-from deeppurple.inference.nnue import TACTICIAN
 
 _UNREADABLE = (DeepPurpleError, OSError, EOFError, zipfile.BadZipFile)
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
@@ -34,7 +34,7 @@ class Stage(NamedTuple):
 
 
 def read_stages(folder: Path) -> list[Stage]:
-    """Oldest first. Only the last one's log has to be there."""
+    """Return a net's stages, oldest first. Only the last one's log has to exist."""
     log = read_log(folder)
     positions, seconds = (_latest(log, name) for name in ("positions", "seconds"))
     for describe in (_from_checkpoint, _from_card):
@@ -43,7 +43,7 @@ def read_stages(folder: Path) -> list[Stage]:
             stages = [_earlier(folder, n, entry, kind) for n, entry in enumerate(earlier, 1)]
             return [*stages, Stage(*_nature(last, kind), int(positions), seconds, log)]
         except _UNREADABLE + _MALFORMED:
-            continue  # The curves are worth showing without their story.
+            continue  # The curves are worth showing even if the stages cannot be read.
     return [Stage("", None, None, None, int(positions), seconds, log)]
 
 
@@ -58,7 +58,7 @@ def selfplay_log(folder: Path) -> Log:
         for name, places in log.not_finite.items():
             whole.not_finite.setdefault(name, []).extend(len(whole.rows) + at for at in places)
         for row in log.rows:
-            whole.rows.append({name: one + before.get(name, 0) for name, one in row.items()})
+            whole.rows.append({name: row[name] + before.get(name, 0) for name in row})
         before = {name: _latest(whole, name) for name in _RUNNING}
     return whole
 
@@ -79,8 +79,7 @@ def _log_path(folder: Path, number: int) -> Path:
 def _from_checkpoint(folder: Path) -> tuple[str | None, list[dict[str, Any]]]:
     """A run has no card until it ends, or has that of the net which it will replace."""
     with np.load(folder / "checkpoint.npz", allow_pickle=False) as stored:
-        plan = json.loads(stored["state"].tobytes())["plan"]
-    return plan["kind"], [*plan["earlier"], plan]
+        return stages_in_checkpoint(json.loads(stored["state"].tobytes()))
 
 
 def _from_card(folder: Path) -> tuple[str | None, list[dict[str, Any]]]:
@@ -100,13 +99,14 @@ def _earlier(folder: Path, number: int, entry: dict[str, Any], kind: str | None)
 
 
 def _nature(entry: dict[str, Any], kind: str | None) -> tuple[str, str | None, bool, int | None]:
-    words = entry["command"].split()
-    if words[1:2] == ["fit"]:
-        kind = words[2]
-    teaches_itself = kind == TACTICIAN or words[1:2] == ["improve"]
-    teacher = teaches_itself or "--teacher" in words or bool(entry.get("teacher"))
+    entry = with_kind_and_teacher(entry, kind)
     games = int(data["games"]) if isinstance(data := entry.get("data"), dict) else None
-    return entry["command"], kind if kind in KINDS else None, teacher, games
+    return (
+        entry["command"],
+        entry["kind"] if entry["kind"] in KINDS else None,
+        entry["teacher"],
+        games,
+    )
 
 
 def _latest(log: Log, name: str) -> float:

@@ -3,14 +3,12 @@
 import json
 import random
 import re
-from unittest import mock
 
 import chess.pgn
 import pytest
 import zstandard
 
-from deeppurple.cli import COMMANDS, train
-from deeppurple.cli import deeppurple as commands
+from deeppurple.cli import COMMANDS
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SAMPLE_ARCHIVE
 from tests.support import assert_refused, run
@@ -45,34 +43,6 @@ def test_the_sample_run_keeps_to_its_own_folder(tmp_path):
     score = re.search(r"shipped engine.*\+(\d) =(\d) -(\d)", finished.stdout)
     assert sum(map(int, score.groups())) == 2
     assert "deeppurple play --model" in finished.stdout
-
-
-@pytest.mark.parametrize(
-    ("minutes", "for_games", "epochs"),
-    [(None, None, None), (1, 0.7, None), (15, 10.5, 4), (60, 15, 4), (240, 15, 4)],
-)
-def test_a_long_run_leaves_time_for_self_play(minutes, for_games, epochs):
-    flags = train._fits(minutes, has_files=True)["tactician"]
-    assert (flags["minutes"], flags.get("epochs")) == (for_games, epochs)
-
-
-def test_self_play_takes_the_time_that_a_few_games_leave(tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "_LEAST_SELF_PLAY", 0.001)
-    monkeypatch.setattr(train, "_SHARES", {"policy": 0.01, "value": 0.01, "tactician": 0.98})
-
-    def stages_after(*flags):
-        arguments = ["--max-games", 10, "--games", 0, "--out", tmp_path, *flags]
-        commands(["train", *map(str, arguments)], standalone_mode=False)
-        return json.loads((tmp_path / "tactician/card.json").read_text())["training"]
-
-    first = stages_after("--minutes", 0.15)
-    assert [stage["command"].split()[1] for stage in first] == ["fit", "improve", "improve"]
-    assert 0 < first[1]["own_positions"] < first[2]["own_positions"]
-    with mock.patch.object(train, "improve_with_bars", wraps=train.improve_with_bars) as improve:
-        assert stages_after("--minutes", 0.2, "--resume")[:3] == first
-    left = pytest.approx(0.2 * 0.98 - first[0]["seconds"] / 60)
-    flags = {"data": str(tmp_path / "shards"), "minutes": left}
-    improve.assert_called_once_with(tmp_path, flags, resume=True)
 
 
 def test_fine_tuning_picks_up_a_players_repertoire(tmp_path):

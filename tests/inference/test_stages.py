@@ -4,30 +4,37 @@ from pathlib import Path
 
 import pytest
 
-from deeppurple.inference.card import CARD, METRICS, copy_model
+from deeppurple.inference.card import CARD, METRICS
 from deeppurple.inference.stages import inherit_logs, read_stages, selfplay_log
-from deeppurple.places import SHIPPED_MODELS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture
 def value(tmp_path):
-    copy_model(SHIPPED_MODELS / "accurate/value", tmp_path / "value")
-    return tmp_path / "value"
-
-
-@pytest.mark.parametrize("name", ["accurate/policy", "accurate/value", "fast/policy", "fast/value"])
-def test_a_shipped_net_has_the_log_of_every_stage_on_its_card(name):
-    entries = json.loads((SHIPPED_MODELS / name / CARD).read_text())["training"]
-    ends = [stage.log.rows[-1] for stage in read_stages(SHIPPED_MODELS / name)]
-    assert [row["positions"] for row in ends] == [entry["positions"] for entry in entries]
-    assert [row["seconds"] for row in ends] == pytest.approx([e["seconds"] for e in entries], abs=2)
+    """A value net of five stages. The first four are as version 1.1 wrote them."""
+    commands = ["fit policy", "fit policy --teacher a", "fit value", "improve", "fit value"]
+    stages = [
+        {"command": f"deeppurple {command}", "positions": 10 * number}
+        for number, command in enumerate(commands, 1)
+    ]
+    stages[-1] |= {"command": "any text", "kind": "value", "teacher": True}
+    (tmp_path / CARD).write_text(json.dumps({"format": 1, "kind": "value", "training": stages}))
+    for name, stage in zip(
+        [*(f"metrics-{n}.jsonl" for n in range(1, 5)), METRICS], stages, strict=True
+    ):
+        (tmp_path / name).write_text(json.dumps({"format": 1, "positions": stage["positions"]}))
+    return tmp_path
 
 
 def test_each_stage_says_what_it_trained_and_whether_it_had_a_teacher(value):
     natures = [(stage.kind, stage.teacher) for stage in read_stages(value)]
-    assert natures == [("policy", False), ("policy", True), *3 * [("value", True)]]
+    assert natures == [
+        ("policy", False),
+        ("policy", True),
+        ("value", False),
+        *2 * [("value", True)],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +64,7 @@ def test_the_last_log_outlives_a_bad_card_and_checkpoint(value, training):
     (value / CARD).write_text(json.dumps({"format": 1, "kind": "value", "training": training}))
     (value / "checkpoint.npz").write_bytes(b"PK\3\4 torn")
     (stage,) = read_stages(value)
-    assert (stage.teacher, stage.positions) == (None, 6_287_360)
+    assert (stage.teacher, stage.positions) == (None, 50)
 
 
 def test_a_net_that_goes_on_in_its_own_folder_keeps_its_logs(value):

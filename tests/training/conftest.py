@@ -1,6 +1,6 @@
 import pytest
 
-from deeppurple import Filters, preprocess
+from deeppurple import Filters, fit, preprocess
 from deeppurple.places import SAMPLE_ARCHIVE
 
 
@@ -9,3 +9,11 @@ def shards(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shards")
     preprocess([SAMPLE_ARCHIVE], folder, filters=Filters(max_games=200), valid_share=0.1)
     return folder
+
+
+@pytest.fixture(scope="session")
+def trained(shards, tmp_path_factory):
+    """The folder of a small policy net. Tests share it, so copy it before changing it."""
+    out = tmp_path_factory.mktemp("model") / "policy"
+    fit("policy", data=shards, out=out, epochs=2, preset="small")
+    return out

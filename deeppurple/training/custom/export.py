@@ -9,7 +9,8 @@ from deeppurple.files import locked
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.card import CARD, Card
 from deeppurple.places import RUNS
-from deeppurple.training.core.run import CHECKPOINT, STARTED
+from deeppurple.training.core.run import CHECKPOINT
+from deeppurple.training.migrations import STARTED
 
 
 def export(

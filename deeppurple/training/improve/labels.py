@@ -33,8 +33,8 @@ _DRAWS_WHEN_EVEN = 0.45  # As between masters.
 _RESULTS = {DRAW: 0.5, LOSS: 0.0}  # For the mover, when a game ends.
 
 
-class Batch(NamedTuple):
-    """One worker's task."""
+class LabelTask(NamedTuple):
+    """One batch of work for a worker."""
 
     nnue: Nnue
     nodes: int  # A move, roughly.
@@ -42,10 +42,10 @@ class Batch(NamedTuple):
     positions: np.ndarray  # and records to search once.
 
 
-def label(batch: Batch) -> np.ndarray:
+def label(batch: LabelTask) -> np.ndarray:
     search = QuickSearch(batch.nnue, batch.nodes)
-    games = [search.play(one, _MOST_PLIES) for one in whole_states(states_of(batch.openings))]
-    games += [search.play(one, 1) for one in whole_states(states_of(batch.positions))]
+    games = [search.play(start, _MOST_PLIES) for start in whole_states(states_of(batch.openings))]
+    games += [search.play(start, 1) for start in whole_states(states_of(batch.positions))]
     records = records_of_games(games)
     is_quiet = np.empty(len(records), bool)
     # The NNUE is asked only about quiet positions; the others' scores come from tactics.
@@ -56,7 +56,7 @@ def label(batch: Batch) -> np.ndarray:
 
 def records_of_games(games: list[Played]) -> np.ndarray:
     plies = np.concatenate([game.plies for game in games])
-    wdl = [split_score(one, _DRAWS_WHEN_EVEN) for game in games for one in _returns(game)]
+    wdl = [split_score(score, _DRAWS_WHEN_EVEN) for game in games for score in _returns(game)]
     records = records_of_states(plies["state"].copy(), np.array(wdl).reshape(-1, 3))
     records["moves"] = plies["state"][:, HISTORY] << 16 | plies["move"]
     records["flags"] |= TEACHES_MOVE
@@ -64,7 +64,10 @@ def records_of_games(games: list[Played]) -> np.ndarray:
 
 
 def with_draws_of(nets: Nets, records: np.ndarray) -> np.ndarray:
-    """The same expected scores, as drawish as the value net finds them: a search cannot tell."""
+    """Keep the expected scores, but take the chance of a draw from the value net.
+
+    A search cannot tell how drawish a position is.
+    """
     states = states_of(records)
     labelled, judged = wdl_of(records), nets.wdl(states)
     # Draws can be turned into as many wins as losses, and back, with no change to the score.

@@ -8,6 +8,7 @@ from deeppurple.corpus.dataset.batches import with_no_later
 from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.records import TEACHES_RESULT
+from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.games.chess.features.piece_square import PLANE_COUNTS
 from deeppurple.inference.card import Card, save_files
 from deeppurple.inference.nnue import BIASES, WEIGHTS_FILE, load_nnue, packed, unpacked
@@ -17,6 +18,7 @@ from deeppurple.training.nnue.learner import NnueLearner
 from deeppurple.training.supervised.fit import FitRun
 
 _VALIDATED_POSITIONS = 16_000
+_MOST_ENCODING_THREADS = 2  # More could make batches faster than one core learns from them.
 
 
 class TacticianTask:
@@ -35,7 +37,13 @@ class TacticianTask:
 
 
 class TacticianRun(FitRun):
+    task: TacticianTask
+    learner: NnueLearner
     stops_early = False  # Results are only part of what it learns, so they cannot say what is best.
+
+    def use_threads(self, threads: int) -> None:
+        """One core learns, and the others make its batches."""
+        self.encoding_threads = min(threads - 1, _MOST_ENCODING_THREADS)
 
     def new_task(self) -> TacticianTask:
         return TacticianTask(self.spec.preset.planes)
@@ -45,7 +53,6 @@ class TacticianRun(FitRun):
         return NnueLearner(optimiser, self.task.plane_count, width, self.spec.seed)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
-        """The card's metrics are those of the last validation."""
         validated = super().hold_out(split)[1][:_VALIDATED_POSITIONS]
         return validated, validated
 
@@ -55,7 +62,8 @@ class TacticianRun(FitRun):
         weights[: len(parent[:BIASES])], weights[BIASES:] = parent[:BIASES], parent[BIASES:]
 
     def export(self) -> Card:
-        figures = {name: self.rows[-1][f"valid_{name}"] for name in ("accuracy", "loss")}
+        scores = self.learner.assess(map(self.task.examples, in_batches(self.scored, 256)))
+        metrics = {name: round(scores[name], 5) for name in ("accuracy", "loss")}
         weights, encoder = self.learner.weights, {"planes": self.spec.preset.planes}
-        card = self.card(encoder, weights.size, "int16", figures)
+        card = self.card(encoder, weights.size, "int16", metrics)
         return save_files(self.out, {WEIGHTS_FILE: packed(weights)}, card)

@@ -18,13 +18,13 @@ from deeppurple.training.core.run import Metrics
 _LIMIT = Limit(simulations=64)
 
 
-class Rated(NamedTuple):
+class RatedNet(NamedTuple):
     net: SelfPlayNet
     elo: float
 
 
 def measures(
-    net: SelfPlayNet, earlier: list[Rated], games: int, seed: int
+    net: SelfPlayNet, earlier: list[RatedNet], games: int, seed: int
 ) -> list[Callable[[], Metrics]]:
     """`games` is for matches with search; those without are cheap, and play five times as many."""
     alone, searching, greedy = NetAlone(net), Mcts(net, _LIMIT), make_agent("greedy", net.game)
@@ -46,11 +46,11 @@ def _win_rate(name: str, match: Lockstep, games: int) -> Metrics:
     return {name: float(np.mean(_points(match, games) == 1))}
 
 
-def _elo(net: SelfPlayNet, earlier: list[Rated], games: int, seed: int) -> Metrics:
+def _elo(net: SelfPlayNet, earlier: list[RatedNet], games: int, seed: int) -> Metrics:
     """The mean performance against `earlier` nets, all without search. The first net has 0."""
     ratings = []
-    for rival, elo in earlier:
-        match = Lockstep(net.game, NetAlone(net), NetAlone(rival), seed, games)
+    for opponent, elo in earlier:
+        match = Lockstep(net.game, NetAlone(net), NetAlone(opponent), seed, games)
         points = _points(match, games)
         ratings.append(elo + elo_of((points.sum() + 0.5) / (len(points) + 1)))
     return {"elo": float(np.mean(ratings)) if ratings else 0.0}

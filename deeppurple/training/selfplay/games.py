@@ -21,7 +21,7 @@ from deeppurple.mcts.gumbel import gumbel_search
 from deeppurple.mcts.results import wdl_at
 from deeppurple.mcts.search import Search
 from deeppurple.mcts.settings import SearchSettings
-from deeppurple.training.selfplay.replay import Examples
+from deeppurple.training.selfplay.replay import Replay
 
 _SEARCH = SearchSettings(PUCT, root_temperature=1.15, noise_share=0.25, batch_size=4, megabytes=128)
 _LATE_TEMPERATURE = 0.3
@@ -34,13 +34,13 @@ _TD_LAMBDA = 0.9  # Each ply, a value target is this much the next one, and the 
 
 @dataclass(frozen=True)
 class SelfPlay:
-    """The defaults are what a checkpoint means if it lacks a key."""
+    """How the games of a generation are played."""
 
     games: int = 64  # Stepped together by one worker.
     full_simulations: int = 128
     quick_simulations: int = 24
     full_share: float = 1 / 3  # 1 turns playout cap randomisation off.
-    reuse: float = 8  # How often an example is learnt from, on average.
+    reuse: float = 8  # How often each example is learnt from, on average.
     root: str = "puct"  # Or "gumbel".
     auxiliary: bool = False  # Whether the net also learns to predict the game's last position.
     resign: float = 1.0  # The lead, as wins less losses, beyond which a game is given up.
@@ -48,7 +48,7 @@ class SelfPlay:
 
 
 class Generated(NamedTuple):
-    examples: Examples
+    examples: Replay
     plies: int
     draws: int
     simulations: int
@@ -151,11 +151,11 @@ def _by_gumbel(
     return decisions
 
 
-def _examples(game: Rules, records: list[_Record], auxiliary: bool) -> Examples:
+def _examples(game: Rules, records: list[_Record], auxiliary: bool) -> Replay:
     if not (found := [example for record in records for example in record.examples()]):
-        return Examples.none(game, auxiliary)
+        return Replay.empty(game, auxiliary)
     states, policy, value, endings = map(np.array, zip(*found, strict=True))
-    return Examples(
+    return Replay(
         positions=states[:, : game.position_size],
         legal=legal_mask(game, states),
         policy=policy.astype("f2"),

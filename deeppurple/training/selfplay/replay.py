@@ -10,8 +10,8 @@ from deeppurple.games.rules import Rules
 _LEAST_KEPT, _MOST_KEPT, _SHARE_KEPT = 3_000, 200_000, 0.3
 
 
-class Examples(NamedTuple):
-    """Oldest first. Planes are encoded batch by batch, so only positions are kept."""
+class Replay(NamedTuple):
+    """Examples, oldest first. Only positions are kept, and each batch is encoded when drawn."""
 
     positions: np.ndarray  # (N, position_size) int64
     legal: np.ndarray  # (N, actions) bool
@@ -20,24 +20,31 @@ class Examples(NamedTuple):
     endings: np.ndarray  # Like `positions`: the mover's last of the game. (N, 0) if not learnt.
 
     @classmethod
-    def none(cls, game: Rules, auxiliary: bool) -> "Examples":
+    def empty(cls, game: Rules, auxiliary: bool) -> "Replay":
         words, actions = game.position_size, len(game.moves)
         widths = words, actions, actions, 3, words * auxiliary
         kinds = "i8", "?", "f2", "f2", "i8"
         return cls._make(np.empty((0, n), kind) for n, kind in zip(widths, kinds, strict=True))
 
     @classmethod
-    def joined(cls, parts: Iterable["Examples"]) -> "Examples":
+    def joined(cls, parts: Iterable["Replay"]) -> "Replay":
         return cls._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
     @property
     def size(self) -> int:
         return len(self.positions)
 
-    def recent(self, ever_made: int, fresh: int) -> "Examples":
+    def fits(self, game: Rules, auxiliary: bool) -> bool:
+        """Whether stored examples are safe to hand to the game's kernels."""
+        for array, empty in zip(self, Replay.empty(game, auxiliary), strict=True):
+            if (array.dtype, array.shape) != (empty.dtype, (self.size, empty.shape[1])):
+                return False
+        return all(game.is_own_board(rows) for rows in (self.positions, self.endings) if rows.size)
+
+    def recent(self, ever_made: int, fresh: int) -> "Replay":
         """Early examples go stale quickly, so the window starts small and grows with the run."""
         kept = max(min(_LEAST_KEPT + int(_SHARE_KEPT * ever_made), _MOST_KEPT), fresh)
-        return Examples._make(array[-kept:] for array in self)
+        return Replay._make(array[-kept:] for array in self)
 
     def batch(self, game: Rules, size: int, random: np.random.Generator) -> dict[str, np.ndarray]:
         """Random examples for the learner, each under a random one of the game's symmetries."""

@@ -23,7 +23,8 @@ from deeppurple.inference.card import Card, save_files
 from deeppurple.inference.nets import HUMAN
 from deeppurple.measure.accuracy import hits_of
 from deeppurple.training.core import backend
-from deeppurple.training.supervised.fit import Report, fit_in
+from deeppurple.training.core.run import Reporter
+from deeppurple.training.supervised.fit import fit_in
 from deeppurple.training.supervised.keras_run import KerasRun
 from deeppurple.training.supervised.spec import FitOptions
 
@@ -35,15 +36,16 @@ _MOST_TRAINING_CHUNKS, _MOST_UNSEEN_CHUNKS = 512, 32  # About 25,000 games, and 
 _MOST_VALIDATED = 1024
 
 
-def fit_player(data: Path, out: Path, options: FitOptions, report: Report | None) -> Card:
+def fit_player(options: FitOptions, report: Reporter | None) -> Card:
     """Train on shards made with `--player`. The card's figures say what was gained."""
+    data, out = Path(str(options.data)), Path(str(options.out))
     with open_cache(data) as splits:
         moves = splits["train"].counts[TEACHES_MOVE]
-    # A few games must move the net only a little, or it learns them by heart.
+    # A few games must move the net only a little, or it overfits them.
     rate = round(RATE * min(1.0, moves / _MOVES_FOR_FULL_RATE) ** 0.5, 6)
     minutes = options.minutes or MINUTES
     options = dataclasses.replace(
-        options, data=data, start_from=HUMAN, epochs=EPOCHS, minutes=minutes, rate=rate or RATE
+        options, start_from=HUMAN, epochs=EPOCHS, minutes=minutes, rate=rate or RATE
     )
     backend.use_threads(options.threads)
     with locked(out):
@@ -61,15 +63,15 @@ class _PersonalRun(KerasRun):
             yield from in_batches(random.permutation(own), _BATCH_SIZE)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
+        if self.scored_on != "valid":
+            raise DataError(f"{self.spec.data}: too few games to learn a style from; 50 will do")
         records = _first_chunks(split, _MOST_UNSEEN_CHUNKS)
         games, own = np.cumsum(starts_game(records)), records["flags"] & TEACHES_MOVE != 0
-        if self.scored_on != "valid" or games[-1] < 2:
-            raise DataError(f"{self.spec.data}: too few games to learn a style from; 50 will do")
         self._games = games[own]
         return records[own][:_MOST_VALIDATED], records[own]
 
     def export(self) -> Card:
-        """The book that is measured has the training games; the one that is kept has them all."""
+        """The gain is measured with a book of the training games. The saved book has them all."""
         card = super().export()
         files = {name: (self.out / name).read_bytes() for name in card["sha256"]}
         person = HumanModel(self.out)
@@ -85,7 +87,9 @@ class _PersonalRun(KerasRun):
 
     @contextmanager
     def _book(self, splits: Sequence[str]) -> Iterator[Path]:
-        shards = [one for name in splits for one in list_shards(self.train_split.path.parent, name)]
+        shards = [
+            path for name in splits for path in list_shards(self.train_split.path.parent, name)
+        ]
         with tempfile.TemporaryDirectory() as folder:
             games = itertools.chain.from_iterable(map(read_shard, shards))
             path = Path(folder, BOOK)
@@ -93,15 +97,15 @@ class _PersonalRun(KerasRun):
             yield path
 
     def _gain(self, person: HumanModel) -> Card:
-        before, after = (hits_of(one, self.scored) for one in (HumanModel(), person))
-        gain = GameMean()
+        before, after = (hits_of(model, self.scored) for model in (HumanModel(), person))
+        gain, games = GameMean(), len(np.unique(self._games))
         gain.add(after - before, self._games)
         return {
-            "games": len(np.unique(self._games)),
+            "games": games,
             "top1": round(float(after.mean()), 5),
             "top1_before": round(float(before.mean()), 5),
             "top1_gain": round(gain.mean, 5),
-            "top1_gain_margin": round(gain.margin, 5),
+            "top1_gain_margin": round(gain.margin, 5) if games > 1 else None,
         }
 
 

@@ -27,12 +27,12 @@ from deeppurple.training.supervised.predictor_net import predictor_net
 from deeppurple.training.supervised.searched import SEARCHED, predictor_examples, searched
 
 _FORGET_HABITS = 0.1  # The share of examples that have none, so that a bare FEN is understood.
-_REPLAYS = 3  # How often a position is learnt from, on average: searching it is far dearer.
+_REPLAYS = 3  # How often a position is learnt from, on average: searching it costs far more.
 _MOST_VALIDATED = 4096
 
 
 class PredictorTask:
-    flag = TEACHES_MOVE
+    flag, n_step_td = TEACHES_MOVE, False
     objective = staticmethod(objectives.policy)
 
     def __init__(self, preset: Preset) -> None:
@@ -50,7 +50,7 @@ class PredictorRun(KerasRun):
     """The plan's teacher is the policy to correct."""
 
     def new_task(self) -> PredictorTask:
-        self._people = HumanModel(Path(str(self.spec.teacher)))
+        self._human = HumanModel(Path(str(self.spec.teacher)))
         return PredictorTask(self.spec.preset)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
@@ -80,22 +80,22 @@ class PredictorRun(KerasRun):
         seed = self.spec.seed + 1
         random = np.random.default_rng(seed)
         for game in drawn_games(split, TEACHES_MOVE, seed):
-            yield searched(self._people, with_unknowns(game, random), self.out / "searched")
+            yield searched(self._human, with_unknowns(game, random), self.out / "searched")
 
     def metrics(self, graph: Graph) -> Card:
         scores: dict[str, list[np.ndarray]] = {}
         for examples in map(predictor_examples, in_batches(self.scored)):
-            features, legal, played = (examples[one] for one in ("planes", "legal", "policy"))
+            features, legal, played = (examples[key] for key in ("planes", "legal", "policy"))
             before = LOG_PRIOR_SCALE * features[..., LOG_PRIOR]
             for suffix, logits in (("", graph(features)["policy"]), ("_before", before)):
                 found = move_scores(np.where(legal, logits, -np.inf), played.argmax(1))
-                for name, one in found.items():
-                    scores.setdefault(name + suffix, []).append(one)
+                for name, values in found.items():
+                    scores.setdefault(name + suffix, []).append(values)
         return means({name: np.concatenate(parts) for name, parts in scores.items()})
 
     def export(self) -> Card:
         net = self.learner.finished_net()
         graph = float_graph(net, predictor_examples(self.scored[:64])["planes"])
-        encoder = {"version": FEATURES_VERSION, "search": self._people.lookahead.identity}
+        encoder = {"version": FEATURES_VERSION, "search": self._human.lookahead.identity}
         card = self.card(encoder, net.count_params(), "float32", self.metrics(Graph(graph)))
         return save_model(self.out, net, graph, card)

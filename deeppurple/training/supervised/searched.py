@@ -40,25 +40,25 @@ SEARCHED = np.dtype(
 )
 
 
-def searched(people: HumanModel, game: np.ndarray, folder: Path) -> np.ndarray:
+def searched(human: HumanModel, game: np.ndarray, folder: Path) -> np.ndarray:
     """SEARCHED rows for those records of a `game` in which there is a choice to learn."""
-    every = people.choices(states_of(game), conditions_of(game))
+    every = human.choices(states_of(game), conditions_of(game))
     counts = (every.moves != NO_MOVE).sum(1)
     (usable,) = np.nonzero((game["flags"] & TEACHES_MOVE != 0) & (counts > 1) & (counts <= _WIDEST))
     rows = np.zeros(len(usable), SEARCHED)
     if not len(rows):
         return rows
-    moves, priors = (np.ascontiguousarray(one[usable, :_WIDEST]) for one in every[1:])
+    moves, priors = (np.ascontiguousarray(field[usable, :_WIDEST]) for field in every[1:])
     now = Choices(every.states[usable], moves, priors)
     conditions = conditions_of(game[usable])
-    asked = people.lookahead.identity.encode() + now.states.tobytes() + conditions.tobytes()
+    asked = human.lookahead.identity.encode() + now.states.tobytes() + conditions.tobytes()
     path = folder / f"v{_FORMAT}-{hashlib.sha256(asked).hexdigest()[:24]}.npz"
-    scores = _kept(path, lambda: people.lookahead.scores(*now, conditions))
+    scores = _kept(path, lambda: human.lookahead.scores(*now, conditions))
     habits = habits_of(now, every, moves_of(game), earlier_turns(game, usable, RECALLED_TURNS))
     rows["record"], rows["scores"] = game[usable], UNSEARCHED
     found = {"moves": moves, "priors": priors, "scores": scores, "habits": habits}
-    for field, one in found.items():
-        rows[field][:, : one.shape[1]] = one
+    for field, values in found.items():
+        rows[field][:, : values.shape[1]] = values
     return rows
 
 

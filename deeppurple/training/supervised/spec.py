@@ -1,13 +1,13 @@
-"""From what a user asks of a fit to a spec, which its checkpoints then carry."""
+"""From the flags of `deeppurple fit` to the spec that the run stores."""
 
 import dataclasses
 import math
-import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from deeppurple.errors import ModelError, TrainingError
+from deeppurple.files import as_record
 from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
@@ -21,12 +21,19 @@ from deeppurple.training.core.presets import (
     HEAD_WIDTH,
     PRESETS,
     SIZES,
-    Optimiser,
     Preset,
     Trunk,
 )
+from deeppurple.training.core.run import (
+    Flags,
+    RunSpec,
+    check_positive,
+    command_line,
+    only_given,
+    resume,
+)
 
-_LARGE_CORPUS = 4_000_000  # A trained net moves more gently on anything smaller.
+_LARGE_CORPUS = 4_000_000  # On fewer positions than this, a trained net gets a lower rate.
 
 
 @dataclass(frozen=True)
@@ -51,40 +58,86 @@ class FitOptions:
     batch_size: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("minutes", "epochs", "rate"):
-            if (number := getattr(self, name)) is not None and not 0 < number < math.inf:
-                raise TrainingError(f"{name} must be a positive number, not {number}")
+        check_positive(vars(self))
         for name, (least, most) in SIZES.items():
             size = getattr(self, name)
             if size is not None and not (isinstance(size, int) and least <= size <= most):
                 raise TrainingError(f"{name} must be from {least} to {most}, not {size!r}")
 
 
-@dataclass(frozen=True)
-class FitSpec:
+@dataclass(frozen=True, kw_only=True)
+class FitSpec(RunSpec):
     kind: str
     data: str
-    preset: Preset
-    minutes: float | None
     epochs: float | None
-    teacher: str | None
+    preset: Preset  # With every flag that changes the net's shape applied.
     rate: float
-    seed: int
     command: str
-    earlier: list[dict[str, Any]]  # The stages that trained the net that this one starts from.
+    preset_name: str | None = None
+    teacher: str | None = None  # The folder of its net.
+    start_from: str | None = None
+    earlier: list[dict[str, Any]] = field(default_factory=list)  # The stages of that model.
+    fingerprint: list[int] | None = None  # Of the games.
 
-    @staticmethod
-    def from_json(stored: dict[str, Any]) -> "FitSpec":
-        return FitSpec(**{**stored, "preset": preset_from_json(stored["preset"])})
+    def flags(self) -> Flags:
+        return (
+            vars(self) | vars(self.preset) | vars(self.preset.trunk) | {"preset": self.preset_name}
+        )
 
 
-def preset_from_json(stored: dict[str, Any]) -> Preset:
-    parts = {"trunk": Trunk(**stored["trunk"]), "optimiser": Optimiser(**stored["optimiser"])}
-    return Preset(**{**stored, **parts})
+def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = False) -> FitSpec:
+    """`positions` is how many there are to learn from, and `rated` whether they have ratings."""
+    _check_flags_suit(kind, options)
+    unbounded = options.minutes is None and options.epochs is None
+    minutes = DEFAULT_MINUTES[kind] if unbounded else options.minutes
+    epochs = DEFAULT_EPOCHS if unbounded else options.epochs
+    preset = _named_preset(kind, options.preset)
+    rate, earlier = preset.optimiser.rate, list[dict[str, Any]]()
+    if options.start_from:
+        preset, earlier = _inherited(kind, options, preset.trunk)
+        rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
+    if options.planes:
+        preset = dataclasses.replace(preset, planes=options.planes)
+    elif preset.planes == "rich" and rated and not preset.trunk.plain:
+        preset = dataclasses.replace(preset, planes=RATED)
+    name = options.preset if isinstance(options.preset, str) else None
+    shown = vars(options) | {"preset": name, "resume": None, "overwrite": None}
+    return FitSpec(
+        kind=kind,
+        data=str(options.data or SHARDS),
+        minutes=minutes,
+        epochs=epochs,
+        preset=_resized(kind, preset, options),
+        preset_name=name,
+        rate=options.rate or rate,
+        seed=options.seed or 0,
+        teacher=str(_teacher_of(kind, options.teacher)) if options.teacher else None,
+        start_from=str(options.start_from) if options.start_from else None,
+        earlier=earlier,
+        command=command_line(f"fit {kind}", shown),
+    )
+
+
+def resumed_spec(spec: FitSpec, kind: str, options: FitOptions, out: Path) -> FitSpec:
+    """Apply `resume`, but compare presets and models by what they are, not by their names."""
+    if spec.kind != kind:
+        raise TrainingError(f"{out}: its checkpoint belongs to a {spec.kind} net, not a {kind} net")
+    flags = only_given(vars(options))
+    named = PRESETS[kind].get(options.preset) if isinstance(options.preset, str) else None
+    if isinstance(options.preset, Preset) or (named and named.trunk == spec.preset.trunk):
+        del flags["preset"]
+    if options.teacher and spec.teacher:
+        teacher = _teacher_of(kind, options.teacher).resolve()
+        flags["teacher"] = spec.teacher if teacher == Path(spec.teacher).resolve() else teacher
+    if options.start_from and spec.start_from:
+        folder, card = parent_of(kind, options.start_from)
+        is_parent = card.get("training") == spec.earlier or folder.resolve() == out.resolve()
+        flags["start_from"] = spec.start_from if is_parent else Path(options.start_from)
+    return resume(spec, out, flags)
 
 
 def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
-    """The net to start from. A policy net's own folder lends its trunk to a value net."""
+    """The net to start from. A value net may start from a policy net's folder, for its trunk."""
     is_a_net = (Path(start_from) / CARD).is_file()
     folder = Path(start_from) if is_a_net else find_net(start_from, kind)
     card = read_card(folder, "chess", ENCODER_VERSION)
@@ -93,10 +146,11 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     return folder, card
 
 
-def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = False) -> FitSpec:
-    """`positions` is how many there are to learn from; `rated`, whether to learn from ratings."""
-    preset = _named_preset(kind, options.preset)
-    earlier: list[dict[str, Any]] = []
+def _teacher_of(kind: str, model: str | Path) -> Path:
+    return find_net(model, "policy" if kind == PREDICTOR else kind)
+
+
+def _check_flags_suit(kind: str, options: FitOptions) -> None:
     if kind == TACTICIAN and (options.planes not in (None, THREAT_PLANES) or options.teacher):
         raise TrainingError(f"a {TACTICIAN} takes no --teacher, and no --planes but threats")
     if kind != TACTICIAN and options.planes == THREAT_PLANES:
@@ -105,39 +159,15 @@ def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = Fals
         raise TrainingError(
             f"a {PREDICTOR} takes its policy as --teacher, and neither --planes nor --from"
         )
-    rate = preset.optimiser.rate
-    if options.start_from:
-        preset, earlier = _inherited(kind, options, preset.trunk)
-        rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
-    if options.planes:
-        preset = dataclasses.replace(preset, planes=options.planes)
-    elif preset.planes == "rich" and rated and not preset.trunk.plain:
-        preset = dataclasses.replace(preset, planes=RATED)
-    taught = "policy" if kind == PREDICTOR else kind
-    unbounded = options.minutes is None and options.epochs is None
-    return FitSpec(
-        kind=kind,
-        data=str(options.data or SHARDS),
-        preset=_resized(kind, preset, options),
-        minutes=DEFAULT_MINUTES[kind] if unbounded else options.minutes,
-        epochs=DEFAULT_EPOCHS if unbounded else options.epochs,
-        teacher=str(find_net(options.teacher, taught)) if options.teacher else None,
-        rate=options.rate or rate,
-        seed=options.seed or 0,
-        command=command_line(["fit", kind], vars(options)),
-        earlier=earlier,
-    )
 
 
 def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, list[dict[str, Any]]]:
-    """The parent's preset, grown into the `asked` trunk if --preset is given, and its stages."""
+    """The parent's preset and its stages. With --preset, the net grows into the `asked` trunk."""
     if options.planes == "paper":
         raise TrainingError("--from takes the net's planes from its model: drop --planes")
     folder, card = parent_of(kind, str(options.start_from))
-    try:
-        preset, earlier = preset_from_json(card["net"]), list(card["training"])
-    except (KeyError, TypeError) as cause:
-        raise ModelError(f"{folder / CARD}: does not describe its net: {cause}") from cause
+    preset = as_record(folder / CARD, card.get("net"), Preset, ModelError)
+    earlier = as_record(folder / CARD, card.get("training"), list[dict[str, Any]], ModelError)
     if options.planes and preset.planes == "paper":
         raise TrainingError(f"{folder}: a net on the paper's planes cannot change them")
     if preset.architecture and options.planes not in (None, preset.planes):
@@ -154,8 +184,7 @@ def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, li
 
 
 def _resized(kind: str, preset: Preset, options: FitOptions) -> Preset:
-    given = {"width": options.width, "depth": options.depth}
-    shape: dict[str, Any] = {name: one for name, one in given.items() if one is not None}
+    shape = only_given({"width": options.width, "depth": options.depth})
     if shape and (options.start_from or preset.architecture):
         raise TrainingError("the net has its shape already: drop --width and --depth")
     trunk = dataclasses.replace(preset.trunk, **shape)
@@ -175,18 +204,3 @@ def _named_preset(kind: str, name: str | Preset | None) -> Preset:
     if name not in PRESETS[kind]:
         raise TrainingError(f"no {kind} preset {name!r}; choose from {', '.join(PRESETS[kind])}")
     return PRESETS[kind][name]
-
-
-def command_line(command: list[str], flags: dict[str, Any]) -> str:
-    """For a card: the flags that shape the result, without the folders above an absolute path."""
-    words = ["deeppurple", *command]
-    for name, value in flags.items():
-        if value is not None and not isinstance(value, bool | Preset):
-            shown = f"{value:g}" if isinstance(value, float) else str(value)
-            shown = Path(shown).name if Path(shown).is_absolute() else shown
-            words += [flag_of(name), shown]
-    return shlex.join(words)
-
-
-def flag_of(name: str) -> str:
-    return "--from" if name == "start_from" else f"--{name.replace('_', '-')}"

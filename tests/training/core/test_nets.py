@@ -7,7 +7,7 @@ from deeppurple.corpus.dataset.cache import open_cache
 from deeppurple.training.core import objectives
 from deeppurple.training.core.layers import Attention, BoardWide
 from deeppurple.training.core.presets import PRESETS
-from deeppurple.training.core.schedule import rate_share
+from deeppurple.training.supervised.fit import rate_share
 from deeppurple.training.supervised.tasks import PolicyTask
 
 

@@ -2,20 +2,19 @@
 
 import json
 import shutil
+import threading
 import time
 
 import pytest
 from click.testing import CliRunner
 
-from deeppurple import DataError, Filters, TrainingError, fit, preprocess
+from deeppurple import DataError, Filters, TrainingError, fit, preprocess, read_metrics
 from deeppurple.cli import deeppurple as commands
-from deeppurple.cli import train
 from deeppurple.inference.nnue import load_nnue
 from deeppurple.places import SAMPLE_ARCHIVE
 from deeppurple.training.core.presets import Trunk
-from deeppurple.training.core.schedule import LEAST_STEPS
 from deeppurple.training.nnue.learner import NnueLearner
-from deeppurple.training.supervised import fit as fitting
+from deeppurple.training.supervised.fit import LEAST_STEPS, FitRun
 from deeppurple.training.supervised.spec import FitOptions, make_spec
 
 FIRST = {"epochs": 0.1, "rate": 0.001, "seed": 3, "preset": "small"}
@@ -45,15 +44,25 @@ def command_of(card):
     return card["training"][-1]["command"]
 
 
-@pytest.mark.parametrize("stage", [(fitting, "open_cache"), (NnueLearner, "learn")])
-def test_an_overwrite_killed_before_its_first_checkpoint_is_what_resumes(data, out, stage):
-    old = (out / "model.bin").read_bytes()
+def test_an_overwrite_killed_at_its_first_step_is_what_resumes(data, out, tmp_path):
+    old, flags = (out / "model.bin").read_bytes(), {"data": data, "epochs": 0.2, "seed": 9}
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(*stage, kill)
-        fit("tactician", data=data, out=out, overwrite=True, epochs=0.2, seed=9)
+        patch.setattr(NnueLearner, "learn", kill)
+        fit("tactician", out=out, overwrite=True, **flags)
     assert (out / "model.bin").read_bytes() == old
     assert command_of(fit("tactician", out=out, resume=True)).endswith("--epochs 0.2 --seed 9")
-    assert not (out / "started.json").exists()
+    fit("tactician", out=tmp_path / "unbroken", **flags)
+    assert (out / "model.bin").read_bytes() == (tmp_path / "unbroken/model.bin").read_bytes()
+
+
+def test_checkpoint_0_holds_the_parents_weights(data, out, tmp_path):
+    child, rows = tmp_path / "child", load_nnue(out).rows
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(NnueLearner, "learn", kill)
+        fit("tactician", data=data, out=child, start_from=out, rate=1e-9, epochs=0.1)
+    shutil.rmtree(out)
+    fit("tactician", out=child, resume=True)
+    assert (load_nnue(child).rows == rows).all()
 
 
 def test_an_overwrite_that_is_refused_leaves_the_old_run_to_resume(out):
@@ -62,12 +71,36 @@ def test_an_overwrite_that_is_refused_leaves_the_old_run_to_resume(out):
     assert command_of(fit("tactician", out=out, resume=True)).endswith("--seed 3")
 
 
-def test_a_killed_train_does_not_take_the_nets_it_had_yet_to_overwrite(out, monkeypatch):
-    monkeypatch.setattr(train, "_preprocess", kill)
-    line = ["train", "games.pgn", "--out", str(out.parent), "--minutes", "0.0001", "--overwrite"]
-    with pytest.raises(Killed):
-        CliRunner().invoke(commands, line)
-    assert command_of(fit("tactician", out=out, resume=True)).endswith("--minutes 7e-05")
+def test_with_no_games_held_out_nothing_is_called_validation(tmp_path):
+    data, out = tmp_path / "shards", tmp_path / "net"
+    preprocess([SAMPLE_ARCHIVE], data, filters=Filters(max_games=8), valid_share=0)
+    line = ["fit", "tactician", "--data", str(data), "--out", str(out), "--epochs", "0.1"]
+    output = CliRunner().invoke(commands, line).output
+    assert "training positions (no game is held out)" in output
+    assert "valid" not in output.replace(str(tmp_path), "")
+    assert {name for row in read_metrics(out) for name in row if "loss" in name} == {"loss"}
+    assert json.loads((out / "card.json").read_text())["figures"]["split"] == "train"
+
+
+def test_threads_limit_a_tacticians_cores_and_do_not_change_the_net(data, tmp_path):
+    def fitted(threads):
+        counts, out = set(), tmp_path / str(threads)
+        flags = {"threads": threads, "progress": lambda _: counts.add(threading.active_count())}
+        before = threading.active_count()
+        fit("tactician", data=data, out=out, **flags, **FIRST)
+        return max(counts) - before, (out / "model.bin").read_bytes()
+
+    (none, alone), (some, helped) = fitted(1), fitted(3)
+    assert none <= 0 < some
+    assert alone == helped
+
+
+def test_overfitting_stops_the_fit_and_the_best_weights_are_kept(shards, tmp_path, monkeypatch):
+    monkeypatch.setattr("deeppurple.training.nnue.run.TacticianRun.stops_early", FitRun.stops_early)
+    card = fit("tactician", data=shards, out=tmp_path, epochs=60, preset="small", rate=0.01)
+    losses = [row["valid_loss"] for row in read_metrics(tmp_path)]
+    assert card["training"][0]["positions"] < 40 * card["training"][0]["data"]["positions"]
+    assert card["figures"]["loss"] < losses[-1] - 0.005
 
 
 def test_resume_refuses_other_games_but_follows_the_same_ones(data, out, tmp_path):
@@ -91,7 +124,7 @@ def test_a_card_names_the_games_that_were_there_at_the_start(data, tmp_path):
 def test_resume_takes_the_same_flags_again_and_refuses_others(data, out):
     changes = {"rate": 0.002, "seed": 0, "start_from": "fast", "preset": "large"}
     for name, value in (changes | {"width": 256, "batch_size": 64}).items():
-        with pytest.raises(TrainingError, match=f"cannot change --[a-z-]+ to {value}"):
+        with pytest.raises(TrainingError, match=f"cannot take --[a-z-]+ {value}, because"):
             fit("tactician", out=out, resume=True, **{name: value})
     assert fit("tactician", data=data, out=out, resume=True, width=128, **FIRST)
 
@@ -102,7 +135,7 @@ def test_resume_tells_two_parents_of_one_name_apart(data, out, tmp_path):
     flags = {"data": data, "out": tmp_path / "child", "epochs": 0.1, "resume": True}
     for _ in range(2):
         fit("tactician", start_from=out, **flags)
-    with pytest.raises(TrainingError, match="cannot change --from"):
+    with pytest.raises(TrainingError, match="cannot take --from"):
         fit("tactician", start_from=other, **flags)
 
 
@@ -133,9 +166,9 @@ def test_a_tactician_has_the_width_asked_for(data, tmp_path, flags, width):
 
 
 def test_sizes_replace_the_presets():
-    plan = make_spec("policy", FitOptions(preset="large", width=20, depth=0, batch_size=7), 100)
-    assert (plan.preset.trunk, plan.preset.batch_size) == (Trunk(20, 0, board_wide=True), 7)
-    assert plan.command.endswith("--width 20 --depth 0 --batch-size 7")
+    spec = make_spec("policy", FitOptions(preset="large", width=20, depth=0, batch_size=7), 100)
+    assert (spec.preset.trunk, spec.preset.batch_size) == (Trunk(20, 0, board_wide=True), 7)
+    assert spec.command.endswith("--width 20 --depth 0 --batch-size 7")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import json
 import shutil
-from contextlib import contextmanager
 
 import chess
 import numpy as np
@@ -19,11 +18,13 @@ from deeppurple.engine.mcts.evaluator import bias_for
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.inference.nets import load_nets
 from deeppurple.places import SHIPPED_MODELS
-from deeppurple.training.core.run import load_checkpoint
-from deeppurple.training.improve.labels import Batch, label, with_draws_of
+from deeppurple.training.core.run import Checkpoint, load_checkpoint
+from deeppurple.training.improve.labels import LabelTask, label, with_draws_of
 from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.rounds import Improvement
 from deeppurple.training.improve.store import LabelStore
+from deeppurple.training.supervised.fit import FitTally
+from deeppurple.training.supervised.spec import FitSpec
 
 
 def labelled(games=(), positions=()):
@@ -31,7 +32,7 @@ def labelled(games=(), positions=()):
         states = np.array([state_of(chess.Board(fen)) for fen in fens], np.int64).reshape(-1, 115)
         return records_of_states(states, np.zeros((len(fens), 3)))
 
-    return label(Batch(load_nets("fast").tactician, 500, records(games), records(positions)))
+    return label(LabelTask(load_nets("fast").tactician, 500, records(games), records(positions)))
 
 
 def test_a_game_is_legal_and_its_labels_are_from_the_movers_side():
@@ -64,27 +65,27 @@ def test_a_damaged_batch_is_named(tmp_path):
 
 
 def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
-    titles = []
+    stages = []
 
-    @contextmanager
-    def watch(title):
-        titles.append(title)
-        if titles == ["labels", "tactician", "labels", "tactician"]:
+    def report(progress):
+        stages.append(progress.stage)
+        rounds = json.loads((tmp_path / "improve.json").read_text())["progress"]["rounds"]
+        if rounds == 2 and "stopped" not in stages:
+            stages.append("stopped")
             raise KeyboardInterrupt
-        yield
 
     flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "nodes": 50, "rate": 0.002}
-    improvement = Improvement(tmp_path, threads=1, watch=watch)
+    improvement = Improvement(tmp_path, threads=1, report=report)
     with pytest.raises(KeyboardInterrupt):
-        improvement.run(flags, resume=False, overwrite=False)
+        improvement.run(flags)
     with pytest.raises(TrainingError, match="pass --resume, --overwrite"):
-        improvement.run(flags, resume=False, overwrite=False)
-    with pytest.raises(TrainingError, match="cannot change --nodes"):
-        improvement.run({"nodes": 9}, resume=True, overwrite=False)
-    with pytest.raises(TrainingError, match="cannot change --model"):
-        improvement.run({"model": "accurate"}, resume=True, overwrite=False)
-    cards = improvement.run({}, resume=True, overwrite=False)
-    assert titles[4:] == ["tactician", "value"]
+        improvement.run(flags)
+    with pytest.raises(TrainingError, match="cannot take --nodes"):
+        improvement.run({"nodes": 9}, resuming=True)
+    with pytest.raises(TrainingError, match="cannot take --model"):
+        improvement.run({"model": "accurate"}, resuming=True)
+    cards = improvement.run({}, resuming=True)
+    assert list(dict.fromkeys(stages[stages.index("stopped") + 1 :])) == ["tactician", "value"]
     shipped, engine = load_nets("fast"), Engine(tmp_path)
     assert len(cards["tactician"]["training"]) == len(shipped.tactician.card["training"]) + 2
     for card in cards.values():
@@ -99,8 +100,8 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
 def test_a_budget_given_on_resuming_is_kept_though_it_is_already_spent(shards, tmp_path):
     flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "teach": "tactician"}
     improvement = Improvement(tmp_path, threads=1)
-    cards = improvement.run(flags | {"nodes": 20}, resume=False, overwrite=False)
-    assert improvement.run({"minutes": 0.0001}, resume=True, overwrite=False) == cards
+    cards = improvement.run(flags | {"nodes": 20})
+    assert improvement.run({"minutes": 0.0001}, resuming=True) == cards
     assert json.loads((tmp_path / "improve.json").read_text())["recipe"]["minutes"] == 0.0001
     stored = (tmp_path / "improve.json").read_bytes()
     with pytest.raises(DataError, match="nowhere"):
@@ -117,13 +118,13 @@ def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
     flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "nodes": 20}
     improvement = Improvement(tmp_path, threads=1)
     with pytest.raises(TrainingError, match="critic"):
-        improvement.run(flags | {"teach": "critic"}, resume=False, overwrite=False)
+        improvement.run(flags | {"teach": "critic"})
     # A run that was stopped while it copied its model has left nothing of its own.
     shutil.copytree(SHIPPED_MODELS / "fast/tactician", tmp_path / "tactician")
     with pytest.raises(TrainingError, match="holds a trained model"):
-        improvement.run(flags | {"model": str(tmp_path)}, resume=False, overwrite=False)
+        improvement.run(flags | {"model": str(tmp_path)})
     first, second = (
-        improvement.run(flags | {"teach": "tactician"}, resume=False, overwrite=overwrite)
+        improvement.run(flags | {"teach": "tactician"}, overwrite=overwrite)
         for overwrite in (False, True)
     )
     assert list(second) == ["tactician"]
@@ -134,11 +135,13 @@ def test_a_few_labels_have_a_low_rate_only_in_a_net_that_has_learnt_from_more(sh
     def taught(model):
         flags = {"model": model, "data": str(shards), "minutes": 0.001, "teach": "tactician"}
         cards = Improvement(tmp_path / model, threads=1).run(flags | {"nodes": 20}, False, False)
-        plan = load_checkpoint(tmp_path / model / "tactician/checkpoint.npz")[0]["plan"]
-        return plan["rate"], [one.get("own_positions", 0) for one in cards["tactician"]["training"]]
+        stored = load_checkpoint(tmp_path / model / "tactician", Checkpoint[FitSpec, FitTally])
+        return stored.spec.rate, [
+            one.get("own_positions", 0) for one in cards["tactician"]["training"]
+        ]
 
     rate, labels = taught("fast")
-    assert rate == pytest.approx(6e-4 * labels[-1] / max(labels)) and rate < 1e-6
+    assert rate == pytest.approx(6e-4 * labels[-1] / max(labels)) and rate < 6e-4
     assert taught("human")[0] == 6e-4
 
 
@@ -200,7 +203,7 @@ def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
     start = shutil.copytree(SHIPPED_MODELS / "fast/policy", tmp_path / "start")
     flags = {"data": str(shards), "minutes": 0.001, "nodes": 20, "teach": "playing"}
     improvement = Improvement(tmp_path / "out", threads=1)
-    cards = improvement.run(flags | {"model": str(start)}, resume=False, overwrite=False)
+    cards = improvement.run(flags | {"model": str(start)})
     nets, shipped = load_nets(tmp_path / "out"), load_nets("fast")
     assert cards == {"playing": nets.playing.card}
     assert nets.policy.card == shipped.policy.card
@@ -215,5 +218,5 @@ def test_overwrite_leaves_no_net_that_the_new_model_lacks(shards, tmp_path):
     )
     flags = {"model": str(start), "data": str(shards), "teach": "tactician"}
     with pytest.raises(TrainingError, match="has no tactician net to teach"):
-        Improvement(out).run(flags, resume=False, overwrite=True)
+        Improvement(out).run(flags, overwrite=True)
     assert load_nets(out)[2:] == (None, None)

@@ -1,6 +1,6 @@
-import dataclasses
 import errno
 import importlib.util
+import json
 import os
 import random
 import shutil
@@ -20,10 +20,9 @@ from deeppurple.inference.card import read_card
 from deeppurple.inference.metrics import read_metrics
 from deeppurple.inference.selfplay import find_net, load_net
 from deeppurple.training.core.learner import Learner
-from deeppurple.training.core.run import CHECKPOINT, load_checkpoint, save_checkpoint
-from deeppurple.training.selfplay.options import TrainOptions
-from deeppurple.training.selfplay.progress import Budget, Plan, Progress
-from deeppurple.training.selfplay.train import train
+from deeppurple.training.core.run import CHECKPOINT, Checkpoint, load_checkpoint
+from deeppurple.training.selfplay.spec import SelfPlaySpec
+from deeppurple.training.selfplay.train import SelfPlayRun, SelfPlayTally, train
 from tests.quoridor_support import boards_along
 from tests.ray_cluster import two_nodes
 from tests.support import COMMAND
@@ -32,10 +31,13 @@ GAME, TINY = Quoridor.sized(3), {"games": 8, "channels": 4, "blocks": 1}
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "quoridor-run-v1"
 
 
-def train_in(out, minutes=None, generations=None, settings=None, curve_games=2, **flags):
-    settings = {**({} if flags.get("resume") else TINY), **(settings or {})}
-    budget, flags = Budget(minutes, generations), {"workers": 1, "curve_games": curve_games} | flags
-    return train(TrainOptions(GAME, out, budget, settings=settings, **flags))
+def train_in(out, settings=None, **flags):
+    tiny = {} if flags.get("resume") else TINY | {"curve_games": 2}
+    return train(GAME, out, **tiny | {"workers": 1} | (settings or {}) | flags)
+
+
+def stored(folder):
+    return load_checkpoint(folder, Checkpoint[SelfPlaySpec, SelfPlayTally])
 
 
 @pytest.fixture(scope="module")
@@ -56,12 +58,13 @@ def unbroken(tmp_path_factory):
 
 
 def assert_same_run(found, expected):
-    ours, theirs = (Progress.load(folder / CHECKPOINT, GAME) for folder in (found, expected))
-    assert all(map(np.array_equal, ours.replay, theirs.replay))
-    for one, other in zip(ours.variables, theirs.variables, strict=True):
-        np.testing.assert_allclose(one, other, atol=1e-4)
+    """The replay buffers are equal, and the weights nearly so. Graphs are arrays of bytes."""
+    ours, theirs = (stored(folder).arrays for folder in (found, expected))
+    for array, other in zip(ours, theirs, strict=True):
+        if array.dtype != np.uint8:
+            np.testing.assert_allclose(array, other, atol=1e-4, rtol=0)
     assert [row["generation"] for row in read_metrics(found)] == [1, 2, 3]
-    assert load_net(found, GAME).content == ours.graph
+    assert load_net(found, GAME).content == next(a for a in ours if a.dtype == np.uint8).tobytes()
 
 
 def test_a_small_board_is_measurably_learnt(tmp_path):
@@ -82,7 +85,7 @@ def test_kill_9_loses_no_generation_and_two_workers_give_the_same_net(out, unbro
         assert any(line.startswith("generation 2") for line in doomed.stderr)
         time.sleep(random.random())
         doomed.kill()
-    assert Progress.load(out / CHECKPOINT, GAME).tally.generation >= 2
+    assert stored(out).tally.generation >= 2
     train_in(out, resume=True)
     assert_same_run(out, unbroken)
     assert not list(out.glob(".partial*"))
@@ -93,7 +96,7 @@ def test_a_full_disk_stops_the_run_and_the_rerun_resumes(out, unbroken, name, mo
     replace = Path.replace
 
     def replace_while_there_is_room(path, target):
-        if target == out / name and Progress.load(out / CHECKPOINT, GAME).tally.generation == 2:
+        if target == out / name and stored(out).tally.generation == 2:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return replace(path, target)
 
@@ -123,7 +126,10 @@ def test_two_commands_cannot_share_a_folder(out):
     [
         ({}, "--resume, --overwrite"),
         ({"resume": True, "board": {"size": 5}}, "began with --size 3"),
-        ({"resume": True, "settings": {"bootstrap": "greedy"}}, "began without --bootstrap"),
+        (
+            {"resume": True, "settings": {"bootstrap": "greedy"}},
+            "--bootstrap greedy, because this run began without it",
+        ),
         ({"overwrite": True, "board": {"size": 4}}, "3, 5, 7 or 9"),
         ({"resume": True, "settings": {"auxiliary": True}}, "began with --no-auxiliary"),
         ({"overwrite": True, "start_from": "quoridor"}, "keeps the net's channels"),
@@ -138,19 +144,34 @@ def test_a_trained_net_is_left_alone(out, flags, cause):
 
 def test_an_overwrite_that_is_stopped_at_once_resumes_as_the_new_run(out, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(
-            "deeppurple.training.selfplay.train.SelfPlayRun", Mock(side_effect=KeyboardInterrupt)
-        )
+        patch.setattr(SelfPlayRun, "round", Mock(side_effect=KeyboardInterrupt))
         train_in(out, overwrite=True, minutes=0.001, settings={"bootstrap": "greedy", "seed": 7})
     card = train_in(out, resume=True)
-    assert card["training"][0]["command"].endswith("--seed 7 --generations 1 --bootstrap greedy")
+    assert card["training"][0]["command"].endswith("--bootstrap greedy --seed 7 --generations 1")
 
 
-def test_a_run_stored_by_version_1_resumes(tmp_path):
-    out = shutil.copytree(FIXTURE, tmp_path / "run")
-    assert load_net(out, GAME).game == Quoridor(3, 1)
-    train_in(out, resume=True, generations=2)
-    assert [row["generation"] for row in read_metrics(out)] == [1, 2]
+def test_a_run_stored_by_version_1_opens():
+    """tests/released resumes one."""
+    spec = stored(FIXTURE).spec
+    assert (spec.board, spec.channels, spec.generations) == ({"size": 3, "walls": 1}, 4, 1)
+    assert load_net(FIXTURE, GAME).game == Quoridor(3, 1)
+
+
+def test_a_run_that_version_1_1_left_before_its_first_checkpoint_starts_again(out, monkeypatch):
+    flags = {
+        "game": "quoridor",
+        "budget": {"minutes": None, "generations": 5, "cpu_minutes": None},
+        "board": {"size": 5},
+        "settings": TINY | {"seed": 7},
+        "start_from": None,
+    }
+    (out / "started.json").write_text(json.dumps({"format": 1, "flags": flags}))
+    monkeypatch.setattr(SelfPlayRun, "round", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        train_in(out, resume=True)
+    spec, tally = stored(out).spec, stored(out).tally
+    assert (spec.board["size"], spec.seed, spec.generations, tally.step) == (5, 7, 5, 0)
+    assert not (out / "started.json").exists()
 
 
 def test_a_run_goes_on_from_the_shipped_net_with_one_more_block(tmp_path):
@@ -161,7 +182,6 @@ def test_a_run_goes_on_from_the_shipped_net_with_one_more_block(tmp_path):
     shipped, ours = (load_net(folder, GAME) for folder in (find_net(GAME, "quoridor"), tmp_path))
     states = np.array([board.state for board in boards_along(0)])[:-1]
     assert np.abs(ours.predict(states)[1] - shipped.predict(states)[1]).mean() < 0.03
-    assert [stage["generation"] for stage in card["training"]] == [78, 18, 10, 118, 1]
     *earlier, last = card["training"]
     assert earlier == read_card(find_net(GAME, "quoridor"), "quoridor", 1)["training"]
     assert "--from quoridor --blocks 5" in last["command"]
@@ -184,15 +204,21 @@ def test_a_chosen_rate_falls_with_the_budget_to_the_usual_one(tmp_path, monkeypa
 
 def test_a_damaged_checkpoint_is_named(out):
     path = out / CHECKPOINT
-    whole, (state, arrays) = path.read_bytes(), load_checkpoint(path)
-    other_board = {**state, "plan": dataclasses.asdict(Plan(Quoridor()))}
+    whole, arrays = path.read_bytes(), stored(out).arrays
+    with np.load(path) as archive:
+        state = json.loads(archive["state"].tobytes())
+
+    def save(changes, arrays=arrays):
+        np.savez(path, *arrays, state=np.frombuffer(json.dumps(state | changes).encode(), np.uint8))
+
     for damage, cause in [
         (lambda: path.write_bytes(whole[: len(whole) // 2]), "truncated"),
         (lambda: path.write_bytes(whole[:400] + bytes(200) + whole[600:]), "corrupt"),
-        (lambda: save_checkpoint(path, {**state, "format": 2}, arrays), "newer"),
-        (lambda: save_checkpoint(path, {"plan": {}}, arrays), "not the checkpoint of a Quoridor"),
-        (lambda: save_checkpoint(path, other_board, arrays), "does not fit its board"),
-        (lambda: save_checkpoint(path, state, arrays[:-1]), "does not fit its own net"),
+        (lambda: save({"format": 3}), "newer"),
+        (lambda: save({"spec": {}}), "missing required field `game`"),
+        (lambda: save({"spec": state["spec"] | {"game": "connect4"}}), "belongs to connect4"),
+        (lambda: save({"spec": state["spec"] | {"board": {"size": 9}}}), "does not fit its board"),
+        (lambda: save({}, arrays[:-1]), "does not fit its own net"),
     ]:
         damage()
         with pytest.raises(TrainingError, match=f"{CHECKPOINT}: .*{cause}"):

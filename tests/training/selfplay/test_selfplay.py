@@ -12,7 +12,7 @@ from deeppurple.games.quoridor.planes import PLANES
 from deeppurple.games.quoridor.position import PLY, POSITION_SIZE
 from deeppurple.mcts.evaluator import Indifferent
 from deeppurple.training.selfplay.games import GreedyGuide, SelfPlay, play_games
-from deeppurple.training.selfplay.replay import Examples
+from deeppurple.training.selfplay.replay import Replay
 
 GAME = Quoridor.sized(5)
 FEW = SelfPlay(games=24)
@@ -128,7 +128,7 @@ def test_an_ending_holds_the_stones_of_its_position_on_the_same_sides():
 
 
 def test_the_window_keeps_the_newest_and_all_that_is_fresh(examples):
-    many = Examples.joined([examples] * 60)
+    many = Replay.joined([examples] * 60)
     recent = many.recent(ever_made=many.size, fresh=10)
     assert recent.size < many.size
     assert np.array_equal(recent.policy, many.policy[-recent.size :])

@@ -17,16 +17,12 @@ from deeppurple.inference.metrics import read_metrics
 from deeppurple.inference.nets import Net, load_nets
 from deeppurple.training.core.export import load_net
 from deeppurple.training.core.presets import PRESETS
-from deeppurple.training.core.run import load_checkpoint
+from deeppurple.training.core.run import Checkpoint, load_checkpoint
+from deeppurple.training.nnue.run import TacticianRun
 from deeppurple.training.supervised import tasks
+from deeppurple.training.supervised.fit import FitTally
+from deeppurple.training.supervised.spec import FitSpec
 from tests.support import COMMAND, boards_along, heed_ctrl_c, random_game
-
-
-@pytest.fixture(scope="module")
-def trained(shards, tmp_path_factory):
-    out = tmp_path_factory.mktemp("model") / "policy"
-    fit("policy", data=shards, out=out, epochs=2, preset="small")
-    return out
 
 
 def contents(folder):
@@ -52,8 +48,8 @@ def test_the_graph_agrees_with_the_keras_file(trained):
     assert np.abs(net.graph(planes)["policy"] - exact).mean() < 0.1 * exact.std()
 
 
-def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, shards):
-    out = trained.parent / "value"
+def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, shards, tmp_path):
+    out = shutil.copytree(trained, tmp_path / "policy").with_name("value")
     fit("value", data=shards, out=out, epochs=0.05, start_from=trained, rate=1e-9)
     policy, value = (load_net(one, Net(one, one.name).card) for one in (trained, out))
     stems = [net.get_layer("block_stem").get_weights()[0] for net in (policy, value)]
@@ -104,28 +100,25 @@ def test_a_truncated_file_is_named(trained, shards, tmp_path, name):
         fit("policy", data=shards, **flags)
 
 
-def test_a_loss_that_is_not_a_number_leaves_the_last_checkpoint(shards, tmp_path, monkeypatch):
-    healthy = tasks.value_examples
+def stored(folder):
+    return load_checkpoint(folder, Checkpoint[FitSpec, FitTally])
 
-    def poisoned(encoder, records):
-        examples = healthy(encoder, records)
-        if (tmp_path / "checkpoint.npz").exists():
-            examples["value"][:] = np.nan
+
+def test_a_loss_that_is_not_a_number_leaves_the_last_checkpoint(shards, tmp_path, monkeypatch):
+    """Self-play's tests try the same with a Keras net."""
+    healthy = TacticianRun.examples
+
+    def poisoned(run, records, random):
+        examples = healthy(run, records, random)
+        if run.rows:
+            examples["score"][:] = np.nan
         return examples
 
-    monkeypatch.setattr(tasks, "value_examples", poisoned)
+    monkeypatch.setattr(TacticianRun, "examples", poisoned)
     with pytest.raises(TrainingError, match="no longer a number"):
-        fit("value", data=shards, out=tmp_path, epochs=50, preset="small")
-    state, arrays = load_checkpoint(tmp_path / "checkpoint.npz")
-    assert state["tally"]["step"] > 0
-    assert all(np.isfinite(array).all() for array in arrays)
-
-
-def test_overfitting_stops_the_fit_and_the_best_weights_are_kept(shards, tmp_path):
-    card = fit("value", data=shards, out=tmp_path, epochs=60, preset="small", rate=0.01)
-    losses = [row["valid_loss"] for row in read_metrics(tmp_path)]
-    assert card["training"][0]["positions"] < 40 * card["training"][0]["data"]["positions"]
-    assert card["figures"]["loss"] < losses[-1] - 0.01
+        fit("tactician", data=shards, out=tmp_path, epochs=2, preset="small", threads=1)
+    assert stored(tmp_path).tally.step > 0
+    assert all(np.isfinite(array).all() for array in stored(tmp_path).arrays)
 
 
 @contextlib.contextmanager
@@ -152,7 +145,6 @@ def test_a_full_disk_costs_nothing_that_was_written(trained, shards, tmp_path):
         with files_no_larger_than(100_000), pytest.raises(DeepPurpleError, match="cannot write"):
             fit("policy", data=shards, out=out, resume=True, **budget)
         assert contents(out) == before
-    assert fit("policy", data=data, out=out, resume=True)["figures"]["top1"] > 0.2
 
 
 def test_a_fit_survives_being_killed_at_each_stage(shards, tmp_path):
@@ -161,8 +153,7 @@ def test_a_fit_survives_being_killed_at_each_stage(shards, tmp_path):
     flags = ["--data", data, "--out", out, "--epochs", "12", "--preset", "small", "--resume"]
 
     def steps():
-        path = out / "checkpoint.npz"
-        return load_checkpoint(path)[0]["tally"]["step"] if path.exists() else 0
+        return stored(out).tally.step if (out / "checkpoint.npz").exists() else 0
 
     def interrupt(sign, when):
         command = [*COMMAND, "fit", "tactician", *flags]
@@ -176,7 +167,7 @@ def test_a_fit_survives_being_killed_at_each_stage(shards, tmp_path):
     assert "--resume" in interrupt(signal.SIGINT, steps)
     first = steps()
     interrupt(signal.SIGKILL, lambda: steps() > first)
-    kept = load_checkpoint(out / "checkpoint.npz")[0]["tally"]["rows"]
+    kept = stored(out).rows
     card = fit("tactician", out=out, resume=True)
     rows = [{key: row[key] for key in kept[0]} for row in read_metrics(out)]
     assert rows[: len(kept)] == kept

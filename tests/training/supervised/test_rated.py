@@ -14,7 +14,8 @@ from deeppurple.inference.nets import Net
 from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.core.export import load_net
 from deeppurple.training.core.nets import policy_net, value_net
-from deeppurple.training.supervised.spec import FitOptions, make_spec, preset_from_json
+from deeppurple.training.core.presets import Trunk
+from deeppurple.training.supervised.spec import FitOptions, make_spec
 from tests.support import boards_along, random_game
 
 
@@ -37,7 +38,7 @@ def test_a_net_is_told_the_ratings_if_the_games_have_them(flags, rated, planes):
 def test_a_rated_net_starts_by_playing_as_its_unrated_parent(kind, build):
     shipped = Net(SHIPPED_MODELS / "fast" / kind, kind)
     parent, encoder = load_net(shipped.folder, shipped.card), Board2Array(RATED)
-    child = build(len(encoder.names), preset_from_json(shipped.card["net"]).trunk)
+    child = build(len(encoder.names), Trunk(**shipped.card["net"]["trunk"]))
     for layer in parent.layers:
         if layer.weights:
             child.get_layer(layer.name).set_weights(layer.get_weights())

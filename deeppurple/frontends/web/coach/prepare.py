@@ -139,7 +139,7 @@ class _Likenesses:
         folder = likeness_folder(self._catalog.runs, name)
         model, is_ready = f"runs/{folder.name}", (folder / "policy" / CARD).exists()
         state, message = "done" if is_ready else "idle", ""
-        if training and training.folder == folder and training.log.exists():
+        if training and training.folder == folder and folder.exists():
             state, message = training.state, training.message
         return {
             "state": state,

@@ -1,7 +1,6 @@
 import asyncio
 import gzip
 import io
-import sys
 import threading
 import zipfile
 from urllib.parse import parse_qs, urlsplit
@@ -15,6 +14,7 @@ from deeppurple.coach.store import importing, reviews
 from deeppurple.coach.store.database import Store
 from deeppurple.frontends.web import routing
 from tests.coach.games import ANN, ANNS_GAMES, LEGALS_MATE, MARKUP, SCHOLARS_MATE, imported, pgn
+from tests.likeness_support import use_a_trainer_that_waits
 from tests.web_support import PHONE, SIDEWAYS, answer, drag, fits_its_window, square
 
 REPERTOIRE = '[Event "Open games"]\n\n1. e4 e5 2. Qh5 (2. Nf3 Nc6) 2... Nc6 3. Bc4 g6 *\n'
@@ -22,14 +22,6 @@ BOBS_GAMES = "".join(
     pgn(moves, "Bob", f"Rival {number}")
     for number, moves in enumerate(4 * ["1. e4 e5 2. Nf3 1-0"] + 3 * ["1. d4 f5 2. c4 0-1"])
 )
-# Stands in for `deeppurple train`: it logs a row, and then waits to be stopped.
-TRAINER = """
-import pathlib, sys, time
-out = pathlib.Path(next(word for word in sys.argv if word.startswith("--out="))[6:]) / "policy"
-out.mkdir(exist_ok=True)
-(out / "metrics.jsonl").write_text('{"format": 1, "positions": 9, "seconds": 1, "loss": 1.25}')
-time.sleep(120)
-"""
 
 
 @pytest.fixture
@@ -244,7 +236,7 @@ def test_an_opponents_tree_and_worst_lines(visit):
 
 
 def test_a_likeness_trains_shows_its_curves_stops_and_plays(visit, runs, likeness, monkeypatch):
-    monkeypatch.setattr(training, "TRAIN", [sys.executable, "-c", TRAINER])
+    use_a_trainer_that_waits(monkeypatch)
     page = visit("/coach#view=opponent")
     drop(page, bob=BOBS_GAMES)
     page.get_by_role("button", name="Train their likeness").click()

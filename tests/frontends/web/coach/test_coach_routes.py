@@ -1,6 +1,5 @@
 import io
 import shutil
-import sys
 import zipfile
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from deeppurple.coach.prepare import likeness
 from deeppurple.coach.store.database import DATA_VARIABLE
 from tests.coach.games import ANN, ANNS_GAMES, HUNG_QUEEN, MARKUP, pgn
+from tests.likeness_support import use_a_trainer_that_waits
 from tests.pgn_support import read_pgn
 from tests.web_support import wait_until
 
@@ -92,17 +92,12 @@ def test_repertoires_and_an_opponents_tree(ask, fetch):
 
 
 def test_a_likeness_trains_one_at_a_time_and_stops(ask, fetch, client, runs, monkeypatch):
-    waits = [
-        sys.executable,
-        "-c",
-        "import sys, time; print(sys.argv[1:], flush=True); time.sleep(99)",
-    ]
-    monkeypatch.setattr(likeness, "TRAIN", waits)
+    use_a_trainer_that_waits(monkeypatch)
     fetch("import", ANNS_GAMES)
     folder = likeness.likeness_folder(runs, ANN)
     assert ask("coach/likeness", player=ANN)["run"] == f"runs/{folder.name}/policy"
     assert client.post("/api/coach/likeness", json={"player": "Bob"}).status_code == 409
-    wait_until(lambda: f"--player={ANN}" in fetch("likeness")["message"])
+    wait_until(lambda: ANN in fetch("likeness")["message"])
     games = read_pgn(folder / "games.pgn").games
     assert [{game.headers["White"], game.headers["Black"]} for game in games] == [{ANN, "?"}] * 4
     stopped = ask("coach/likeness/stop")

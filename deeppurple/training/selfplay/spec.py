@@ -1,0 +1,103 @@
+"""From the flags of `selfplay GAME train` to the spec that the run stores."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from deeppurple.errors import ModelError, TrainingError
+from deeppurple.games.rules import Rules
+from deeppurple.inference.card import CARD, read_card
+from deeppurple.inference.selfplay import find_net, load_net
+from deeppurple.training.core.run import Flags, RunSpec, command_line
+from deeppurple.training.selfplay.games import SelfPlay
+
+_DEFAULT_MINUTES = 20.0
+_QUICK_SHARE = 3 / 16  # A quick search has this share of a full one's simulations.
+_SHOWN = "channels blocks games simulations full_share reuse root auxiliary resign rate bootstrap"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelfPlaySpec(RunSpec):
+    """The fields are named after the flags. A game's `recipe` may replace their defaults."""
+
+    game: str
+    board: dict[str, Any]  # The game's own options.
+    generations: int | None = None
+    cpu_minutes: float | None = None
+    channels: int = 32
+    blocks: int = 2
+    games: int = SelfPlay.games
+    simulations: int = SelfPlay.full_simulations
+    full_share: float = SelfPlay.full_share
+    reuse: float = SelfPlay.reuse
+    root: str = SelfPlay.root
+    auxiliary: bool = SelfPlay.auxiliary
+    resign: float = SelfPlay.resign
+    rate: float | None = None
+    bootstrap: str | None = None
+    curve_games: int = 40  # In each match that measures the net's strength.
+    start_from: str | None = None
+    earlier: list[dict[str, Any]] = field(default_factory=list)  # The stages of that net.
+
+    def flags(self) -> Flags:
+        return vars(self) | self.board
+
+    @property
+    def selfplay(self) -> SelfPlay:
+        """The settings that the workers need."""
+        shared = {name: getattr(self, name) for name in vars(self).keys() & vars(SelfPlay())}
+        quick = max(2, int(_QUICK_SHARE * self.simulations))
+        return SelfPlay(**shared, full_simulations=self.simulations, quick_simulations=quick)
+
+    def inherited(self, count: str) -> int:
+        return sum(stage[count] for stage in self.earlier)
+
+    def command(self, game: Rules, generations: int) -> str:
+        """A command that repeats the run so far. It leaves out the flags at their defaults."""
+        usual = vars(SelfPlaySpec(game=self.game, board={})) | dict(game.recipe)
+        flags = self.board | {"start_from": self.start_from and Path(self.start_from).name}
+        flags |= {
+            name: value for name in _SHOWN.split() if (value := vars(self)[name]) != usual[name]
+        }
+        flags |= {"seed": self.seed, "generations": generations}
+        return command_line(f"selfplay {self.game} train", flags)
+
+
+def make_spec(game: Rules, out: Path, board: Flags, flags: Flags) -> SelfPlaySpec:
+    """A flag that is not given comes from the net to start from, or from the game's recipe."""
+    settings = dict(game.recipe)
+    if start_from := flags.get("start_from"):
+        game, parent = _parent(game, out, board, start_from)
+        settings |= parent
+    else:
+        game = game.with_options(**board)
+    if unknown := (settings.keys() | flags.keys()) - SelfPlaySpec.__dataclass_fields__.keys():
+        raise TrainingError(f"{game.name}: self-play has no setting {min(unknown)!r}")
+    if not flags.keys() & {"minutes", "generations", "cpu_minutes"}:
+        settings["minutes"] = _DEFAULT_MINUTES
+    chosen = {**settings, **flags, "start_from": start_from and str(start_from)}
+    spec = SelfPlaySpec(game=game.name, board=dataclasses.asdict(game), **chosen)
+    if spec.bootstrap not in (None, "greedy"):
+        raise TrainingError(f"cannot bootstrap from {spec.bootstrap!r}, only from greedy")
+    if start_from and (spec.channels != settings["channels"] or spec.blocks < settings["blocks"]):
+        raise TrainingError("--from keeps the net's channels, and can only add to its blocks")
+    return spec
+
+
+def _parent(game: Rules, out: Path, board: Flags, model: str) -> tuple[Rules, dict[str, Any]]:
+    """The game that the net to start from plays, and that net's shape and stages."""
+    folder = find_net(game, model)
+    if folder.resolve() == out.resolve():
+        raise TrainingError(f"{folder}: is both --from and --out; --resume goes on with a run")
+    net = load_net(folder, game)
+    if not net.can_play(game := net.game.with_options(**board)):
+        raise ModelError(f"{folder}: this net plays {net.game}, not {game}")
+    card: Any = read_card(folder, game.name, game.encoder_version)
+    try:
+        shape = {"channels": int(card["net"]["width"]), "blocks": int(card["net"]["blocks"])}
+        counts = ("step", "examples")
+        earlier = [stage | {key: int(stage[key]) for key in counts} for stage in card["training"]]
+    except (KeyError, TypeError, ValueError) as cause:
+        raise ModelError(f"{folder / CARD}: does not describe its net: {cause}") from cause
+    return game, {**shape, "earlier": earlier}
