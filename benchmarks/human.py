@@ -170,7 +170,7 @@ def player(file: str, name: str, games: int, later: int, minutes: float) -> None
         before, after = (hits_of(one, records[wanted]) for one in (HumanModel(), person))
     gain = GameMean()
     gain.add(after - before, np.cumsum(starts_game(records))[wanted])
-    seconds = person.nets.policy.card["training"][-1]["cpu_seconds"]
+    seconds = person.model.policy.card["training"][-1]["cpu_seconds"]
     print(f"{name}, {len(pgns[:-later][-games:])} games, {seconds} CPU-seconds: ", end="")
     print(f"{before.mean():.1%} before, gain {100 * gain.mean:+.1f} ± {100 * gain.margin:.1f}")
 

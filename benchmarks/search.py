@@ -10,7 +10,7 @@ import chess
 import numpy as np
 
 from deeppurple import Engine, Limit
-from deeppurple.inference.nets import Nets, load_nets
+from deeppurple.inference.model import Model, open_model
 
 FENS = (
     chess.STARTING_FEN,
@@ -36,14 +36,15 @@ class NullGraph:
         return {self.head: self.noise[first : first + len(planes)]}
 
 
-def null_nets() -> Nets:
-    nets = load_nets("fast").for_search()
-    nets.policy.graph, nets.value.graph = NullGraph("policy", 4096, 1.5), NullGraph("value", 3, 0.3)
+def null_nets() -> Model:
+    nets = open_model("fast")
+    nets.search_policy.graph = NullGraph("policy", 4096, 1.5)
+    nets.value.graph = NullGraph("value", 3, 0.3)
     return nets
 
 
-def rate(nets: Nets, threads: int) -> float:
-    engine = Engine(nets, threads=threads)
+def rate(nets: Model, threads: int) -> float:
+    engine = Engine(nets, search="mcts", threads=threads)
     engine.warm_up()
     began = time.perf_counter()
     done = [engine.analyse(chess.Board(fen), Limit(simulations=SIMULATIONS)) for fen in FENS]
@@ -51,7 +52,7 @@ def rate(nets: Nets, threads: int) -> float:
 
 
 if __name__ == "__main__":
-    trials = {"null nets": (null_nets(), 1), "fast": (load_nets("fast"), 1)}
+    trials = {"null nets": (null_nets(), 1), "fast": (open_model("fast"), 1)}
     trials["fast, two threads"] = (trials["fast"][0], 2)
     rates = np.array([[rate(*trial) for trial in trials.values()] for _ in range(REPEATS)])
     for name, mean, spread in zip(trials, rates.mean(0), rates.std(0), strict=True):

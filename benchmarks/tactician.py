@@ -9,24 +9,24 @@ import numpy as np
 from benchmarks.search import FENS, REPEATS, rate
 from deeppurple import Engine, Limit
 from deeppurple.engine.bench import bench
-from deeppurple.inference.nets import Nets, load_nets
+from deeppurple.inference.model import Model, open_model
 
 DEPTH, SECONDS = 14, 0.4
 
 
-def nodes_a_second(nets: Nets) -> float:
+def nodes_a_second(nets: Model) -> float:
     nodes, seconds = bench(nets.tactician, DEPTH)
     return nodes / seconds
 
 
-def mean_depth(nets: Nets, threads: int) -> float:
+def mean_depth(nets: Model, threads: int) -> float:
     engine = Engine(nets, threads=threads)
     engine.warm_up()
     return np.mean([engine.analyse(chess.Board(fen), Limit(SECONDS)).depth for fen in FENS])
 
 
 if __name__ == "__main__":
-    nets = load_nets("fast")
+    nets = open_model("fast")
     rates = np.array([(nodes_a_second(nets), rate(nets, 1)) for _ in range(REPEATS)])
     nodes, simulations = rates.mean(0)
     print(f"{nodes:,.0f} +/- {rates[:, 0].std():,.0f} nodes/s")

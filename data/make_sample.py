@@ -16,7 +16,7 @@ from deeppurple.engine.mcts.evaluator import ChessEvaluator
 from deeppurple.files import write_bytes
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.games.chess.game import Chess
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.limit import Limit
 from deeppurple.mcts.search import Search
 from deeppurple.places import SAMPLE_ARCHIVE
@@ -58,7 +58,7 @@ def recorded(board: chess.Board, result: str) -> chess.pgn.Game:
 
 
 if __name__ == "__main__":
-    nets = load_nets("fast")._replace(playing=None)  # The sample is to look like people's games.
+    nets = open_model("fast").without("playing")  # The sample is to look like people's games.
     evaluator, random = ChessEvaluator(nets, 0.0), np.random.default_rng(0)
     games = [game for _ in range(GAMES // AT_ONCE) for game in play(evaluator, random)]
     text = "".join(f"{game}\n\n" for game in games)

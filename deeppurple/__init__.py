@@ -27,7 +27,7 @@ _HOMES = {
     "Line": "engine.analysis",
     "ModelError": "errors",
     "RulesError": "errors",
-    "SearchControl": "engine.control",
+    "SearchControl": "engine.player",
     "TrainingError": "errors",
     "evaluate": "measure.accuracy",
     "export": "training.custom.export",

@@ -26,6 +26,7 @@ def check_outputs(
 
     An output may never be one of the inputs or another output. It may replace any other file
     only if the user asked for that with --overwrite. Outputs that are None were not asked for.
+    A missing folder is made now, so that the work cannot end with nowhere to go.
     """
     sources = [path for path in inputs if path.exists()]
     taken: set[Path] = set()
@@ -33,8 +34,7 @@ def check_outputs(
         if path.resolve() in taken:
             raise DataError(f"{path}: named for two outputs; give each its own file")
         taken.add(path.resolve())
-        if not path.parent.is_dir():
-            raise DataError(f"{path}: cannot write: the folder {path.parent} does not exist")
+        path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             continue
         if any(path.samefile(source) for source in sources):

@@ -1,6 +1,6 @@
 """The one kind of limit: for any search, any game, and a match's time control."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,11 @@ class Limit:
     increment: float = 0.0
     moves_to_go: int | None = None
     nodes: int | None = None  # Of the alpha-beta search; simulations, where there is none.
+    opponent_clock: float | None = None  # Only outside engines look at this.
+
+    def after(self, spent: float) -> "Limit":
+        """Return what is left of the limit once so many seconds have gone."""
+        seconds = None if self.seconds is None else max(self.seconds - spent, 0.0)
+        return replace(
+            self, seconds=seconds, clock=None if self.clock is None else self.clock - spent
+        )

@@ -67,17 +67,16 @@ def command(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 def _analyse_position(fen: str, as_json: bool, flags: dict[str, Any]) -> None:
     from deeppurple.coach.review.position import evaluate
     from deeppurple.coach.review.text import position_json, position_table
-    from deeppurple.engine.engine import move_probabilities
     from deeppurple.games.chess.boards import board_from_fen
-    from deeppurple.inference.nets import load_nets
+    from deeppurple.inference.model import open_model
     from deeppurple.limit import Limit
 
     if flags["out"] or flags["game"]:
         raise click.UsageError("--out and --game are for a PGN file, not a FEN")
-    board, nets = board_from_fen(fen), load_nets(flags["policy"])
+    board, nets = board_from_fen(fen), open_model(flags["policy"])
     limit = _limit(flags) or Limit(seconds=_SECONDS_A_POSITION)
     evaluation = evaluate(_engine(flags), board, limit, flags["lines"])
-    masters = move_probabilities(nets, board) if evaluation.lines else {}
+    masters = nets.policy.probabilities(board) if evaluation.lines else {}
     if as_json:
         print_json(position_json(evaluation, masters))
     else:
@@ -116,17 +115,16 @@ def _analysed(games: Iterator["chess.pgn.Game"], flags: dict[str, Any]) -> Itera
     from deeppurple.coach.review.reviewer import Reviewer, shipped_people
     from deeppurple.coach.review.scan import THOROUGH, Effort
     from deeppurple.coach.review.text import AnalysedGame
-    from deeppurple.engine.engine import move_probabilities
-    from deeppurple.inference.nets import load_nets
+    from deeppurple.inference.model import open_model
 
-    engine, nets, limit = _engine(flags), load_nets(flags["policy"]), _limit(flags)
-    if not (limit or engine.nets.tactician):
+    engine, nets, limit = _engine(flags), open_model(flags["policy"]), _limit(flags)
+    if not (limit or engine.model.tactician):
         limit = _limit({"nodes": None, "seconds": _SECONDS_WITHOUT_NNUE})
     reviewer = Reviewer(engine, shipped_people(), Effort(limit, limit) if limit else THOROUGH)
     for game in games:
         with tqdm(unit=" searches", leave=False, disable=None) as bar:
             scored = reviewer.score(game, bar.update)
-        masters = [move_probabilities(nets, one.board)[one.played.move] for one in scored]
+        masters = [nets.policy.probabilities(one.board)[one.played.move] for one in scored]
         yield AnalysedGame(game, scored, reviewer.explain(game, scored), masters)
 
 

@@ -19,10 +19,10 @@ def command(model: str | None, depth: int, as_json: bool) -> None:
       deeppurple bench
     """
     from deeppurple.engine.bench import bench
-    from deeppurple.inference.nets import find_net
+    from deeppurple.inference.model import open_model
     from deeppurple.inference.nnue import TACTICIAN, load_nnue
 
-    nodes, seconds = bench(load_nnue(find_net(model or "fast", TACTICIAN)), depth)
+    nodes, seconds = bench(load_nnue(open_model(model or "fast").folder(TACTICIAN)), depth)
     speed = round(nodes / max(seconds, 1e-6))
     if as_json:
         print_json({"nodes": nodes, "nps": speed})

@@ -37,6 +37,16 @@ def model_option(default: str) -> Callable[[Any], Any]:
     return click.option("--model", metavar="MODEL", help=text)
 
 
+book_option = click.option(
+    "--book",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Play from this Polyglot opening book while it has a move.",
+)
+syzygy_option = click.option(
+    "--syzygy", metavar="DIR", help="Folders of Syzygy endgame tables, separated as in PATH."
+)
+
+
 def print_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2))
 

@@ -13,5 +13,7 @@ def command() -> None:
     """
     from deeppurple.engine.engine import Engine
 
-    Engine(megabytes=8, level="club").warm_up()  # A level needs every kernel that `full` does.
+    Engine(megabytes=8).warm_up()
+    Engine(megabytes=8, search="mcts").warm_up()
+    Engine(level="club").warm_up()
     click.echo("The engine is compiled.")

@@ -1,12 +1,10 @@
 """deeppurple evaluate"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from deeppurple.cli.common import json_option, model_option, print_json
-from deeppurple.places import SHIPPED_MODELS
 
 _ROWS = (
     ("policy", "top1", "top-1"),
@@ -25,7 +23,7 @@ _ROWS = (
 
 @click.command("evaluate")
 @click.argument("files", nargs=-1, required=True)
-@model_option("accurate")
+@model_option("runs if you have trained a net, else accurate")
 @click.option("--search", is_flag=True, help="Predict moves with the search too: 20 times slower.")
 @click.option("--player", metavar="NAME", help="Score only this player's moves.")
 @click.option(
@@ -46,18 +44,20 @@ def command(files: tuple[str, ...], model: str | None, as_json: bool, **flags: A
     """
     from tqdm import tqdm
 
-    from deeppurple.inference.nets import users_model_or
+    from deeppurple.inference.model import ACCURATE, choose_model
     from deeppurple.measure.accuracy import BAND_WIDTH, evaluate
 
+    nets = choose_model(model, after_fit=True, shipped=ACCURATE)
     with tqdm(desc="evaluate", unit=" positions", disable=None, leave=False) as bar:
-        report = evaluate(files, model or "accurate", progress=bar.update, **flags)
-    if not model and (own := users_model_or("")):
-        click.echo(f"These are the shipped nets; for your own, add --model {own}", err=True)
+        report = evaluate(files, nets, progress=bar.update, **flags)
     if as_json:
         print_json(report)
         return
     for kind, folder in report["nets"].items():
-        click.echo(f"{kind.capitalize()}: {folder}{_whose(Path(folder), model or 'accurate')}")
+        lender = report["borrowed"].get(kind)
+        click.echo(
+            f"{kind.capitalize()}: {folder}" + (f" (borrowed from {lender})" if lender else "")
+        )
     click.echo(f"{report['positions']:,} positions of {report['games']:,} games; 95% margins")
     for net, name, label in _ROWS:
         if report[net].get(name) is not None:
@@ -68,13 +68,6 @@ def command(files: tuple[str, ...], model: str | None, as_json: bool, **flags: A
         late = "" if figures["top1_after_ply_10"] is None else _cell(figures, "top1_after_ply_10")
         ratings = f"{band}-{int(band) + BAND_WIDTH - 1}"
         click.echo(f"{ratings:12}{figures['positions']:10,}  {_cell(figures, 'top1'):17}{late}")
-
-
-def _whose(folder: Path, model: str) -> str:
-    if not folder.is_relative_to(SHIPPED_MODELS):
-        return ""
-    shipped = folder.parent.name
-    return " (shipped)" if shipped == model else f" (shipped {shipped}, as {model} has none)"
 
 
 def _cell(figures: dict[str, Any], name: str) -> str:

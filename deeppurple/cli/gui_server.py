@@ -1,10 +1,17 @@
 """deeppurple gui-server"""
 
+import ipaddress
 from typing import Any
 
 import click
 
-from deeppurple.cli.play import load_opponent, opponent_options
+from deeppurple.cli.common import model_option
+from deeppurple.cli.play import game_settings, opponent_options
+
+_OPEN_WARNING = (
+    "Warning: this protocol has no password and no encryption. Anyone who can reach this port can "
+    "start games, take every seat and keep your CPU busy. It gives no access to your files."
+)
 
 
 @click.command()
@@ -16,6 +23,7 @@ from deeppurple.cli.play import load_opponent, opponent_options
     show_default=True,
     help="0: any free one.",
 )
+@model_option("fast")
 @opponent_options
 def command(host: str, port: int, **flags: Any) -> None:
     """Play chess over TCP, in messages of eight digits.
@@ -24,12 +32,15 @@ def command(host: str, port: int, **flags: Any) -> None:
     Example:
       deeppurple gui-server --port 30005 --level club
     """
-    from deeppurple.frontends.gui_protocol.server import Server
+    from deeppurple.frontends.gui_protocol.server import GuiServer
     from deeppurple.frontends.terminal.chess_game import say
 
-    opponent = load_opponent(**flags)
-    say(opponent.folders)
-    with Server(host, port, opponent) as server:
-        opponent.engine()  # Any compiling happens now, and not while a client waits.
-        say(f"Listening on {host}:{server.server_address[1]}")
+    settings = game_settings(**flags)
+    say(*settings.model.describe())
+    with GuiServer(host, port, settings) as server:
+        address, port = server.server_address[:2]
+        if not ipaddress.ip_address(str(address)).is_loopback:
+            click.echo(_OPEN_WARNING, err=True)
+        settings.engine().warm_up(settings.limit)  # Compile now, and not while a client waits.
+        say(f"Listening on {host}:{port}")
         server.serve_forever()

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from deeppurple.cli.common import json_option, print_json
+from deeppurple.cli.common import json_option, overwrite_option, print_json
 
 
 @click.command("pack")
 @click.argument("model")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@overwrite_option
 @json_option
 def command(model: str, file: Path, overwrite: bool, as_json: bool) -> None:
     """Put a chess model's nets into one FILE, which --model takes.
@@ -20,14 +20,12 @@ def command(model: str, file: Path, overwrite: bool, as_json: bool) -> None:
       deeppurple pack runs mine.deeppurple
       deeppurple play --model mine.deeppurple
     """
-    from deeppurple.errors import DataError
-    from deeppurple.inference.nets import own_nets
+    from deeppurple.files import check_outputs
+    from deeppurple.inference.model import open_model
     from deeppurple.inference.pack import write_pack
 
-    if file.exists() and not overwrite:
-        raise DataError(f"{file}: exists already; pass --overwrite or another name")
-    nets = own_nets(model)
-    file.parent.mkdir(parents=True, exist_ok=True)
+    nets = open_model(model).load().own
+    check_outputs([file], [Path(model)], overwrite)
     write_pack(file, nets)
     size = file.stat().st_size
     if as_json:

@@ -5,16 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from deeppurple.cli.common import POSITIVE, model_option, options
+from deeppurple.cli.common import (
+    POSITIVE,
+    book_option,
+    model_option,
+    options,
+    overwrite_option,
+    syzygy_option,
+)
 from deeppurple.engine.levels import FULL, LEVELS, RATINGS, at_rating, level_named
 
 if TYPE_CHECKING:
-    from deeppurple.frontends.opponent import Opponent
+    from deeppurple.frontends.game_settings import GameSettings
 
 _HUMANS = {"white": [True], "black": [False], "none": []}
 _LEVELS = click.Choice([level.name for level in LEVELS], case_sensitive=False)
-opponent_options = options(  # Those that `load_opponent` takes.
-    model_option("runs if you have trained a net, else fast"),
+opponent_options = options(  # Those that `game_settings` takes.
     click.option("--level", type=_LEVELS, default=FULL.name, show_default=True),
     click.option(
         "--rating",
@@ -25,10 +31,12 @@ opponent_options = options(  # Those that `load_opponent` takes.
     click.option("--seconds", type=POSITIVE, help="The most for a move.  [default: 1]"),
     click.option("--simulations", type=click.IntRange(0, 10**9), help="The most for a move."),
     click.option("--seed", type=click.IntRange(0), help="Makes random choices repeatable."),
+    book_option,
+    syzygy_option,
 )
 
 
-def load_opponent(
+def game_settings(
     model: str | None,
     level: str,
     rating: int | None,
@@ -36,9 +44,12 @@ def load_opponent(
     seconds: float | None,
     simulations: int | None,
     seed: int | None,
-) -> "Opponent":
-    from deeppurple.frontends.opponent import Opponent
-    from deeppurple.inference.nets import load_nets, users_model_or
+    book: Path | None,
+    syzygy: str | None,
+    after_fit: bool = False,
+) -> "GameSettings":
+    from deeppurple.frontends.game_settings import GameSettings
+    from deeppurple.inference.model import choose_model
     from deeppurple.limit import Limit
 
     if rating and level != FULL.name:
@@ -48,9 +59,11 @@ def load_opponent(
         raise click.UsageError("--human-time needs --rating, or a --level below full")
     if seconds is None and simulations is None and not human_time:
         seconds = 1.0
-    # A rating means the same to everyone, whatever they have trained, unless they name a model.
-    nets = load_nets(model or ("fast" if rating else users_model_or("fast")))
-    return Opponent(nets, Limit(seconds, simulations), strength, seed, human_time)
+    nets = choose_model(model, rated=strength != FULL, after_fit=after_fit)
+    limit = Limit(seconds, simulations)
+    settings = GameSettings(nets, limit, strength, seed, human_time, book, syzygy)
+    settings.engine()  # This refuses a damaged net, book or table before the game starts.
+    return settings
 
 
 @click.command()
@@ -61,13 +74,17 @@ def load_opponent(
     help="Yours; with none, the engine plays itself.  [default: white]",
 )
 @click.option("--fen", metavar="FEN", help="Start from this position.")
+@model_option("runs if you have trained a net, else fast")
 @opponent_options
 @click.option(
     "--pgn",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A new file to save the game in.  [default: one in runs/games]",
+    help="A file to save the game in.  [default: one in runs/games]",
 )
-def command(colour: str | None, fen: str | None, pgn: Path | None, **flags: Any) -> None:
+@overwrite_option
+def command(
+    colour: str | None, fen: str | None, pgn: Path | None, overwrite: bool, **flags: Any
+) -> None:
     """Play chess in the terminal, or watch the engine play itself.
 
     \b
@@ -80,15 +97,14 @@ def command(colour: str | None, fen: str | None, pgn: Path | None, **flags: Any)
 
     import chess
 
-    from deeppurple.errors import DataError
+    from deeppurple.files import check_outputs
     from deeppurple.frontends.terminal.chess_game import TerminalGame, say
     from deeppurple.games.chess.boards import board_from_fen
     from deeppurple.places import RUNS
 
     board = chess.Board() if fen is None else board_from_fen(fen)
     path = pgn or RUNS / "games" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.pgn"
-    if path.exists():
-        raise DataError(f"{path}: exists already; give --pgn a new file")
-    opponent = load_opponent(**flags)
-    say(opponent.folders)
-    TerminalGame(board, opponent, _HUMANS[colour or "white"], path).play()
+    check_outputs([pgn], filter(None, [flags["book"]]), overwrite)
+    settings = game_settings(**flags, after_fit=True)
+    say(*settings.model.describe())
+    TerminalGame(board, settings, _HUMANS[colour or "white"], path).play()

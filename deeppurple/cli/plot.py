@@ -28,7 +28,7 @@ def command(runs: tuple[str, ...], out: Path | None, overwrite: bool) -> None:
       deeppurple plot runs/policy accurate --out curves.svg
     """
     from deeppurple.inference.card import METRICS
-    from deeppurple.inference.nets import SHIPPED
+    from deeppurple.inference.model import SHIPPED
     from deeppurple.measure.plots import plot_runs, save_picture
 
     runs = runs or ((str(RUNS),) if any(RUNS.glob(f"*/{METRICS}")) else SHIPPED)

@@ -24,14 +24,14 @@ def command(model: str | None, tunable: bool) -> None:
     from pathlib import Path
 
     from deeppurple.errors import ModelError
-    from deeppurple.frontends.uci.options import Settings
-    from deeppurple.frontends.uci.session import Session
+    from deeppurple.frontends.uci.options import UciSettings
+    from deeppurple.frontends.uci.session import UciSession
     from deeppurple.places import SHIPPED_MODELS
 
     if model and not ((SHIPPED_MODELS / model).is_dir() or Path(model).expanduser().exists()):
         raise ModelError(f"{model}: no such folder, file or shipped model")
-    defaults = Settings(model=model or Settings.model)
-    Session(sys.stdout.buffer, defaults, tunable).run(sys.stdin.buffer)
+    defaults = UciSettings(model=model or UciSettings.model)
+    UciSession(sys.stdout.buffer, defaults, tunable).run(sys.stdin.buffer)
     os._exit(0)  # All is flushed, and unloading numba takes longer than a GUI cares to wait.
 
 

@@ -1,6 +1,8 @@
 """Polyglot opening books, as `deeppurple book` and other programs write them."""
 
+import dataclasses
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +10,10 @@ import chess
 import chess.polyglot
 import numpy as np
 
+from deeppurple.engine.analysis import Analysis
+from deeppurple.engine.player import ONE_SECOND, Player, SearchControl
 from deeppurple.errors import DataError
+from deeppurple.limit import Limit
 
 _KEYS_CHECKED = 256
 
@@ -54,3 +59,30 @@ class Book:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@dataclasses.dataclass
+class BookPlayer(Player):
+    """Plays from a book while it has a move, and then leaves the game to another player."""
+
+    player: Player
+    book: Book
+    random: np.random.Generator
+
+    def analyse(
+        self,
+        board: chess.Board,
+        limit: Limit = ONE_SECOND,
+        *,
+        lines: int = 1,
+        only: Collection[chess.Move] = (),
+        watch: SearchControl | None = None,
+    ) -> Analysis:
+        """The book is passed over for a question about certain moves or a mate, and where it has
+        gone round in a circle."""
+        if only or limit.mate or board.is_repetition(2) or not self.book.moves(board):
+            return self.player.analyse(board, limit, lines=lines, only=only, watch=watch)
+        move = self.book.choose(board, self.random)
+        glance = dataclasses.replace(limit, nodes=1)  # Just enough to give the move a score.
+        found = self.player.analyse(board, glance, only=[move] if move else [], watch=watch)
+        return dataclasses.replace(found, from_book=True)

@@ -7,13 +7,14 @@ import os
 import re
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_cache_dir
 
 from deeppurple.errors import ModelError
 from deeppurple.files import atomic, check_format, read_bytes, write_bytes
-from deeppurple.inference.card import CARD, MAX_MODEL_BYTES, Card, verified_bytes
+from deeppurple.inference.card import CARD, MAX_MODEL_BYTES, open_card, verified_bytes
 
 PACK_FORMAT = 1
 PACKED_NETS = "policy", "value", "tactician", "playing", "predictor"
@@ -28,12 +29,11 @@ _METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # zipfile expands the other
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
-def write_pack(path: Path, nets: dict[str, tuple[Path, Card]]) -> None:
+def write_pack(path: Path, nets: Mapping[str, Path]) -> None:
     """Each net goes in under its name, with the files that its card lists, and its logs."""
     members = {}
-    for net, (folder, card) in nets.items():
-        if not isinstance(card.get("sha256"), dict) or net not in PACKED_NETS:
-            raise ModelError(f"{folder / CARD}: is not the card of a chess net")
+    for net, folder in nets.items():
+        card = open_card(folder)
         for name in (CARD, *card["sha256"], *(log.name for log in folder.glob("metrics*.jsonl"))):
             member = f"{net}/{name}"
             if _MEMBER.fullmatch(member):

@@ -37,7 +37,7 @@ from deeppurple.engine.human.habits import NO_TURN, RECALLED_TURNS, Past
 from deeppurple.engine.human.model import HumanModel
 from deeppurple.errors import DataError
 from deeppurple.games.chess.features.board2array import Board2Array
-from deeppurple.inference.nets import Nets, load_nets
+from deeppurple.inference.model import Model, open_model
 from deeppurple.places import usable_cores
 
 BAND_WIDTH = 200
@@ -47,7 +47,7 @@ _CALIBRATION_BINS = 10
 
 def evaluate(
     files: Sequence[str | Path] | str | Path,
-    model: str | Path = "accurate",
+    model: str | Path | Model = "accurate",
     *,
     progress: Callable[[int], object] | None = None,
     search: bool = False,
@@ -63,7 +63,8 @@ def evaluate(
     if not 0 < sample <= 1:
         raise DataError(f"sample must be above 0 and at most 1, not {sample}")
     files = [files] if isinstance(files, str | Path) else files
-    nets, random = load_nets(model, fallback="accurate"), np.random.default_rng(0)
+    nets = (model if isinstance(model, Model) else open_model(model)).load()
+    random = np.random.default_rng(0)
     with ThreadPoolExecutor(usable_cores()) as pool:
         card = _Scorecard(nets, search, pool, progress)
         for games in _games_of(files, player):
@@ -82,7 +83,7 @@ def _games_of(files: Sequence[str | Path], player: str | None) -> Iterator[Games
 
 class _Scorecard:
     def __init__(
-        self, nets: Nets, search: bool, pool: Executor, progress: Callable[[int], object] | None
+        self, nets: Model, search: bool, pool: Executor, progress: Callable[[int], object] | None
     ) -> None:
         self.nets, self.pool, self.progress = nets, pool, progress
         self.people, self.search = HumanModel(nets), search
@@ -156,6 +157,11 @@ class _Scorecard:
             "games": self.games,
             "positions": self.policy["top1"].count,
             "nets": {kind: str(folder) for kind, folder in folders.items()},
+            "borrowed": {
+                kind: folder.parent.name
+                for kind, folder in folders.items()
+                if kind not in self.nets.own
+            },
             "policy": _figures(self.policy),
             "value": value,
             "bands": {

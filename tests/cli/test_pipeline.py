@@ -38,8 +38,8 @@ def test_the_sample_run_keeps_to_its_own_folder(tmp_path):
     finished = run("train", "--minutes", 0.01, "--max-games", 20, "--games", 2, cwd=tmp_path)
     assert finished.returncode == 0, finished.stderr
     assert [path.name for path in (tmp_path / "runs").iterdir()] == ["sample"]
-    nets = load_nets(tmp_path / "runs/sample")[:3]
-    assert [net.folder.parent.name for net in nets] == ["sample"] * 3
+    nets = open_model(tmp_path / "runs/sample").load()
+    assert list(nets.own) == ["policy", "value", "tactician"]
     score = re.search(r"shipped engine.*\+(\d) =(\d) -(\d)", finished.stdout)
     assert sum(map(int, score.groups())) == 2
     assert "deeppurple play --model" in finished.stdout

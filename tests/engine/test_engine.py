@@ -1,24 +1,26 @@
 import random
+import struct
 import threading
 
 import chess
+import chess.polyglot
 import numpy as np
 import pytest
 
 from deeppurple import DeepPurpleError, Engine, Limit
 from deeppurple.engine.alphabeta.parameters import Parameters
-from deeppurple.engine.clock import TimeBudget
-from deeppurple.engine.control import SearchControl
+from deeppurple.engine.clock import MoveTimer
 from deeppurple.engine.mcts.leaves import quieten
+from deeppurple.engine.player import SearchControl
 from deeppurple.games.chess.boards import position_of, state_of
 from deeppurple.games.chess.position import POSITION_SIZE
 from deeppurple.games.chess.quiescence import MATE
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 
 
 @pytest.fixture(scope="module")
 def nets():
-    return load_nets("fast")
+    return open_model("fast")
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,33 @@ def test_another_thread_can_stop_an_endless_search(nets):
     assert analysis.move in chess.Board().legal_moves
 
 
+@pytest.mark.parametrize("settings", [{}, {"search": "mcts"}, {"rating": 1500}])
+def test_every_player_follows_a_book_until_it_ends(nets, tmp_path, settings):
+    key, a2a3 = chess.polyglot.zobrist_hash(chess.Board()), chess.A2 << 6 | chess.A3
+    (book := tmp_path / "book.bin").write_bytes(struct.pack(">QHHI", key, a2a3, 1, 0))
+    engine, board = Engine(nets, book=book, megabytes=8, **settings), chess.Board()
+    found = engine.analyse(board, Limit())
+    assert (found.move.uci(), found.from_book) == ("a2a3", True)
+    board.push(found.move)
+    assert not engine.analyse(board, Limit(nodes=50)).from_book
+
+
+def test_a_seed_for_a_new_game_repeats_its_choices(nets):
+    def first_moves(seed):
+        engine.new_game(seed)
+        return [engine.play(chess.Board(), Limit(simulations=0)) for _ in range(20)]
+
+    engine = Engine(nets, rating=1500)
+    assert first_moves(1) == first_moves(1) != first_moves(2)
+
+
+def test_a_piece_is_worth_about_what_other_engines_show(nets):
+    for square, least, most in ((chess.B8, 250, 450), (chess.D8, 750, 1200)):
+        board = chess.Board()
+        board.remove_piece_at(square)
+        assert least < Engine(nets).analyse(board, Limit(nodes=20_000)).lines[0].centipawns < most
+
+
 def test_an_unknown_level_is_refused(nets):
     with pytest.raises(DeepPurpleError, match="choose from beginner"):
         Engine(nets, level="grandmaster")
@@ -130,7 +159,5 @@ def test_an_unknown_level_is_refused(nets):
 @pytest.mark.parametrize("moves_to_go", [None, 1, 40])
 @pytest.mark.parametrize("clock", [-5, 0, 0.03, 1, 600])
 def test_a_move_never_takes_the_whole_clock(clock, moves_to_go):
-    budget = TimeBudget(
-        Limit(clock=clock, increment=5, moves_to_go=moves_to_go), 0.02, Parameters()
-    )
+    budget = MoveTimer(Limit(clock=clock, increment=5, moves_to_go=moves_to_go), Parameters(), None)
     assert 0 <= budget.most <= 0.8 * max(0, clock - 0.02)

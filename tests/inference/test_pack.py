@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from deeppurple import DataError, Limit, ModelError
 from deeppurple.cli import deeppurple as commands
 from deeppurple.inference import pack as packs
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.measure.match.config import EngineConfig
 from deeppurple.places import SHIPPED_MODELS
 
@@ -26,7 +26,7 @@ def pack(*words):
 
 
 def checksums(model):
-    return [net.card["sha256"] for net in load_nets(model)]
+    return open_model(model).load().identity
 
 
 def test_a_pack_plays_as_its_folder_does(tmp_path, cache):
@@ -38,12 +38,12 @@ def test_a_pack_plays_as_its_folder_does(tmp_path, cache):
         "playing",
     ]
     assert checksums(file) == checksums("fast")
-    assert all(net.folder.is_relative_to(cache) for net in load_nets(file))
+    assert all(folder.is_relative_to(cache) for folder in open_model(file).folders.values())
     next(cache.rglob("model.bin")).write_bytes(b"")
     assert checksums(file) == checksums("fast")
     players = [EngineConfig.parse(who, Limit(nodes=1)).start() for who in (str(file), "fast")]
     assert players[0].identity == players[1].identity
-    with pytest.raises(DataError, match="exists already"):
+    with pytest.raises(DataError, match="already exists"):
         pack("accurate", file)
     first = file.read_bytes()
     pack(file, file, "--overwrite")
@@ -84,7 +84,7 @@ def test_a_zip_that_is_no_pack_is_refused_before_anything_is_written(
         for name, text in members.items():
             archive.writestr(name, text)
     with pytest.raises(ModelError, match=f"bad: .*{message}"):
-        load_nets(tmp_path / "bad")
+        open_model(tmp_path / "bad")
     assert not cache.exists()
 
 

@@ -25,7 +25,7 @@ def test_figures_are_those_of_asking_the_nets_move_by_move(tmp_path):
     chances = [engine.probabilities(board) for board in boards]
     played = np.array([one[move] for one, move in zip(chances, game.move_stack, strict=True)])
     hits = played == [max(one.values()) for one in chances]
-    wdl = engine.nets.wdl(np.array([state_of(board) for board in boards]))
+    wdl = engine.model.value.wdl(np.array([state_of(board) for board in boards]))
     report = json.loads(run("evaluate", tmp_path / "games.pgn", "--json").stdout)
     assert report["positions"] == 44
     assert report["policy"]["top1"] == pytest.approx(hits.mean(), abs=1e-4)
@@ -72,7 +72,7 @@ def test_it_says_whose_nets_it_shows(tmp_path, capsys):
     deeppurple.main(words, standalone_mode=False)
     policy, value, *rest = capsys.readouterr().out.splitlines()
     assert policy == f"Policy: {mine}"
-    assert value.endswith(f"(shipped accurate, as {mine} has none)")
+    assert value.endswith("fast/value (borrowed from fast)")
     assert rest[-1].split()[:2] == ["2000-2199", "11"]
 
 

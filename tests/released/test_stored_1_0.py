@@ -17,7 +17,6 @@ import h5py
 import numpy as np
 import pytest
 
-import deeppurple
 from deeppurple import Engine, Limit, evaluate, fit, plot_runs, preprocess, read_metrics
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -158,13 +157,13 @@ def test_a_match_goes_on(run):
 
 
 def test_an_interrupted_preprocess_goes_on():
-    """It resumes only for the same version and the very same files, so say that these are."""
+    """The fixture's files have been copied, so the checkpoint is given their paths and times."""
     folder = copied("preprocess-v1").resolve()
     files = [folder / source.name for source in SOURCES]
     checkpoint = folder / "shards/.unfinished/checkpoint.json"
     state = read_json(checkpoint)
     inputs = [(ascii(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    state["recipe"] |= {"version": deeppurple.__version__, "inputs": inputs}
+    state["recipe"]["inputs"] = inputs
     checkpoint.write_text(json.dumps(state))
     games = []
     preprocess(files, folder / "shards", valid_share=0, progress=lambda at: games.append(at.games))

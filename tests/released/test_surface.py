@@ -271,7 +271,7 @@ def describe_routes():
 
 
 if __name__ == "__main__":
-    from deeppurple.training.core.plan import FitOptions
+    from deeppurple.training.supervised.spec import FitOptions
 
     surface = {
         "api": {name: describe_name(name) for name in deeppurple.__all__},

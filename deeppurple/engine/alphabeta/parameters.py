@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from deeppurple.errors import DeepPurpleError
 
 SEARCHES = "auto", "mcts", "alphabeta"
+_OPENING_MOVES = 8
 
 
 class Parameter(NamedTuple):
@@ -51,10 +52,6 @@ PARAMETERS = {
     "killer_bonus": Parameter(6000, 0, 16384),
     "threat_bonus": Parameter(8000, 0, 16384),  # For leaving a cheaper piece's attack.
     "correction_step": Parameter(2048, 256, 4096),
-    # The hybrid search.
-    "tree_share": Parameter(15, 0, 60, 100),
-    "root_bias": Parameter(10, 0, 40),  # For each e-fold of fewer visits than the favourite has.
-    "most_root_bias": Parameter(40, 0, 160),
     # MCTS.
     "exploration": Parameter(125, 40, 300, 100),
     "exploration_growth": Parameter(25, 0, 100, 100),
@@ -75,7 +72,13 @@ class Parameters(MutableMapping[str, int]):
     """Set as whole numbers by key, and read, scaled, as attributes. Deleting one resets it."""
 
     def __init__(self) -> None:
-        self._values = {name: one.default for name, one in PARAMETERS.items()}
+        self._values = {name: parameter.default for name, parameter in PARAMETERS.items()}
+        # These two are the user's choices, and are not tuned.
+        self.move_overhead = 0.02  # The seconds that a move takes to reach the clock.
+        self.variety = 0.0  # The expected score, 0 to 1, that may be given up to vary the opening.
+
+    def variety_in(self, move_number: int) -> float:
+        return self.variety if move_number <= _OPENING_MOVES else 0.0
 
     def __getattr__(self, name: str) -> Any:
         if name not in PARAMETERS:

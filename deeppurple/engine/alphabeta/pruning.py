@@ -5,7 +5,7 @@ import numpy as np
 from deeppurple.engine.alphabeta.history import MAX_HISTORY, is_quiet
 from deeppurple.engine.alphabeta.move_picker import history_in, is_promising
 from deeppurple.engine.alphabeta.parameters import Parameters
-from deeppurple.engine.alphabeta.table import LOWER, Entry
+from deeppurple.engine.alphabeta.table import LOWER, TableEntry
 from deeppurple.engine.alphabeta.thread_data import MATE_BOUND, Frame, Thread
 from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.see import move_sees_at_least
@@ -41,7 +41,7 @@ def null_move_reduction(lead: int, depth: int, thread: Thread) -> int:
 
 
 @helper
-def may_be_singular(entry: Entry, depth: int, thread: Thread) -> bool:
+def may_be_singular(entry: TableEntry, depth: int, thread: Thread) -> bool:
     is_good = entry.bound & LOWER and entry.move != NO_MOVE and abs(entry.score) < MATE_BOUND
     return depth >= thread["singular_depth"] and entry.depth >= depth - 3 and is_good != 0
 

@@ -15,7 +15,7 @@ from deeppurple.engine.alphabeta.pruning import delta_pruning
 from deeppurple.engine.alphabeta.table import (
     LOWER,
     UPPER,
-    Entry,
+    TableEntry,
     best_estimate,
     cuts_off,
     probe,
@@ -86,5 +86,5 @@ def quiesce(
             if pv_node:
                 update_pv(frame, move, below)
     bound = LOWER if best >= beta else UPPER
-    store(table, frame["table_key"], ply, Entry(best_move, best, raw, 0, bound))
+    store(table, frame["table_key"], ply, TableEntry(best_move, best, raw, 0, bound))
     return best

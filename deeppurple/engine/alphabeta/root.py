@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import chess.syzygy
 import numpy as np
 
 from deeppurple.engine.alphabeta.iteration import iterate
@@ -70,8 +71,8 @@ class AlphaBeta:
     def configure(self, parameters: Parameters) -> None:
         configure(parameters, self._thread)
 
-    def use_tables(self, tables: object) -> None:
-        """Probe this python-chess Tablebase from now on, or none."""
+    def use_tables(self, tables: chess.syzygy.Tablebase | None) -> None:
+        """Probe these Syzygy tables from now on, or none."""
         self._callback = connect(tables, self._thread)
 
     def clear(self) -> None:
@@ -96,7 +97,7 @@ class AlphaBeta:
             if not len(self.moves) or not self.deepen(depth) or self.is_proven:
                 break
             if depth == 1:
-                self.moves = self.moves[np.argsort(-self.moves["score"], kind="stable")]
+                self.sort_by_score()
         return self.lines()
 
     def score_moves(
@@ -121,10 +122,8 @@ class AlphaBeta:
         self._thread["nodes"] = self._thread["failed_low"] = 0
         self.limit_nodes(None)
 
-    def reorder(self, actions: np.ndarray, biases: np.ndarray) -> None:
-        """Put the same actions in a new order, each with a root bias."""
-        self.moves = self.moves[(actions[:, None] == self.moves["move"]).argmax(1)]
-        self.moves["bias"] = biases
+    def sort_by_score(self) -> None:
+        self.moves = self.moves[np.argsort(-self.moves["score"], kind="stable")]
 
     def follow(self, leader: "AlphaBeta") -> None:
         """Take up another thread's search where it stands."""

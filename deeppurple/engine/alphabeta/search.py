@@ -28,7 +28,7 @@ from deeppurple.engine.alphabeta.table import (
     EXACT,
     LOWER,
     UPPER,
-    Entry,
+    TableEntry,
     best_estimate,
     bound_of,
     cuts_off,
@@ -80,7 +80,9 @@ def search(
         return entry.score
     known = probe_tablebase(position, depth, ply, thread)
     if known != UNKNOWN and not excluded:
-        store(table, key, ply, Entry(NO_MOVE, known, evaluate(position, thread), MAX_PLY, EXACT))
+        store(
+            table, key, ply, TableEntry(NO_MOVE, known, evaluate(position, thread), MAX_PLY, EXACT)
+        )
         return known
 
     # Step 3. Static eval, with correction history.
@@ -192,5 +194,5 @@ def search(
     by_capture = bound != UPPER and not is_quiet(position, best_move)
     if informative and not (in_check or excluded or by_capture):
         update_corrections(best - static_eval, depth, frame, thread)
-    store(table, key, ply, Entry(best_move, best, raw, depth, bound))
+    store(table, key, ply, TableEntry(best_move, best, raw, depth, bound))
     return best

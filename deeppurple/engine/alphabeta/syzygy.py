@@ -7,12 +7,13 @@ import ctypes
 from typing import Any, cast
 
 import chess
+import chess.syzygy
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 from deeppurple.engine.alphabeta.thread_data import MATE, TABLEBASE_WIN, Thread
-from deeppurple.engine.tablebase import WON
+from deeppurple.engine.tablebase import WON, most_men
 from deeppurple.games.bits import count
 from deeppurple.games.chess.position import Position, store
 from deeppurple.games.chess.squares import WHITE
@@ -22,8 +23,11 @@ UNKNOWN = 2 * MATE
 _LEAST_DEPTH = 5
 
 
-def connect(tables: Any, thread: Thread) -> object:
-    """Have a thread probe a python-chess Tablebase, or none. Keep the result while it does."""
+def connect(tables: chess.syzygy.Tablebase | None, thread: Thread) -> object:
+    """Have a thread probe these tables, or none. Keep the result for as long as it does."""
+    thread["tablebase_men"] = most_men(tables) if tables else 0
+    if not tables:
+        return None
 
     @ctypes.CFUNCTYPE(ctypes.c_int64)
     def callback() -> int:
@@ -33,9 +37,6 @@ def connect(tables: Any, thread: Thread) -> object:
             return UNKNOWN
 
     thread["tablebase"] = ctypes.cast(callback, ctypes.c_void_p).value
-    thread["tablebase_men"] = (
-        max((len(name) - 1 for name in tables.wdl), default=0) if tables else 0
-    )
     return callback
 
 

@@ -28,7 +28,7 @@ _ENTRY = np.dtype(
 )
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     move: int  # Or NO_MOVE.
     score: int
     raw_eval: int  # The static eval, before correction.
@@ -41,22 +41,27 @@ def new_table(size: int) -> np.ndarray:
     return aligned_zeros(1 << (size // _ENTRY.itemsize).bit_length() - 1, _ENTRY)
 
 
+def fullness(table: np.ndarray) -> float:
+    """Estimate the share of the entries that are in use, from the first thousand."""
+    return np.count_nonzero(table[:1000]["bound"]) / 1000
+
+
 @helper
 def prefetch_entries(table: np.ndarray, key: int) -> None:
     prefetch(table, _pair_of(table, key))
 
 
 @helper
-def probe(table: np.ndarray, key: int, ply: int) -> Entry:
+def probe(table: np.ndarray, key: int, ply: int) -> TableEntry:
     first = _pair_of(table, key)
     entry = table[first + (table[first]["key"] != key)]
     found, score = int(entry["key"] == key), _seen_from(entry["score"], -ply)
     move, bound = found * entry["move"], found * entry["bound"]
-    return Entry(move, score, entry["raw_eval"], entry["depth"], bound)
+    return TableEntry(move, score, entry["raw_eval"], entry["depth"], bound)
 
 
 @helper
-def store(table: np.ndarray, key: int, ply: int, found: Entry) -> None:
+def store(table: np.ndarray, key: int, ply: int, found: TableEntry) -> None:
     entry = table[_pair_of(table, key) + (found.depth == 0)]
     if entry["key"] != key or entry["depth"] < found.depth + _KEPT_LEAD:
         entry["key"], entry["move"], entry["score"] = key, found.move, _seen_from(found.score, ply)
@@ -64,14 +69,14 @@ def store(table: np.ndarray, key: int, ply: int, found: Entry) -> None:
 
 
 @helper
-def cuts_off(entry: Entry, alpha: int, beta: int) -> bool:
+def cuts_off(entry: TableEntry, alpha: int, beta: int) -> bool:
     """Whether the entry's score answers a search between `alpha` and `beta`."""
     needed = LOWER if entry.score >= beta else UPPER if entry.score <= alpha else EXACT
     return entry.bound & needed == needed
 
 
 @helper
-def best_estimate(entry: Entry, static_eval: int) -> int:
+def best_estimate(entry: TableEntry, static_eval: int) -> int:
     is_better = entry.bound & (LOWER if entry.score > static_eval else UPPER)
     return entry.score if is_better else static_eval
 

@@ -19,14 +19,22 @@ from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.games.chess.state import HISTORY, STATE_SIZE, whole_states
 from deeppurple.games.interface import step
 from deeppurple.inference.card import softmax
-from deeppurple.inference.nets import HUMAN, PREDICTOR, Net, Nets, holds_a_net, load_nets
+from deeppurple.inference.model import (
+    HUMAN,
+    POLICY,
+    PREDICTOR,
+    Model,
+    checksum,
+    human_model_for,
+    open_model,
+)
 from deeppurple.inference.nnue import TACTICIAN, load_nnue
-from deeppurple.places import SHIPPED_MODELS
 
 Positions = Sequence[chess.Board] | np.ndarray  # Boards, or (N, words) states.
 Told = Conditions | Sequence[Conditions] | np.ndarray  # One for all, or one for each position.
 _BATCH = 128
 _REMEMBERED_TURNS = 1024
+_MODELS_KEPT = 4
 _NEVER = -1e9
 
 
@@ -47,21 +55,21 @@ class HumanModel:
     'e2e4'
     """
 
-    def __init__(self, model: str | Path | Nets = HUMAN) -> None:
-        self.nets = model if isinstance(model, Nets) else load_nets(model, fallback=HUMAN)
-        self.repertoire = repertoire_of(self.nets.policy)
+    def __init__(self, model: str | Path | Model = HUMAN) -> None:
+        self.model = model if isinstance(model, Model) else open_model(model)
+        self.repertoire = repertoire_of(self.model.policy)
         # In a game, each turn is recalled for eight more.
         self._priors_then = functools.lru_cache(_REMEMBERED_TURNS)(self._priors_at)
 
     @functools.cached_property
     def lookahead(self) -> Lookahead:
         """Always with `human`'s own NNUE: every predictor is fitted to its scores."""
-        return Lookahead(load_nnue(SHIPPED_MODELS / HUMAN / TACTICIAN))
+        return Lookahead(load_nnue(open_model(HUMAN).folder(TACTICIAN)))
 
     @functools.cached_property
     def predictor(self) -> Predictor:
-        own = self.nets.policy.folder.parent / PREDICTOR
-        return Predictor(own if holds_a_net(own) else SHIPPED_MODELS / HUMAN / PREDICTOR)
+        model = self.model if PREDICTOR in self.model.folders else open_model(HUMAN)
+        return Predictor(model.folder(PREDICTOR))
 
     def probabilities(
         self, positions: Positions, conditions: Told, search: bool = True
@@ -77,7 +85,7 @@ class HumanModel:
 
     def wdl(self, positions: Positions, conditions: Told) -> np.ndarray:
         """(N, 3): the mover's chances to win, draw and lose, between such people."""
-        parts = [self.nets.wdl(*batch) for batch in _batches(positions, conditions)]
+        parts = [self.model.value.wdl(*batch) for batch in _batches(positions, conditions)]
         return np.concatenate(parts) if parts else np.empty((0, 3), np.float32)
 
     def likelihoods(
@@ -111,7 +119,7 @@ class HumanModel:
         return Forecast(moves, chances, scores)
 
     def priors(self, states: np.ndarray, moves: np.ndarray, conditions: np.ndarray) -> np.ndarray:
-        return _among(moves, self.nets.logits(states, moves, conditions))
+        return _among(moves, self.model.policy.logits(states, moves, conditions))
 
     def choices(self, states: np.ndarray, conditions: np.ndarray) -> Choices:
         moves = legal_moves_of(states)
@@ -135,21 +143,18 @@ class HumanModel:
         return _among(moves, self.predictor.logits(features_of(states, moves, *rest)))
 
 
-def model_behind(nets: Nets) -> HumanModel:
-    """What an engine with these nets plays by at a rating: `human`, but for a user's own policy."""
-    if nets.policy.folder.is_relative_to(SHIPPED_MODELS):
-        return _shipped_model()
-    return _own_model(nets.policy)
+def human_model(model: Model | None = None) -> HumanModel:
+    """Return what `model` plays by at a rating. The same nets are loaded only once."""
+    chosen = human_model_for(model or open_model(HUMAN))
+    key = chosen.folder(POLICY), chosen.identity, checksum(chosen.folder(PREDICTOR))
+    if key not in _loaded:
+        if len(_loaded) >= _MODELS_KEPT:
+            _loaded.clear()
+        _loaded[key] = HumanModel(chosen)
+    return _loaded[key]
 
 
-@functools.cache
-def _shipped_model() -> HumanModel:
-    return HumanModel()
-
-
-@functools.lru_cache(maxsize=4)
-def _own_model(policy: Net) -> HumanModel:
-    return HumanModel(Nets(policy, _shipped_model().nets.value))
+_loaded: dict[tuple[Path, str, str], HumanModel] = {}
 
 
 def legal_moves_of(states: np.ndarray) -> np.ndarray:

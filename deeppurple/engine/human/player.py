@@ -6,13 +6,19 @@ from typing import NamedTuple
 import chess
 import numpy as np
 
+from deeppurple.engine.alphabeta.parameters import Parameters
+from deeppurple.engine.alphabeta.root import RootLine
+from deeppurple.engine.analysis import Analysis, Line
+from deeppurple.engine.clock import MoveTimer
 from deeppurple.engine.human import manners
 from deeppurple.engine.human.habits import past_of
-from deeppurple.engine.human.lookahead import chances_of, filled
+from deeppurple.engine.human.lookahead import DEPTHS, chances_of, filled
 from deeppurple.engine.human.model import Forecast, HumanModel, by_move
 from deeppurple.engine.levels import checked_rating
+from deeppurple.engine.player import ONE_SECOND, Player, SearchControl
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.features.conditions import between
+from deeppurple.games.interface import DRAW
 from deeppurple.inference.nnue import LOGIT
 from deeppurple.limit import Limit
 from deeppurple.mcts.results import Wdl
@@ -34,32 +40,72 @@ _WINNING = 2 * LOGIT
 _IDLE_PLIES = 24  # Without a capture or a pawn move, after which a winning player makes an effort.
 _TECHNIQUE_NODES, _HURRIED_NODES = 20_000, 2000
 _HOPELESS_TURNS = 3
+_HURRY_SECONDS = 0.02  # With less for a move, there is no time for the search.
 
 
-class Decision(NamedTuple):
+class RatedChoice(NamedTuple):
     move: chess.Move | None  # None if there is no legal one.
     probabilities: dict[chess.Move, float]  # Of people of this rating; likeliest first.
     wdl: Wdl  # The mover's chances, between such people.
     searched: dict[chess.Move, int]  # The search's score for each move; empty in a hurry.
 
 
-class RatedPlayer:
-    """Holds nothing of a game, so one can play several at once, or take moves back."""
+class RatedPlayer(Player):
+    """Holds nothing of a game, so one can play several at once, or take moves back.
+
+    If it `pauses`, it takes as long over a move as a person would.
+    """
 
     def __init__(
-        self, people: HumanModel, rating: int, seed: int | np.random.Generator | None = None
+        self,
+        people: HumanModel,
+        rating: int,
+        seed: int | np.random.Generator | None = None,
+        pauses: bool = False,
+        parameters: Parameters | None = None,
     ) -> None:
-        self.people, self.rating = people, checked_rating(rating)
-        self._random = np.random.default_rng(seed)
+        self.people, self.rating, self.pauses = people, checked_rating(rating), pauses
+        self.parameters, self._random = parameters or Parameters(), np.random.default_rng(seed)
+
+    def analyse(
+        self,
+        board: chess.Board,
+        limit: Limit = ONE_SECOND,
+        *,
+        lines: int = 1,
+        only: Collection[chess.Move] = (),
+        watch: SearchControl | None = None,
+    ) -> Analysis:
+        """The lines are people's likeliest moves, and `wdl` is how such people's games end."""
+        timer = MoveTimer(limit, self.parameters, watch)
+        hurry = limit.simulations == 0 or min(timer.usual, timer.most) < _HURRY_SECONDS
+        chosen = self.choose(board, only, hurry)
+        if self.pauses and chosen.move:
+            clock = limit.clock, limit.increment, limit.moves_to_go
+            seconds = min(self.think_seconds(board, chosen, *clock), timer.most)
+            timer.control.stop.wait(seconds - timer.elapsed())
+        likeliest = list(chosen.probabilities)[: max(lines, 1)]
+        return Analysis(
+            move=chosen.move,
+            lines=tuple(_line(chosen, move) for move in likeliest),
+            wdl=chosen.wdl,
+            seconds=timer.elapsed(),
+            depth=DEPTHS[-1] if chosen.searched else 0,
+            choice=_line(chosen, chosen.move) if chosen.move else None,
+        )
+
+    def probabilities(self, board: chess.Board) -> dict[chess.Move, float]:
+        """Return how likely people of this rating are to make each move, likeliest first."""
+        return self.people.probabilities([board], between(self.rating))[0]
 
     def choose(
         self, board: chess.Board, only: Collection[chess.Move] = (), hurry: bool = False
-    ) -> Decision:
+    ) -> RatedChoice:
         """A move, among `only` these if any is legal. In a `hurry` there is no search."""
         state, conditions = state_of(board), np.array([between(self.rating)])
         if not any(board.legal_moves):
             lost = float(board.is_check())
-            return Decision(None, {}, (0.0, 1 - lost, lost), {})
+            return RatedChoice(None, {}, (0.0, 1 - lost, lost), {})
         wdl = tuple(self.people.wdl(state[None], conditions)[0].tolist())
         past = None if hurry else past_of([board], conditions)
         forecast = self.people.forecast(state[None], conditions, not hurry, past)
@@ -77,7 +123,7 @@ class RatedPlayer:
             best, score = self.people.lookahead.best(state, moves, nodes)
             if score > _WINNING:
                 action, searched[move_from_action(best)] = best, score
-        return Decision(move_from_action(action), by_move(moves, chances), wdl, searched)
+        return RatedChoice(move_from_action(action), by_move(moves, chances), wdl, searched)
 
     def warm_up(self) -> None:
         """Load every net and kernel now, rather than on the clock. No random number is drawn."""
@@ -91,7 +137,7 @@ class RatedPlayer:
     def think_seconds(
         self,
         board: chess.Board,
-        decision: Decision,
+        decision: RatedChoice,
         clock: float | None,
         increment: float = 0.0,
         moves_to_go: int | None = None,
@@ -135,6 +181,17 @@ class RatedPlayer:
             temperature, care = (np.interp(self.rating, ratings, one) for one in knobs)
             logits = logits / temperature + care * expected
         return int(np.argmax(logits + self._random.gumbel(size=len(logits))))  # Gumbel-max.
+
+
+def _line(chosen: RatedChoice, move: chess.Move) -> Line:
+    """The search gives the expected score, and the value net the share of draws in it."""
+    wdl, mate = chosen.wdl, None
+    if (score := chosen.searched.get(move)) is not None:
+        mate = RootLine((), score, 0).mate
+        expected = float(chances_of(np.array(score)))
+        draw = min(wdl[DRAW], 2 * expected, 2 - 2 * expected)
+        wdl = expected - draw / 2, draw, 1 - expected - draw / 2
+    return Line((move,), chosen.probabilities[move], 0, wdl, mate)
 
 
 def _deepest(forecast: Forecast) -> np.ndarray:

@@ -14,7 +14,7 @@ from deeppurple.games.chess.features.conditions import CONDITION_PLANES, conditi
 from deeppurple.games.chess.features.move_facts import MOVE_FACTS, move_facts
 from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.inference.card import GRAPH, check_kind, load_graph, read_card
-from deeppurple.inference.nets import PREDICTOR
+from deeppurple.inference.model import PREDICTOR
 from deeppurple.inference.nnue import LOGIT
 
 FEATURES_VERSION = 2  # The card's encoder version.

@@ -10,22 +10,22 @@ import threading
 from collections.abc import Iterable
 
 from deeppurple.errors import DeepPurpleError
+from deeppurple.frontends.game_settings import GameSettings
 from deeppurple.frontends.gui_protocol.messages import Command, Framer, Message, Reason
 from deeppurple.frontends.gui_protocol.table import Table
-from deeppurple.frontends.opponent import Opponent
 
 MAX_CONNECTIONS = 8
 IDLE_SECONDS = 3600
 
 
-class Server(socketserver.ThreadingTCPServer):
+class GuiServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
     allow_reuse_address = os.name == "posix"  # On Windows it would let two servers share a port.
     request_queue_size = 4 * MAX_CONNECTIONS
 
-    def __init__(self, host: str, port: int, opponent: Opponent) -> None:
+    def __init__(self, host: str, port: int, settings: GameSettings) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.opponent = opponent
+        self.settings = settings
         self.seats = threading.Semaphore(MAX_CONNECTIONS)
         try:
             super().__init__((host, port), _Connection)
@@ -35,7 +35,7 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 class _Connection(socketserver.BaseRequestHandler):
-    server: Server
+    server: GuiServer
     request: socket.socket
 
     def handle(self) -> None:
@@ -52,8 +52,8 @@ class _Connection(socketserver.BaseRequestHandler):
                 self.server.seats.release()
 
     def _converse(self) -> None:
-        opponent, framer = self.server.opponent, Framer()
-        table = Table(functools.partial(opponent.engine().play, limit=opponent.limit))
+        settings, framer = self.server.settings, Framer()
+        table = Table(functools.partial(settings.engine().play, limit=settings.limit))
         while True:
             while table.is_engines_turn and not select.select([self.request], [], [], 0)[0]:
                 self._send(table.engine_turn())

@@ -33,11 +33,12 @@ def draw(board: chess.Board, bottom: chess.Color, colour: bool = False) -> str:
 
 def thoughts(board: chess.Board, analysis: Analysis) -> str:
     """A table of the candidate moves, with the chances turned to White's side."""
-    rows = [f"{'move':8}{'prior':>6}{'visits':>8}{'White':>7}{'draw':>6}{'Black':>7}  line"]
+    effort = "visits" if analysis.nodes == analysis.simulations else "depth"
+    rows = [f"{'move':8}{'prior':>6}{effort:>8}{'White':>7}{'draw':>6}{'Black':>7}  line"]
     for line in analysis.lines:
         white, drawn, black = line.wdl if board.turn == chess.WHITE else line.wdl[::-1]
         rows.append(
-            f"{board.san(line.move):8}{line.prior:6.0%}{line.visits:8}"
+            f"{board.san(line.move):8}{line.prior:6.0%}{getattr(line, effort):8}"
             f"{white:7.0%}{drawn:6.0%}{black:7.0%}  {_continuation(board, line)}"
         )
     return "\n".join(rows)

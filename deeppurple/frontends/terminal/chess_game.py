@@ -15,16 +15,14 @@ import click
 from deeppurple.corpus.pgn.writer import pgn_text
 from deeppurple.engine.analysis import Analysis
 from deeppurple.engine.engine import Engine
-from deeppurple.engine.human.model import model_behind
-from deeppurple.engine.human.player import RatedPlayer
-from deeppurple.engine.levels import FULL, Level
+from deeppurple.engine.player import ONE_SECOND
 from deeppurple.errors import DataError, RulesError
 from deeppurple.files import write_bytes
-from deeppurple.frontends.opponent import Opponent
+from deeppurple.frontends.game_settings import GameSettings
 from deeppurple.frontends.terminal.chess_drawing import draw, shows_colour, thoughts, usual_moves
 from deeppurple.frontends.terminal.chess_moves import typed_move
 from deeppurple.games.chess.outcome import outcome_of
-from deeppurple.inference.nets import Nets
+from deeppurple.inference.model import Model
 from deeppurple.limit import Limit
 from deeppurple.text import printable, read_line
 
@@ -45,7 +43,7 @@ _CANDIDATES = 4
 @dataclass
 class TerminalGame:
     board: chess.Board
-    opponent: Opponent
+    settings: GameSettings
     humans: Collection[chess.Color]
     path: Path | None = None  # Where the game is kept as PGN.
     resigned: bool = False  # By the side to move.
@@ -68,14 +66,10 @@ class TerminalGame:
 
     @functools.cached_property
     def _engine(self) -> Engine:
-        """Not made until it is needed, so that the first prompt comes sooner."""
-        return self.opponent.engine()
-
-    @functools.cached_property
-    def _person(self) -> RatedPlayer | None:
-        """At full strength the engine neither resigns nor agrees a draw."""
-        rating = self.opponent.level.rating
-        return RatedPlayer(model_behind(self.opponent.nets), rating) if rating else None
+        """It is not made until it is needed, so that the first prompt comes sooner."""
+        engine = self.settings.engine()
+        engine.warm_up(self.settings.limit)
+        return engine
 
     def _take_turn(self) -> bool:
         """False if the human leaves."""
@@ -83,24 +77,31 @@ class TerminalGame:
             return self._human_turn()
         if not self.humans:
             self._show_board()
-        if self.humans and self._person and self._person.resigns(self.board):
+        if self.humans and self._engine.resigns(self.board):
             self.resigned = True
             return True
-        move = self._think(self.opponent.level).move
+        move = self._think(self._engine, self.settings.limit).move
         assert move is not None
         say(f"DeepPurple plays {self.board.variation_san([move])}")
         self.board.push(move)
         return True
 
-    def _think(self, level: Level) -> Analysis:
-        self._engine.level = level
-        limit = self.opponent.limit if level == self.opponent.level else self.opponent.hint_limit
-        analysis = self._engine.analyse(self.board, limit, lines=_CANDIDATES)
-        if level.rating:
-            say("", usual_moves(self.board, analysis, level.rating))
+    def _think(self, engine: Engine, limit: Limit) -> Analysis:
+        analysis = engine.analyse(self.board, limit, lines=_CANDIDATES)
+        if analysis.from_book:
+            say("", "From the book.")
+        elif engine.level.rating:
+            say("", usual_moves(self.board, analysis, engine.level.rating))
         else:
             say("", thoughts(self.board, analysis))
         return analysis
+
+    def _hint(self) -> chess.Move:
+        """Hints are at full strength, so against a rated player the shipped engine gives them."""
+        if not self.settings.level.rating:
+            return self._think(self._engine, self.settings.limit).lines[0].move
+        limit = ONE_SECOND if self.settings.limit == Limit() else self.settings.limit
+        return self._think(Engine(syzygy=self.settings.syzygy), limit).lines[0].move
 
     def _human_turn(self) -> bool:
         self._show_board()
@@ -127,12 +128,12 @@ class TerminalGame:
             case "fen":
                 say(self.board.fen())
             case "hint":
-                say(f"Hint: {self.board.san(self._think(FULL).lines[0].move)}")
+                say(f"Hint: {self.board.san(self._hint())}")
             case "undo":
                 self._undo()
                 return True
             case "draw":
-                if self._person and self._person.accepts_draw(self.board, not self.board.turn):
+                if self._engine.accepts_draw(self.board, not self.board.turn):
                     self.draw_agreed = True
                     return True
                 say("DeepPurple declines the draw.")
@@ -173,10 +174,12 @@ class TerminalGame:
         game.headers["Event"] = "DeepPurple game"
         game.headers["Date"] = datetime.date.today().strftime("%Y.%m.%d")
         for side in chess.COLORS:
-            engine = f"DeepPurple ({self.opponent.level.name})"
+            engine = f"DeepPurple ({self.settings.level.name})"
             game.headers[_name(side)] = "Human" if side in self.humans else engine
-            if side not in self.humans and self.opponent.level.rating:
-                game.headers[f"{_name(side)}Elo"] = str(self.opponent.level.rating)
+            if side not in self.humans and self.settings.level.rating:
+                game.headers[f"{_name(side)}Elo"] = str(self.settings.level.rating)
+        if borrowed := self.settings.model.describe_borrowing():
+            game.headers["BorrowedNets"] = borrowed
         game.headers["Result"] = ending[0] if ending else "*"
         return pgn_text(game) + "\n\n"
 
@@ -198,12 +201,12 @@ class TerminalGame:
             say(f"Saved {self.path}")
 
 
-def show_short_game(nets: Nets, moves: int = 20, simulations: int = 200) -> chess.Board:
-    """Let `nets` play themselves, and print the game with the position that it reaches."""
-    opponent, board = Opponent(nets, Limit(simulations=simulations)), chess.Board()
-    engine = opponent.engine()
+def show_short_game(model: Model, moves: int = 20, simulations: int = 200) -> chess.Board:
+    """Let `model` play itself, and print the game with the position that it reaches."""
+    settings, board = GameSettings(model, Limit(simulations=simulations)), chess.Board()
+    engine = settings.engine()
     while len(board.move_stack) < 2 * moves and not outcome_of(board):
-        move = engine.play(board, opponent.limit)
+        move = engine.play(board, settings.limit)
         assert move is not None
         board.push(move)
     game = pgn_text(chess.pgn.Game.from_board(board), tags=False)

@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"([+-]?[0-9]{1,18})(\.[0-9]*)?")
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings:
+class UciSettings:
     threads: int = 1
     megabytes: int = 128
     lines: int = 1
@@ -32,7 +32,7 @@ class Settings:
     parameters: dict[str, int] = dataclasses.field(default_factory=dict)  # Those that were set.
 
 
-class Option(NamedTuple):
+class UciOption(NamedTuple):
     name: str
     setting: str
     least: int = 0
@@ -41,28 +41,30 @@ class Option(NamedTuple):
 
 
 OPTIONS = (
-    Option("Threads", "threads", 1, 256),
-    Option("Hash", "megabytes", 1, 65536),
-    Option("MultiPV", "lines", 1, 256),
-    Option("Ponder", "ponder"),
-    Option("Move Overhead", "overhead", 0, 10000),
-    Option("UCI_ShowWDL", "show_wdl"),
-    Option("UCI_LimitStrength", "limit_strength"),
-    Option("UCI_Elo", "elo", RATINGS[0], RATINGS[-1]),
-    Option("Rating", "rating", 0, RATINGS[-1]),
-    Option("Human Time", "human_time"),
-    Option("SyzygyPath", "syzygy"),
-    Option("OwnBook", "own_book"),
-    Option("BookFile", "book_file"),
-    Option("Model", "model"),
-    Option("Opening Variety", "variety", 0, 50),
-    Option("Search", "search", choices=SEARCHES),
+    UciOption("Threads", "threads", 1, 256),
+    UciOption("Hash", "megabytes", 1, 65536),
+    UciOption("MultiPV", "lines", 1, 256),
+    UciOption("Ponder", "ponder"),
+    UciOption("Move Overhead", "overhead", 0, 10000),
+    UciOption("UCI_ShowWDL", "show_wdl"),
+    UciOption("UCI_LimitStrength", "limit_strength"),
+    UciOption("UCI_Elo", "elo", RATINGS[0], RATINGS[-1]),
+    UciOption("Rating", "rating", 0, RATINGS[-1]),
+    UciOption("Human Time", "human_time"),
+    UciOption("SyzygyPath", "syzygy"),
+    UciOption("OwnBook", "own_book"),
+    UciOption("BookFile", "book_file"),
+    UciOption("Model", "model"),
+    UciOption("Opening Variety", "variety", 0, 50),
+    UciOption("Search", "search", choices=SEARCHES),
 )
 # These can always be set, but would swamp a GUI's dialog if they were always declared.
-TUNABLE = tuple(Option(name, "parameters", one.least, one.most) for name, one in PARAMETERS.items())
+TUNABLE = tuple(
+    UciOption(name, "parameters", one.least, one.most) for name, one in PARAMETERS.items()
+)
 
 
-def declaration(option: Option, defaults: Settings) -> str:
+def declaration(option: UciOption, defaults: UciSettings) -> str:
     match default := _current(option, defaults):
         case bool():
             kind = f"check default {str(default).lower()}"
@@ -75,7 +77,7 @@ def declaration(option: Option, defaults: Settings) -> str:
     return f"option name {option.name} type {kind}"
 
 
-def with_option(settings: Settings, arguments: str) -> Settings:
+def with_option(settings: UciSettings, arguments: str) -> UciSettings:
     """`settings` after `setoption <arguments>`."""
     name, *value = re.split(r"\svalue(?:\s|$)", arguments, maxsplit=1, flags=re.IGNORECASE)
     words = name.lower().split()
@@ -95,13 +97,13 @@ def whole_number(text: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def _current(option: Option, settings: Settings) -> object:
+def _current(option: UciOption, settings: UciSettings) -> object:
     if option in TUNABLE:
         return settings.parameters.get(option.name, PARAMETERS[option.name].default)
     return getattr(settings, option.setting)
 
 
-def _value(option: Option, old: object, text: str) -> Any:
+def _value(option: UciOption, old: object, text: str) -> Any:
     if isinstance(old, bool):
         if text.lower() not in ("true", "false"):
             raise DataError(f"{option.name} is true or false, not {text!r}")

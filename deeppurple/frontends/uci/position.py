@@ -8,7 +8,7 @@ from deeppurple.errors import RulesError
 from deeppurple.games.chess.boards import board_from_fen, check_playable
 
 
-class Position:
+class GuiPosition:
     """A GUI sends the whole game before every move, so only what has changed is replayed."""
 
     def __init__(self) -> None:

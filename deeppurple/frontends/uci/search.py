@@ -1,37 +1,35 @@
-"""One `go`, from its start on a thread to its `bestmove`."""
+"""One `go`, from its start on a thread, through its `info` lines, to its `bestmove`."""
 
-import dataclasses
-import math
 import threading
 import time
+from collections.abc import Iterator
 
 import chess
-from chess.syzygy import Tablebase
 
-from deeppurple.engine.analysis import Analysis
-from deeppurple.engine.control import SearchControl
+from deeppurple.engine.analysis import Analysis, Line
 from deeppurple.engine.engine import Engine
-from deeppurple.engine.tablebase import Tables, Verdict, consult
-from deeppurple.errors import DataError
+from deeppurple.engine.player import SearchControl
 from deeppurple.frontends.uci.go import Go
-from deeppurple.frontends.uci.options import Settings
-from deeppurple.frontends.uci.output import Output
-from deeppurple.frontends.uci.reports import bestmove_line, info_lines
-from deeppurple.limit import Limit
-
-_PROBING_SHARE_OF_CLOCK = 0.1
+from deeppurple.frontends.uci.options import UciSettings
+from deeppurple.frontends.uci.output import GuiOutput
 
 
-class Search:
+class RunningSearch:
+    """It starts when it is made. Without an `engine`, the answer is the null move."""
+
     def __init__(
-        self, engine: Engine, board: chess.Board, go: Go, settings: Settings, output: Output
+        self,
+        engine: Engine | None,
+        board: chess.Board,
+        go: Go,
+        settings: UciSettings,
+        output: GuiOutput,
+        clock_started: float,
     ) -> None:
-        """On an empty `board`, as after a refused position, the answer is the null move."""
-        self.engine, self.board, self.go = engine, board, go
-        self.settings, self.output = settings, output
+        self.board, self.go, self.settings, self.output = board, go, settings, output
         self.has_answered = False
-        self._verdict: Verdict | None = None
-        self._probing = 0.0  # Seconds spent in the tables.
+        self._is_rated = bool(engine and engine.level.rating)
+        self._answer = "bestmove 0000"
         self._control = SearchControl(report=self._report)
         # A proof ends a search early, but the GUI must not hear of it before it asks.
         self._may_answer = threading.Event()
@@ -39,12 +37,7 @@ class Search:
             self._control.clock_paused.set()
         elif not go.infinite:
             self._may_answer.set()
-
-    def start(
-        self, tables: Tablebase | None, clock_started: float, book_move: chess.Move | None
-    ) -> None:
-        arguments = tables, clock_started, book_move
-        self._thread = threading.Thread(target=self._run, args=arguments, daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(engine, clock_started), daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
@@ -58,66 +51,67 @@ class Search:
         if not self.go.infinite:
             self._may_answer.set()
 
-    def _run(
-        self, tables: Tablebase | None, clock_started: float, book_move: chess.Move | None
-    ) -> None:
-        # Even if the search fails, with a traceback on stderr, the game goes on.
-        answer = f"bestmove {next(iter(self.go.only or self.board.legal_moves), '0000')}"
+    def _run(self, engine: Engine | None, clock_started: float) -> None:
+        limit, lines = self.go.limit, self.settings.lines
+        if limit.clock is not None and not self.go.ponder:
+            limit = limit.after(time.monotonic() - clock_started)
         try:
-            if not self.board.occupied:
-                self.output.remark("no move, as the last position was refused")
-                return
-            if book_move:
-                self.output.remark("book move")
-                answer = f"bestmove {book_move}"
-                return
-            self._verdict = self._consult(tables) if tables else None
-            # Within the tables every win would look alike, and the search has to find the mate.
-            self.engine.use_tables(None if self._verdict else tables)
-            analysis = self.engine.analyse(
-                self.board,
-                self._limit_left(time.monotonic() - clock_started),
-                lines=self.settings.lines,
-                only=self._verdict.moves if self._verdict else self.go.only,
-                watch=self._control,
-            )
-            self._report(analysis)
-            answer = bestmove_line(analysis)
+            if engine:
+                self._report(
+                    engine.analyse(
+                        self.board, limit, lines=lines, only=self.go.only, watch=self._control
+                    )
+                )
+        except Exception as error:
+            # The answer stays the last move that was reported, or none. It is never a guess.
+            self.output.remark(f"error: the search failed: {type(error).__name__}: {error}")
         finally:
             self._may_answer.wait()
             self.has_answered = True
-            self._control.report = None  # Breaks the cycle that would keep a replaced engine alive.
-            self.output.send(answer)
-
-    def _limit_left(self, spent: float) -> Limit:
-        limit = self.go.limit
-        if limit.clock is not None and not self.go.ponder:
-            limit = dataclasses.replace(limit, clock=limit.clock - spent)
-        if limit.seconds is not None:
-            limit = dataclasses.replace(limit, seconds=max(0.0, limit.seconds - self._probing))
-        return limit
-
-    def _consult(self, tables: Tables) -> Verdict | None:
-        limit, started = self.go.limit, time.monotonic()
-        allowed = math.inf if limit.seconds is None else limit.seconds
-        if limit.clock is not None:
-            allowed = min(allowed, _PROBING_SHARE_OF_CLOCK * limit.clock)
-
-        def give_up() -> bool:
-            self._probing = time.monotonic() - started
-            return self._control.stop.is_set() or self._probing >= allowed
-
-        try:
-            return consult(tables, self.board, self.go.only, give_up)
-        except DataError as error:
-            self.output.remark(str(error))
-            return None
+            self._control.report = None  # This breaks a cycle that would keep the search alive.
+            self.output.send(self._answer)
 
     def _report(self, analysis: Analysis) -> None:
-        if self._verdict:
-            known = self._verdict.wdl
-            lines = [dataclasses.replace(line, wdl=known) for line in analysis.lines]
-            choice = analysis.choice and dataclasses.replace(analysis.choice, wdl=known)
-            analysis = dataclasses.replace(analysis, lines=tuple(lines), choice=choice)
-        is_rated = bool(self.engine.level.rating)
-        self.output.send(*info_lines(analysis, self.board, self.settings.show_wdl, is_rated))
+        self._answer = bestmove_line(analysis)
+        if analysis.from_book:
+            self.output.remark("book move")
+        else:
+            show_wdl = self.settings.show_wdl
+            self.output.send(*info_lines(analysis, self.board, show_wdl, self._is_rated))
+
+
+def info_lines(
+    analysis: Analysis, board: chess.Board, show_wdl: bool, is_rated: bool
+) -> Iterator[str]:
+    """Best first. If another move is played, or may be, its line follows as the latest first."""
+    if not analysis.lines:
+        yield f"info depth 0 score {'mate' if board.is_check() else 'cp'} 0"
+    speed = round(analysis.nodes / max(analysis.seconds, 0.001))
+    effort = (
+        f"nodes {analysis.nodes} nps {speed} hashfull {round(1000 * analysis.fullness)} "
+        f"time {round(1000 * analysis.seconds)}"
+    )
+    ranked = list(enumerate(analysis.lines, 1))
+    if analysis.choice and analysis.choice.move != analysis.lines[-1 if is_rated else 0].move:
+        ranked.append((1, analysis.choice))
+    for rank, line in ranked:
+        depth = line.depth or analysis.depth
+        yield (
+            f"info depth {depth} seldepth {max(analysis.deepest, depth)} multipv {rank} "
+            f"score {_score(line, show_wdl)} {effort} pv {' '.join(map(str, line.moves))}"
+        )
+
+
+def bestmove_line(analysis: Analysis) -> str:
+    moves = (analysis.choice or analysis.lines[0]).moves if analysis.lines else ()
+    ponder = f" ponder {moves[1]}" if len(moves) > 1 and moves[0] == analysis.move else ""
+    return f"bestmove {analysis.move or '(none)'}{ponder}"
+
+
+def _score(line: Line, show_wdl: bool) -> str:
+    score = f"cp {line.centipawns}" if line.mate is None else f"mate {line.mate}"
+    if not show_wdl:
+        return score
+    wins = round(1000 * line.wdl[0])
+    losses = min(round(1000 * line.wdl[2]), 1000 - wins)
+    return f"{score} wdl {wins} {1000 - wins - losses} {losses}"

@@ -1,5 +1,6 @@
 """The conversation with a GUI. It never waits for a search, so it can always answer."""
 
+import logging
 import re
 import time
 from collections.abc import Callable
@@ -7,44 +8,46 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from deeppurple import __version__
 from deeppurple.errors import DataError, RulesError
-from deeppurple.frontends.uci.options import OPTIONS, TUNABLE, Settings, declaration, with_option
-from deeppurple.frontends.uci.output import Output
+from deeppurple.frontends.uci.options import OPTIONS, TUNABLE, UciSettings, declaration, with_option
+from deeppurple.frontends.uci.output import GuiOutput
 from deeppurple.text import read_line
 
 if TYPE_CHECKING:
-    from deeppurple.frontends.uci.loaded import LoadedEngine
+    from deeppurple.frontends.uci.game import UciGame
 
 MAX_LINE_BYTES = 1 << 18  # The longest possible game takes a third of this.
 
 
-class Session:
-    def __init__(self, sink: BinaryIO, defaults: Settings, tunable: bool = False) -> None:
+class UciSession:
+    def __init__(self, sink: BinaryIO, defaults: UciSettings, tunable: bool = False) -> None:
         self.declared = OPTIONS + TUNABLE * tunable
-        self.output = Output(sink)
+        self.output = GuiOutput(sink)
         self.defaults = self.settings = defaults
         self.is_over = False
-        self._engine: LoadedEngine | None = None
+        self._game: UciGame | None = None
         self._lag = 0.0  # Seconds spent on commands that the GUI did not wait for.
         self._commands: dict[str, Callable[[str], object]] = {
             "uci": self._uci,
             "isready": self._isready,
             "setoption": self._setoption,
-            "ucinewgame": lambda _: self._engine.new_game() if self._engine else None,
+            "ucinewgame": lambda _: self._game.new_game() if self._game else None,
             "position": self._position,
             "go": self._go,
             "stop": self._stop,
-            "ponderhit": lambda _: self._engine.ponderhit() if self._engine else None,
+            "ponderhit": lambda _: self._game.ponderhit() if self._game else None,
             "debug": lambda _: None,
             "register": lambda _: None,
             "quit": self._quit,
         }
 
     def run(self, source: BinaryIO) -> None:
+        logging.getLogger("deeppurple").addHandler(self.output)
         try:
             while not self.is_over:
                 self.obey(self._next_line(source))
         finally:
             self._stop()
+            logging.getLogger("deeppurple").removeHandler(self.output)
 
     def obey(self, line: str) -> None:
         """As the protocol asks, unknown words before a command are passed over."""
@@ -66,12 +69,12 @@ class Session:
             return ""
         return "quit" if line is None else line
 
-    def _loaded(self) -> "LoadedEngine":
-        if self._engine is None:
-            from deeppurple.frontends.uci.loaded import LoadedEngine
+    def _loaded(self) -> "UciGame":
+        if self._game is None:
+            from deeppurple.frontends.uci.game import UciGame
 
-            self._engine = LoadedEngine(self.output)
-        return self._engine
+            self._game = UciGame(self.output)
+        return self._game
 
     def _uci(self, _: str) -> None:
         self.output.send(
@@ -100,8 +103,8 @@ class Session:
         self._loaded().go(arguments.split(), self.settings, clock_started)
 
     def _stop(self, _: str = "") -> None:
-        if self._engine:
-            self._engine.stop()
+        if self._game:
+            self._game.stop()
 
     def _quit(self, _: str) -> None:
         self.is_over = True

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deeppurple.errors import DeepPurpleError
-from deeppurple.files import read_json
 from deeppurple.games.quoridor.game import Quoridor
-from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT, Card
-from deeppurple.inference.nets import SHIPPED, Nets, find_nets, load_nets
+from deeppurple.inference.card import CARD, METRICS, Card, LikenessCard, open_card
+from deeppurple.inference.model import FAST, ROLES, SHIPPED, Model, open_model
 from deeppurple.inference.selfplay import SelfPlayNet, load_net
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
@@ -25,22 +24,24 @@ class Catalog:
 
     runs: Path = RUNS
     model: str | None = None  # The chess model to offer first: a shipped name or any folder.
+    book: Path | None = None  # The opening book and the endgame tables of every chess engine.
+    syzygy: str | None = None
 
     def chess_models(self) -> dict[str, str | Path]:
-        """The default comes first: `model`, or else the user's own net, or else `fast`."""
+        """The default comes first: `model`, or else `fast`."""
         models: dict[str, str | Path] = {name: name for name in SHIPPED}
         models |= {name: folder for name, folder, _ in self._own_chess_nets()}
         if self.model:
             models[self.model] = self.model
-        first = self.model or ("runs" if "runs" in models else "fast")
+        first = self.model or FAST
         return {first: models[first]} | models
 
-    def likenesses(self) -> dict[str, Card]:
+    def likenesses(self) -> dict[str, LikenessCard]:
         """The models that `train --player` made: whom each is like, and their rating if known."""
         return {
             name: card["likeness"] | {"player": card["likeness"].get("player") or name}
             for name, _, card in self._own_chess_nets()
-            if isinstance(card.get("likeness"), dict)
+            if "likeness" in card
         }
 
     def quoridor_models(self) -> dict[str, tuple[Path, object]]:
@@ -49,7 +50,7 @@ class Catalog:
             _name(label, root, folder): (folder, card["board"].get("size"))
             for label, root in self._roots()
             for folder, card in _cards(root, "quoridor")
-            if isinstance(card.get("board"), dict)
+            if "board" in card
         }
 
     def logs(self) -> dict[str, Path]:
@@ -62,15 +63,17 @@ class Catalog:
     def _own_chess_nets(self) -> Iterator[tuple[str, Path, Card]]:
         """The name and folder of the model that each net is part of, and the net's card."""
         for folder, card in _cards(self.runs, "chess"):
-            model = folder.parent if folder.name in Nets._fields and folder != self.runs else folder
+            model = folder.parent if folder.name in ROLES and folder != self.runs else folder
             yield _name("runs", self.runs, model), model, card
 
     def _roots(self) -> tuple[tuple[str, Path], ...]:
         return ("runs", self.runs), ("", SHIPPED_MODELS)
 
 
-def chess_nets(model: str | Path) -> Nets:
-    return _chess_nets(model, tuple(stamp(folder / CARD) for folder in find_nets(model).values()))
+def chess_nets(model: str | Path) -> Model:
+    """Open a model, or return the one opened earlier if none of its nets has changed since."""
+    folders = open_model(model).folders.values()
+    return _chess_nets(model, tuple(stamp(folder / CARD) for folder in folders))
 
 
 def quoridor_net(folder: Path) -> SelfPlayNet:
@@ -87,8 +90,8 @@ def stamp(path: Path) -> Stamp:
 
 
 @functools.lru_cache(_MODELS_KEPT)
-def _chess_nets(model: str | Path, _: tuple[Stamp, ...]) -> Nets:
-    return load_nets(model)
+def _chess_nets(model: str | Path, _: tuple[Stamp, ...]) -> Model:
+    return open_model(model).load()
 
 
 @functools.lru_cache(_MODELS_KEPT)
@@ -108,7 +111,7 @@ def _folders_with(name: str, root: Path) -> list[Path]:
 def _cards(root: Path, game: str) -> Iterator[tuple[Path, Card]]:
     for folder in _folders_with(CARD, root):
         try:
-            card = read_json(folder / CARD, MODEL_FORMAT)
+            card = open_card(folder)
         except DeepPurpleError:
             continue  # One broken folder must not hide the others.
         if card.get("game") == game:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deeppurple.errors import DeepPurpleError
 from deeppurple.inference.card import CARD
-from deeppurple.inference.nets import SHIPPED
+from deeppurple.inference.model import SHIPPED
 from deeppurple.inference.pack import is_pack
 from deeppurple.limit import Limit
 from deeppurple.measure.match.model_player import ModelPlayer, RandomPlayer

@@ -10,13 +10,11 @@ from functools import partial
 import chess
 
 from deeppurple.engine.alphabeta.parameters import PARAMETERS
-from deeppurple.engine.control import SearchControl
 from deeppurple.engine.engine import Engine
 from deeppurple.engine.levels import RATINGS, level_at, level_named
+from deeppurple.engine.player import SearchControl
 from deeppurple.errors import DeepPurpleError
-from deeppurple.inference.card import GRAPH, Card
-from deeppurple.inference.nets import HUMAN, Net, load_nets, own_nets
-from deeppurple.inference.nnue import WEIGHTS_FILE, Nnue
+from deeppurple.inference.model import HUMAN, checksum, open_model
 from deeppurple.limit import Limit
 from deeppurple.measure.match.players import MATE_CENTIPAWNS, Player, Reply, Tunable
 
@@ -37,7 +35,7 @@ class ModelPlayer(Player):
         if len(options.keys() & {"level", "elo", "rating"}) > 1:
             raise DeepPurpleError(f"{model}: give only one of level, elo and rating")
         named = level_named(options.get("level", "full"))
-        nets, self._control = load_nets(model), SearchControl()
+        nets, self._control = open_model(model), SearchControl()
         self._new_engine = partial(
             Engine,
             nets,
@@ -48,10 +46,10 @@ class ModelPlayer(Player):
             megabytes=numbers.get("hash", 128),
         )
         self._values = {name: numbers.get(name, one.default) for name, one in PARAMETERS.items()}
-        self.identity = "nets " + " ".join(checksum(net) for net in nets if net)
+        self.identity = nets.identity
         self.new_game(0)
         if self._engine.level.rating:
-            self.human_nets = " ".join(_checksum_on(card) for _, card in own_nets(HUMAN).values())
+            self.human_nets = " ".join(map(checksum, open_model(HUMAN).own.values()))
 
     def tunables(self) -> dict[str, Tunable]:
         return {
@@ -90,15 +88,6 @@ class RandomPlayer(Player):
 
     def think(self, board: chess.Board, limit: Limit, rival_clock: float | None = None) -> Reply:
         return Reply(self._random.choice(list(board.legal_moves)))
-
-
-def checksum(net: Net | Nnue) -> str:
-    return _checksum_on(net.card)
-
-
-def _checksum_on(card: Card) -> str:
-    files = card["sha256"]
-    return (files.get(GRAPH) or files[WEIGHTS_FILE])[:12]
 
 
 def _number(model: str, name: str, text: str) -> int:

@@ -23,7 +23,7 @@ from deeppurple.games.chess.position import checkers, load
 from deeppurple.games.chess.squares import promotion_of
 from deeppurple.games.chess.state import HISTORY, whole_states
 from deeppurple.games.interface import DRAW, LOSS, WIN
-from deeppurple.inference.nets import Nets
+from deeppurple.inference.model import Model
 from deeppurple.inference.nnue import Nnue, expected_score
 from deeppurple.jit import kernel
 
@@ -69,7 +69,7 @@ def with_draws_of(nets: Nets, records: np.ndarray) -> np.ndarray:
     A search cannot tell how drawish a position is.
     """
     states = states_of(records)
-    labelled, judged = wdl_of(records), nets.wdl(states)
+    labelled, judged = wdl_of(records), nets.value.wdl(states)
     # Draws can be turned into as many wins as losses, and back, with no change to the score.
     room, judged_room = (
         wdl[:, DRAW] + 2 * wdl[:, [WIN, LOSS]].min(axis=1) for wdl in (labelled, judged)

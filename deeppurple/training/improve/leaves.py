@@ -14,7 +14,7 @@ from deeppurple.engine.mcts.leaves import quieten
 from deeppurple.games.chess.game import Chess
 from deeppurple.games.chess.state import whole_states
 from deeppurple.games.interface import UNDECIDED, Leaves, step
-from deeppurple.inference.nets import Nets
+from deeppurple.inference.model import Model
 from deeppurple.inference.nnue import Nnue
 from deeppurple.training.improve.labels import records_of_games
 
@@ -26,7 +26,7 @@ _SCORE_A_LOGIT = 20  # In the NNUE's units: a move so much better becomes e time
 class LeafLabeller:
     """Its methods give up to PLIES labels a record: one after each move drawn from the policy."""
 
-    def __init__(self, nets: Nets, nnue: Nnue, nodes: int) -> None:
+    def __init__(self, nets: Model, nnue: Nnue, nodes: int) -> None:
         self.nets, self._search = nets, QuickSearch(nnue, nodes)
 
     def values(self, records: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -67,7 +67,9 @@ class LeafLabeller:
     ) -> np.ndarray:
         """With Gumbel noise, which makes the highest of a row a draw from the policy."""
         moves = now.actions[:, : now.counts.max()]
-        logits = self.nets.logits(now.states, moves) / temperature + random.gumbel(size=moves.shape)
+        logits = self.nets.policy.logits(now.states, moves) / temperature + random.gumbel(
+            size=moves.shape
+        )
         return np.where(np.arange(moves.shape[1]) < now.counts[:, None], logits, -np.inf)
 
 

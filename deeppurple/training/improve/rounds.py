@@ -119,7 +119,7 @@ class Improvement:
         with open_cache(Path(spec.data)):
             (self.out / RECORD).unlink(missing_ok=True)
         self.labels.clear()
-        for kind in Nets._fields if overwrite else ():
+        for kind in ROLES if overwrite else ():
             folder = self.out / kind
             if folder.resolve() not in [source.resolve() for source in sources.values()]:
                 for path in (folder / CARD, folder / CHECKPOINT, *folder.glob("model.*")):
@@ -234,7 +234,11 @@ class Improvement:
 
     def _latest(self, kind: str) -> Path:
         """The model's own net, or the shipped one if it has none."""
-        return self.out / kind if (self.out / kind / CARD).exists() else find_net("fast", kind)
+        return (
+            self.out / kind
+            if (self.out / kind / CARD).exists()
+            else open_model("fast").folder(kind)
+        )
 
     def _kinds(self) -> list[str]:
         asked = self.spec.teach.split(",")

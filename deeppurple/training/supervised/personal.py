@@ -20,7 +20,7 @@ from deeppurple.engine.human.repertoire import BOOK
 from deeppurple.errors import DataError
 from deeppurple.files import locked
 from deeppurple.inference.card import Card, save_files
-from deeppurple.inference.nets import HUMAN
+from deeppurple.inference.model import HUMAN
 from deeppurple.measure.accuracy import hits_of
 from deeppurple.training.core import backend
 from deeppurple.training.core.run import Reporter

@@ -12,7 +12,7 @@ from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.card import CARD, Card, read_card
-from deeppurple.inference.nets import PREDICTOR, find_net
+from deeppurple.inference.model import PREDICTOR, open_model
 from deeppurple.inference.nnue import TACTICIAN, WIDTHS
 from deeppurple.places import SHARDS
 from deeppurple.training.core.presets import (
@@ -139,7 +139,7 @@ def resumed_spec(spec: FitSpec, kind: str, options: FitOptions, out: Path) -> Fi
 def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     """The net to start from. A value net may start from a policy net's folder, for its trunk."""
     is_a_net = (Path(start_from) / CARD).is_file()
-    folder = Path(start_from) if is_a_net else find_net(start_from, kind)
+    folder = Path(start_from) if is_a_net else open_model(start_from).folder(kind)
     card = read_card(folder, "chess", ENCODER_VERSION)
     if (card.get("kind") == TACTICIAN) != (kind == TACTICIAN):
         raise ModelError(f"{folder}: a {kind} net cannot start from a {card.get('kind')} net")

@@ -4,12 +4,12 @@ import pytest
 from deeppurple.engine.alphabeta.quick import QuickSearch
 from deeppurple.games.chess.boards import move_from_action, state_of
 from deeppurple.games.interface import DRAW, LOSS, UNDECIDED
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 
 
 @pytest.fixture
 def search():
-    return QuickSearch(load_nets("fast").tactician, 300)
+    return QuickSearch(open_model("fast").tactician, 300)
 
 
 def test_each_ply_has_the_state_before_its_legal_move(search):

@@ -16,7 +16,7 @@ from deeppurple.engine.bench import bench
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.features.piece_square import PLANE_COUNTS, nnue_inputs
 from deeppurple.games.chess.position import load
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.inference.nnue import BIASES, HIDDEN_ONE, OUTPUTS, row_count
 from deeppurple.jit import kernel
 
@@ -25,7 +25,7 @@ PHILIDORS_LEGACY = "4r2k/6pp/8/6N1/2Q5/8/1q4PP/6K1 w - - 0 1"
 
 @pytest.fixture(scope="module")
 def nets():
-    return load_nets("fast")
+    return open_model("fast")
 
 
 def random_boards(games, seed=0):
@@ -41,7 +41,7 @@ def choice_of(nets, board, depth, biases=None):
     search, moves = AlphaBeta(nets.tactician, megabytes=1), list(board.legal_moves)
     actions = np.array(list(map(action_of, moves)))
     search.begin(state_of(board), actions)
-    search.reorder(actions, np.array([(biases or {}).get(one.uci(), 0) for one in moves]))
+    search.moves["bias"] = [(biases or {}).get(move.uci(), 0) for move in moves]
     for iteration in range(1, depth + 1):
         search.deepen(iteration)
     (line,) = search.lines()
@@ -177,7 +177,7 @@ def test_lines_on_the_clock_are_distinct_allowed_and_in_order(nets):
 def test_a_count_of_simulations_is_spent_by_the_tree_alone(nets):
     with_it, without = (
         Engine(one).analyse(chess.Board(), Limit(simulations=300), lines=3)
-        for one in (nets, nets._replace(tactician=None))
+        for one in (nets, nets.without("tactician"))
     )
     assert with_it.lines == without.lines
 

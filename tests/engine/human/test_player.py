@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from deeppurple import DeepPurpleError, Engine, Limit
-from deeppurple.engine.control import SearchControl
 from deeppurple.engine.human import manners
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.engine.levels import FULL, LEVELS, level_at
+from deeppurple.engine.player import SearchControl
 from deeppurple.games.chess.outcome import outcome_of
 from tests.support import board_after
 
@@ -79,6 +79,15 @@ def test_an_engine_at_a_rating_is_that_player(people):
     only = [next(iter(board.legal_moves))]
     assert [line.move for line in engine.analyse(board, lines=3, only=only).lines] == only
     assert engine.play(chess.Board("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1")) is None
+
+
+def test_the_probabilities_and_chances_are_those_of_the_rating_and_the_position():
+    board = board_after("e4 e5 Nf3 Nc6 Bc4 Nf6 Ng5 d5 exd5 Nxd5")
+    weak, strong = (Engine(rating=rating).probabilities(board) for rating in (700, 2300))
+    assert max(abs(weak[move] - strong[move]) for move in weak) > 0.1
+    found = [Engine(rating=700, seed=seed).analyse(board, lines=2) for seed in range(12)]
+    assert [line.prior for line in found[0].lines] == pytest.approx(list(weak.values())[:2])
+    assert len({analysis.wdl for analysis in found}) == 1 < len({one.move for one in found})
 
 
 def test_human_time_waits_on_the_stop_flag_within_the_limit():

@@ -15,7 +15,7 @@ from deeppurple.frontends.terminal.chess_drawing import draw
 from deeppurple.frontends.terminal.chess_game import show_short_game
 from deeppurple.frontends.terminal.chess_moves import typed_move
 from deeppurple.games.chess.outcome import outcome_of
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.places import SHIPPED_MODELS
 from tests.support import boards_along, random_game
 
@@ -166,6 +166,6 @@ def test_drawing():
 
 
 def test_a_short_game_is_shown(capsys):
-    board = show_short_game(load_nets("fast"), moves=2, simulations=5)
+    board = show_short_game(open_model("fast"), moves=2, simulations=5)
     assert len(board.move_stack) == 4
     assert chess.Board().variation_san(board.move_stack) in capsys.readouterr().out

@@ -13,8 +13,8 @@ import threading
 
 import chess
 
-from deeppurple.frontends.uci.options import Settings
-from deeppurple.frontends.uci.session import Session
+from deeppurple.frontends.uci.options import UciSettings
+from deeppurple.frontends.uci.session import UciSession
 from tests.support import random_game
 
 FENS = [
@@ -88,7 +88,7 @@ def main(count=1_000_000, seed=0):
     if os.environ.get("NUMBA_BOUNDSCHECK") != "1":
         sys.exit("set NUMBA_BOUNDSCHECK=1")
     chooser, positions, sink = random.Random(seed), position_commands(seed), io.BytesIO()
-    session, board = Session(sink, Settings(megabytes=8)), chess.Board()
+    session, board = UciSession(sink, UciSettings(megabytes=8)), chess.Board()
     verdicts, crashes = collections.defaultdict(collections.Counter), []
     threading.excepthook, is_lost = crashes.append, False
     session.obey("isready")

@@ -1,4 +1,5 @@
 import configparser
+import io
 import queue
 import shutil
 import struct
@@ -13,8 +14,11 @@ import chess.polyglot
 import pytest
 from chess.engine import Limit
 
+from deeppurple import Engine
 from deeppurple.frontends.uci.go import read_go
-from deeppurple.frontends.uci.position import Position
+from deeppurple.frontends.uci.options import UciSettings
+from deeppurple.frontends.uci.position import GuiPosition
+from deeppurple.frontends.uci.session import UciSession
 from deeppurple.places import SHIPPED_MODELS
 from tests.support import COMMAND, assert_refused, random_game, run
 
@@ -282,7 +286,10 @@ def test_a_new_game_repeats_a_search_until_an_option_changes_it(wire):
 
     usual = nodes()
     assert nodes() == usual != nodes(("lmr_base", 0))
-    assert nodes(("lmr_base", 80)) == usual != nodes(("Search", "AlphaBeta"))
+    assert nodes(("lmr_base", 80)) == usual == nodes(("Search", "AlphaBeta"))
+    assert wire.ask("setoption name Search value MCTS", "go nodes 40", until="best")[-2].count(
+        " nodes 40 "
+    )
     assert nodes(("Search", "auto")) == usual
 
 
@@ -295,9 +302,30 @@ def test_model_folder_with_spaces_in_its_name(wire, tmp_path):
     folder = tmp_path / "my  value nets é"
     lines = wire.ask(f"setoption name MODEL value {folder}", "isready")
     assert f"{folder}: no such folder" in lines[0]
+    assert wire.bestmove("position startpos", "go nodes 9") == "0000"  # No other model stands in.
     shutil.copytree(SHIPPED_MODELS / "fast", folder)
     quoted = f'setoption name model value "{folder / "policy"}"'
-    assert wire.ask(quoted, "setoption name move  OVERHEAD value 30", "isready") == ["readyok"]
+    *_, remark, _ = wire.ask(quoted, "setoption name move  OVERHEAD value 30", "isready")
+    assert remark.endswith("borrows its value from fast")
+    assert chess.Board().parse_uci(wire.bestmove("go nodes 9"))
+    assert wire.ask("setoption name Model value fast", "isready") == ["readyok"]
+
+
+def test_real_tables_leave_the_search_outside_them_as_it_was(engine, shared):
+    options = {"SyzygyPath": str(shared / "data/syzygy")}
+    mate = chess.Board("6k1/5ppp/8/8/8/8/8/R3K2N w - - 0 1")
+    assert mate.san(engine.play(mate, Limit(depth=6), options=options).move) == "Ra8#"
+    drawn = chess.Board("8/8/8/8/8/k7/P7/K7 w - - 0 1")
+    assert engine.analyse(drawn, FEW, options=options)["wdl"].relative.draws == 1000
+
+
+def test_a_failed_search_is_reported_and_no_move_is_made_up(monkeypatch):
+    monkeypatch.setattr(Engine, "analyse", lambda *_, **__: 1 / 0)
+    sink = io.BytesIO()
+    UciSession(sink, UciSettings(megabytes=8)).run(io.BytesIO(b"position startpos\ngo nodes 9\n"))
+    remark, answer = sink.getvalue().decode().splitlines()
+    assert remark.startswith("info string error: the search failed: ZeroDivisionError")
+    assert answer == "bestmove 0000"
 
 
 def test_go_is_read_for_the_side_to_move():
@@ -310,7 +338,7 @@ def test_go_is_read_for_the_side_to_move():
 
 
 def test_only_new_moves_are_parsed(monkeypatch):
-    game, position, parsed = random_game(1, 100), Position(), []
+    game, position, parsed = random_game(1, 100), GuiPosition(), []
     words = ["startpos", "moves", *map(str, game.move_stack)]
     position.set(words[:-2])
     parse = chess.Board.parse_uci

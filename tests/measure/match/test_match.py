@@ -15,13 +15,12 @@ from click.testing import CliRunner
 from deeppurple.cli import deeppurple as commands
 from deeppurple.engine.engine import Engine
 from deeppurple.errors import DataError, DeepPurpleError
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import checksum, open_model
 from deeppurple.limit import Limit
 from deeppurple.measure.match import openings, players
 from deeppurple.measure.match.chess_referee import ChessReferee, by_agreement
 from deeppurple.measure.match.config import EngineConfig
 from deeppurple.measure.match.match import Match
-from deeppurple.measure.match.model_player import checksum
 from deeppurple.measure.match.record import stored_settings
 from deeppurple.measure.match.statistics import Sprt
 from tests.pgn_support import read_pgn
@@ -340,7 +339,7 @@ def test_a_rated_player_moves_as_the_engine_does_at_that_rating():
 def test_a_rated_match_notices_other_human_nets(tmp_path):
     match = between("fast,hash=4,rating=900", "random", book=book_of(tmp_path, SOON_OVER))
     match.play(1, tmp_path)
-    ours, record = checksum(load_nets("human").policy), tmp_path / "match.jsonl"
+    ours, record = checksum(open_model("human").folder("policy")), tmp_path / "match.jsonl"
     record.write_text(record.read_text().replace(ours, "0" * len(ours)))
     with pytest.raises(DataError, match="A's human nets was 000"):
         match.play(2, tmp_path)

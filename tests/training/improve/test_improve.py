@@ -16,7 +16,7 @@ from deeppurple.corpus.dataset.records import (
 from deeppurple.engine.alphabeta.parameters import Parameters
 from deeppurple.engine.mcts.evaluator import bias_for
 from deeppurple.games.chess.boards import move_from_action, state_of
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.core.run import Checkpoint, load_checkpoint
 from deeppurple.training.improve.labels import LabelTask, label, with_draws_of
@@ -92,8 +92,8 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
         assert card["training"][-1]["command"].startswith("deeppurple improve --model fast")
         assert card["training"][-1]["own_positions"] > 400
     assert cards["value"]["knows_leaves"] and "knows_leaves" not in cards["tactician"]
-    assert [net.folder.parent for net in engine.nets] == [tmp_path] * 4
-    assert (engine.nets.tactician.rows != shipped.tactician.rows).any()
+    assert [folder.parent for folder in engine.model.folders.values()] == [tmp_path] * 4
+    assert (engine.model.tactician.rows != shipped.tactician.rows).any()
     assert engine.play(chess.Board(), Limit(nodes=200)) in chess.Board().legal_moves
 
 
@@ -110,7 +110,7 @@ def test_a_budget_given_on_resuming_is_kept_though_it_is_already_spent(shards, t
 
 
 def test_only_a_taught_value_net_gets_less_help_with_material():
-    biases = [bias_for(load_nets(name), Parameters(), 0.0) for name in ("fast", "accurate")]
+    biases = [bias_for(open_model(name), Parameters(), 0.0) for name in ("fast", "accurate")]
     assert [bias.material_weight for bias in biases] == [0.05, 0.2]
 
 
@@ -149,19 +149,19 @@ def test_labels_keep_their_scores_and_take_the_value_nets_view_of_draws():
     drawish, sharp = "8/4kb2/6p1/8/8/6P1/4KB2/8 w - - 0 1", "r3k3/8/8/8/8/8/8/4K2Q w - - 0 1"
     states = np.array([state_of(chess.Board(fen)) for fen in (drawish, sharp, drawish, drawish)])
     labels = np.array([[0.3, 0.45, 0.25], [0.3, 0.45, 0.25], [1, 0, 0], [0, 0.2, 0.8]])
-    nets = load_nets("accurate")
+    nets = open_model("accurate")
     wdl = wdl_of(with_draws_of(nets, records_of_states(states, labels)))
     assert wdl[:, 0] - wdl[:, 2] == pytest.approx(labels[:, 0] - labels[:, 2], abs=0.01)
     assert wdl[0, 1] > 0.7
     assert wdl[2].tolist() == [1, 0, 0]
-    own = nets.wdl(states)
+    own = nets.value.wdl(states)
     assert wdl_of(with_draws_of(nets, records_of_states(states, own))) == pytest.approx(
         own, abs=0.02
     )
 
 
 def leaves_from(fens, method=LeafLabeller.values):
-    nets, states = load_nets("fast"), np.array([state_of(chess.Board(fen)) for fen in fens])
+    nets, states = open_model("fast"), np.array([state_of(chess.Board(fen)) for fen in fens])
     records = records_of_states(states, np.zeros((len(fens), 3)))
     return method(LeafLabeller(nets, nets.tactician, 200), records, np.random.default_rng(0))
 
@@ -207,8 +207,8 @@ def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
     nets, shipped = load_nets(tmp_path / "out"), load_nets("fast")
     assert cards == {"playing": nets.playing.card}
     assert nets.policy.card == shipped.policy.card
-    assert nets.playing.card["training"][:-1] == shipped.policy.card["training"]
-    assert "knows_leaves" not in nets.playing.card
+    assert nets.search_policy.card["training"][:-1] == shipped.policy.card["training"]
+    assert "knows_leaves" not in nets.search_policy.card
 
 
 def test_overwrite_leaves_no_net_that_the_new_model_lacks(shards, tmp_path):

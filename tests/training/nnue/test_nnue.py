@@ -9,7 +9,7 @@ from deeppurple.corpus.dataset.records import TEACHES_RESULT, records_of_states
 from deeppurple.engine.bench import bench
 from deeppurple.games.chess.boards import state_of
 from deeppurple.games.chess.features.piece_square import PIECES, PLANE_COUNTS
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.inference.nnue import load_nnue
 from deeppurple.inference.stages import read_stages
 from deeppurple.places import SHIPPED_MODELS
@@ -71,12 +71,15 @@ def test_a_fit_learns_resumes_and_joins_the_model(shards, tmp_path):
     longer = fit("tactician", data=shards, out=out, epochs=8, resume=True)
     assert longer["figures"]["accuracy"] > first["figures"]["accuracy"] + 0.05
     for model in (tmp_path, out):
-        assert [net.folder for net in load_nets(model)[1:3]] == [SHIPPED_MODELS / "fast/value", out]
+        assert [open_model(model).folder(role) for role in ("value", "tactician")] == [
+            SHIPPED_MODELS / "fast/value",
+            out,
+        ]
 
 
 def test_a_fit_can_start_from_the_shipped_net(shards, tmp_path):
     fit("tactician", data=shards, out=tmp_path, epochs=0.01, start_from="fast", rate=1e-9)
-    assert (load_nnue(tmp_path).rows == load_nets("fast").tactician.rows).all()
+    assert (load_nnue(tmp_path).rows == open_model("fast").tactician.rows).all()
     inherited = [stage.log for stage in read_stages(SHIPPED_MODELS / "fast/tactician")]
     assert [stage.log for stage in read_stages(tmp_path)[:-1]] == inherited
 
@@ -84,7 +87,7 @@ def test_a_fit_can_start_from_the_shipped_net(shards, tmp_path):
 def test_a_net_that_gains_threat_inputs_starts_as_it_was(shards, tmp_path):
     options = {"epochs": 0.01, "start_from": "human", "planes": "threats", "rate": 1e-9}
     fit("tactician", data=shards, out=tmp_path, **options)
-    grown, parent = load_nnue(tmp_path), load_nets("human").tactician
+    grown, parent = load_nnue(tmp_path), open_model("human").tactician
     assert (len(grown.rows), len(parent.rows)) == (3209, 777)
     assert bench(grown, 6)[0] == bench(parent, 6)[0]
 

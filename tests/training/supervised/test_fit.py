@@ -14,7 +14,8 @@ from deeppurple import DeepPurpleError, Engine, Limit, ModelError, TrainingError
 from deeppurple.corpus.dataset.cache import CACHE_NAME, open_cache
 from deeppurple.files import locked
 from deeppurple.inference.metrics import read_metrics
-from deeppurple.inference.nets import Net, load_nets
+from deeppurple.inference.model import open_model
+from deeppurple.inference.nets import Net
 from deeppurple.training.core.export import load_net
 from deeppurple.training.core.presets import PRESETS
 from deeppurple.training.core.run import Checkpoint, load_checkpoint
@@ -62,7 +63,7 @@ def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, shards, t
 def test_a_net_that_has_grown_starts_by_playing_as_before(shards, tmp_path):
     flags = {"start_from": "accurate", "preset": "attention", "planes": "rich", "batch_size": 8}
     card = fit("policy", data=shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
-    old, grown = load_nets("accurate").policy, Net(tmp_path, "policy")
+    old, grown = open_model("accurate").policy, Net(tmp_path, "policy")
     assert card["parameters"] > old.card["parameters"]
     planes = old.encoder.batch([chess.Board(), chess.Board().mirror()])
     before, after = (load_net(one.folder, one.card)(planes)["policy"] for one in (old, grown))
@@ -70,7 +71,7 @@ def test_a_net_that_has_grown_starts_by_playing_as_before(shards, tmp_path):
 
 
 def test_a_teacher_softens_the_targets(shards):
-    task = tasks.PolicyTask(PRESETS["policy"]["paper3"], load_nets("accurate").policy)
+    task = tasks.PolicyTask(PRESETS["policy"]["paper3"], open_model("accurate").policy)
     with open_cache(shards) as splits:
         examples = task.examples(splits["train"].chunk(0)[:200], np.random.default_rng(0))
     assert examples["policy"].sum(1) == pytest.approx(1, abs=1e-4)

@@ -9,9 +9,9 @@ import numpy as np
 from starlette.routing import Route
 
 from deeppurple.engine.analysis import Analysis
-from deeppurple.engine.control import SearchControl
 from deeppurple.engine.engine import Engine
 from deeppurple.engine.levels import FULL, LEVELS
+from deeppurple.engine.player import SearchControl
 from deeppurple.errors import RulesError
 from deeppurple.frontends.web.catalog import Catalog, chess_nets
 from deeppurple.frontends.web.limits import TREE_MEGABYTES
@@ -73,9 +73,9 @@ def search(catalog: Catalog, fields: Fields) -> Job:
 
     def job(report: Report, stop: threading.Event) -> Json:
         engine = Engine(nets, level=level, megabytes=TREE_MEGABYTES)
-        engine.variety = _VARIETY
+        engine.parameters.variety = _VARIETY
         engine.warm_up()
-        report(_thought(board, engine.analyse(board, Limit(simulations=0), lines=lines)))
+        report(_thought(board, engine.analyse(board, Limit(nodes=0), lines=lines)))
         control = SearchControl(stop=stop, report=lambda found: report(_thought(board, found)))
         found = engine.analyse(board, limit, lines=lines, watch=control)
         return {**_thought(board, found), "move": str(found.move)}

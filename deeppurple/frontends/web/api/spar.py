@@ -8,7 +8,7 @@ from functools import partial
 import chess
 from starlette.routing import Route
 
-from deeppurple.engine.human.model import model_behind
+from deeppurple.engine.human.model import human_model
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.engine.levels import LEVELS, RATINGS
 from deeppurple.frontends.web.api.chess import board_to_play
@@ -16,7 +16,7 @@ from deeppurple.frontends.web.catalog import Catalog, chess_nets
 from deeppurple.frontends.web.limits import MAX_CLOCK_SECONDS
 from deeppurple.frontends.web.messages import Fields, Json
 from deeppurple.frontends.web.routing import post
-from deeppurple.inference.nets import HUMAN
+from deeppurple.inference.model import HUMAN
 
 _USUAL_RATING = 1500
 _LINES = 5
@@ -67,6 +67,6 @@ def draw_offer(catalog: Catalog, fields: Fields) -> Json:
 def _player(catalog: Catalog, fields: Fields) -> RatedPlayer:
     rating = round(fields.number("rating", _USUAL_RATING, RATINGS[0], RATINGS[-1]))
     if "likeness" not in fields:
-        return RatedPlayer(model_behind(chess_nets(HUMAN)), rating)
+        return RatedPlayer(human_model(chess_nets(HUMAN)), rating)
     folder = catalog.chess_models()[fields.choice("likeness", catalog.likenesses())]
-    return RatedPlayer(model_behind(chess_nets(folder)), rating)
+    return RatedPlayer(human_model(chess_nets(folder)), rating)
