@@ -6,7 +6,6 @@ from pathlib import Path
 RUNS = Path("runs")
 SHARDS = RUNS / "shards"
 SAMPLE_RUN = RUNS / "sample"
-IMPROVE_PROGRESS = "improve.json"  # In the folder of a model that learns from self-play.
 
 
 def _bundled(name: str) -> Path:

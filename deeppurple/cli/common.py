@@ -2,9 +2,7 @@
 
 import json
 import math
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -49,32 +47,3 @@ syzygy_option = click.option(
 
 def print_json(content: object) -> None:
     click.echo(json.dumps(content, indent=2))
-
-
-@contextmanager
-def training_bar(title: str) -> Iterator[Callable[[Any], None]]:
-    """Yield a function that shows a training loop's Progress on stderr."""
-    from tqdm import tqdm
-
-    bars: list[tqdm] = []
-
-    def show(progress: Any) -> None:
-        if not bars:
-            layout = title + " {percentage:3.0f}%|{bar:16}| {desc}"
-            pause = 0.2 if sys.stderr.isatty() else 10
-            bars.append(tqdm(total=1.0, bar_format=layout, mininterval=pause, miniters=0))
-        metrics = progress.figures
-        text = f"loss {metrics['loss']:.3f}"
-        if "accuracy" in metrics:  # The NNUE has none on a search's labels.
-            text += f", accuracy {metrics['accuracy']:.1%}"
-            if "valid_accuracy" in metrics:
-                text += f" (valid {metrics['valid_accuracy']:.1%})"
-        left = tqdm.format_interval(progress.seconds_left)
-        bars[0].set_description_str(f"{text}, {left} left", refresh=False)
-        bars[0].update(progress.share - bars[0].n)
-
-    try:
-        yield show
-    finally:
-        for bar in bars:
-            bar.close()

@@ -54,7 +54,7 @@ def command(
     from deeppurple.corpus.pgn.filters import Filters
     from deeppurple.engine.levels import RATINGS
     from deeppurple.frontends.terminal.chess_game import show_short_game
-    from deeppurple.inference.nets import load_nets
+    from deeppurple.inference.model import open_model
     from deeppurple.training.pipeline import train
 
     def on_stage(stage: str, result: "TrainResult") -> None:
@@ -74,7 +74,7 @@ def command(
             progress=bars.show,
             on_stage=on_stage,
         )
-    show_short_game(load_nets(result.model))
+    show_short_game(open_model(result.model))
     flags = "" if result.model == RUNS else f" --model {shlex.quote(str(result.model))}"
     if likeness := result.cards["policy"].get("likeness"):
         rating = min(max(likeness["rating"] or _USUAL_RATING, RATINGS[0]), RATINGS[-1])

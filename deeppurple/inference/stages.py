@@ -15,7 +15,7 @@ from deeppurple.files import read_json, write_bytes
 from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT
 from deeppurple.inference.metrics import Log, read_log
 from deeppurple.inference.migrations import stages_in_checkpoint, with_kind_and_teacher
-from deeppurple.inference.nets import KINDS
+from deeppurple.inference.model import ROLES
 
 _UNREADABLE = (DeepPurpleError, OSError, EOFError, zipfile.BadZipFile)
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
@@ -103,7 +103,7 @@ def _nature(entry: dict[str, Any], kind: str | None) -> tuple[str, str | None, b
     games = int(data["games"]) if isinstance(data := entry.get("data"), dict) else None
     return (
         entry["command"],
-        entry["kind"] if entry["kind"] in KINDS else None,
+        entry["kind"] if entry["kind"] in ROLES else None,
         entry["teacher"],
         games,
     )

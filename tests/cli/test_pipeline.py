@@ -9,7 +9,7 @@ import pytest
 import zstandard
 
 from deeppurple.cli import COMMANDS
-from deeppurple.inference.nets import load_nets
+from deeppurple.inference.model import open_model
 from deeppurple.places import SAMPLE_ARCHIVE
 from tests.support import assert_refused, run
 

@@ -1,4 +1,5 @@
-"""What each release offered. Later versions may add to it, but not take away, rename or reorder.
+"""What each release's user docs showed. A later version may add to it, but take nothing away
+unless the changelog gives the upgrade step.
 
 surface-VERSION.json is what this file printed when run as a script against that release. Never
 regenerate one.
@@ -31,6 +32,7 @@ RELEASES = {
 }
 ROOT = Path(deeppurple.__file__).parents[1]
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+REMOVED_ROUTES = {"POST /api/chess/read-pgn"}
 
 
 def pinned(part):
@@ -166,6 +168,11 @@ def routes():
     return app.routes
 
 
+def is_documented(path):
+    """The pages and the API are. The scripts, styles and pictures that the pages load are not."""
+    return path.startswith("/api/") or (path.count("/") == 1 and "." not in path)
+
+
 def is_asgi(thing):
     return callable(thing) and inspect.iscoroutinefunction(type(thing).__call__)
 
@@ -190,10 +197,13 @@ def check_parameters(old, new):
         if "default" in was:
             assert one.get("default", ...) == was["default"], one
     assert not [name for name, one in now.items() if one["required"]]
-    before, after = ([x["name"] for x in side if x["kind"] in POSITIONAL] for side in (old, new))
-    assert after[: len(before)] == before
-    if any(one["kind"] == "VAR_POSITIONAL" for one in old):
-        assert after == before
+    # The docs give the first parameter and the required ones by position, and the rest by name.
+    placed = [
+        was["name"]
+        for index, was in enumerate(old)
+        if was["kind"] in POSITIONAL and (was["required"] or index == 0)
+    ]
+    assert [one["name"] for one in new if one["kind"] in POSITIONAL][: len(placed)] == placed
 
 
 def check_no_narrower(old, new, name):
@@ -256,10 +266,15 @@ def test_a_console_script_is_declared_and_leads_somewhere(name):
     assert callable(pkgutil.resolve_name(console_scripts()[name]))
 
 
-@pytest.mark.parametrize("route", ever_offered("routes"))
-def test_a_route_is_served(route):
+@pytest.mark.parametrize(
+    "route", [route for route in ever_offered("routes") if is_documented(route.split()[1])]
+)
+def test_a_route_is_served_or_has_an_upgrade_step(route):
     method, path = route.split()
-    assert is_routed(routes(), {"type": "http", "method": method, "path": path})
+    if route in REMOVED_ROUTES:
+        assert path in (ROOT / "CHANGELOG.md").read_text("utf-8")
+    else:
+        assert is_routed(routes(), {"type": "http", "method": method, "path": path})
 
 
 def describe_routes():

@@ -63,7 +63,7 @@ def records_of_games(games: list[Played]) -> np.ndarray:
     return records
 
 
-def with_draws_of(nets: Nets, records: np.ndarray) -> np.ndarray:
+def with_draws_of(nets: Model, records: np.ndarray) -> np.ndarray:
     """Keep the expected scores, but take the chance of a draw from the value net.
 
     A search cannot tell how drawish a position is.

@@ -15,7 +15,7 @@ from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_json, read_record, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.inference.card import CARD, MODEL_FORMAT, Card, copy_model
-from deeppurple.inference.nets import PLAYING, Net, Nets, find_net, find_nets, users_model_or
+from deeppurple.inference.model import PLAYING, ROLES, Model, choose_model, open_model
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import SHARDS
 from deeppurple.training import migrations
@@ -94,7 +94,7 @@ class Improvement:
                 stored = read_record(path, _StoredImprovement, _RECORD_FORMAT, TrainingError)
                 self.spec, self.progress = resume(stored.recipe, self.out, flags), stored.progress
             else:
-                model = str(flags.get("model") or users_model_or("fast"))
+                model = choose_model(flags.get("model"), after_fit=True).name
                 self._begin(ImproveSpec(**only_given(flags) | {"model": model}), overwrite)
             self._spend_the_time()
             self._save()  # A new budget is kept even if it left nothing to do.
@@ -106,7 +106,7 @@ class Improvement:
         asked = spec.teach.split(",")
         if unknown := set(asked) - set(_SHARES):
             raise TrainingError(f"cannot teach {min(unknown)!r}; choose from {', '.join(_SHARES)}")
-        sources = find_nets(spec.model)
+        sources = open_model(spec.model).folders
         if PLAYING in asked:
             sources.setdefault(PLAYING, sources["policy"])
         if (self.out / RECORD).exists() and not overwrite:
@@ -229,7 +229,7 @@ class Improvement:
     def _leaf_labeller(self) -> LeafLabeller:
         playing = self.out / PLAYING
         policy = playing if (playing / CARD).exists() else self._latest("policy")
-        nets = Nets(Net(policy, "policy"), Net(self._latest("value"), "value"))
+        nets = Model(str(self.out), {"policy": policy, "value": self._latest("value")})
         return LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), self.spec.nodes)
 
     def _latest(self, kind: str) -> Path:

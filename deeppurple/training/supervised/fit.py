@@ -27,7 +27,7 @@ from deeppurple.files import locked
 from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.card import Card
-from deeppurple.inference.nets import PREDICTOR
+from deeppurple.inference.model import PREDICTOR
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.inference.stages import inherit_logs
 from deeppurple.places import RUNS, SHARDS, usable_cores

@@ -147,7 +147,7 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
 
 
 def _teacher_of(kind: str, model: str | Path) -> Path:
-    return find_net(model, "policy" if kind == PREDICTOR else kind)
+    return open_model(model).folder("policy" if kind == PREDICTOR else kind)
 
 
 def _check_flags_suit(kind: str, options: FitOptions) -> None:

@@ -32,7 +32,7 @@ def labelled(games=(), positions=()):
         states = np.array([state_of(chess.Board(fen)) for fen in fens], np.int64).reshape(-1, 115)
         return records_of_states(states, np.zeros((len(fens), 3)))
 
-    return label(LabelTask(load_nets("fast").tactician, 500, records(games), records(positions)))
+    return label(LabelTask(open_model("fast").tactician, 500, records(games), records(positions)))
 
 
 def test_a_game_is_legal_and_its_labels_are_from_the_movers_side():
@@ -86,7 +86,7 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
         improvement.run({"model": "accurate"}, resuming=True)
     cards = improvement.run({}, resuming=True)
     assert list(dict.fromkeys(stages[stages.index("stopped") + 1 :])) == ["tactician", "value"]
-    shipped, engine = load_nets("fast"), Engine(tmp_path)
+    shipped, engine = open_model("fast"), Engine(tmp_path)
     assert len(cards["tactician"]["training"]) == len(shipped.tactician.card["training"]) + 2
     for card in cards.values():
         assert card["training"][-1]["command"].startswith("deeppurple improve --model fast")
@@ -204,7 +204,7 @@ def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
     flags = {"data": str(shards), "minutes": 0.001, "nodes": 20, "teach": "playing"}
     improvement = Improvement(tmp_path / "out", threads=1)
     cards = improvement.run(flags | {"model": str(start)})
-    nets, shipped = load_nets(tmp_path / "out"), load_nets("fast")
+    nets, shipped = open_model(tmp_path / "out"), open_model("fast")
     assert cards == {"playing": nets.playing.card}
     assert nets.policy.card == shipped.policy.card
     assert nets.search_policy.card["training"][:-1] == shipped.policy.card["training"]
@@ -219,4 +219,4 @@ def test_overwrite_leaves_no_net_that_the_new_model_lacks(shards, tmp_path):
     flags = {"model": str(start), "data": str(shards), "teach": "tactician"}
     with pytest.raises(TrainingError, match="has no tactician net to teach"):
         Improvement(out).run(flags, overwrite=True)
-    assert load_nets(out)[2:] == (None, None)
+    assert open_model(out)[2:] == (None, None)
