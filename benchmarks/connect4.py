@@ -87,7 +87,7 @@ class Solver:
         self._scratch = np.zeros(table_size, np.int64), np.zeros((42, COLUMNS), np.int64)
 
     def result(self, board: GameRecord) -> int:
-        """1, 0 or -1 for the player to move, with perfect play."""
+        """Return 1, 0 or -1 for the player to move, with perfect play."""
         ours, theirs = board.state.tolist()
         if board.result:
             return 0 if board.result.winner is None else -1
@@ -131,7 +131,7 @@ def kept(agent: Agent, solved: Solved) -> dict[str, object]:
     boards = [GameRecord(GAME, moves) for moves in solved]
     decisions = agent.decide(GAME, np.array([b.state for b in boards]), np.random.default_rng(0))
     pairs = zip(decisions, solved.values(), strict=True)
-    hits = np.array([results[one.move] == max(results.values()) for one, results in pairs])
+    hits = np.array([results[chosen.move] == max(results.values()) for chosen, results in pairs])
     early = hits[[len(board.actions) < 20 for board in boards]]
     return {
         "kept": int(hits.sum()),

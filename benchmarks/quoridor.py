@@ -12,6 +12,7 @@ import itertools
 import json
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ def speed(net: SelfPlayNet) -> dict[str, Any]:
     figures = {}
     for name, evaluator in {"null": Indifferent(), "planes": PlanesOnly(), "net": net}.items():
         play_games(net.game, evaluator, SelfPlay(games=2), 0)  # Loads the kernels.
-        games, seconds = timed(lambda one=evaluator: play_games(net.game, one, SelfPlay(), 0))
+        games, seconds = timed(partial(play_games, net.game, evaluator, SelfPlay(), 0))
         figures[name] = {
             "simulations": games.simulations,
             "microseconds_each": round(1e6 * seconds / games.simulations, 1),
@@ -66,14 +67,14 @@ def curve(folder: Path) -> dict[str, Any]:
     """For each curve, the first measurement from which it never again falls below 90%."""
     rows, figures = [row for row in selfplay_log(folder).rows if "elo" in row], {}
     for name in ("mcts_vs_greedy", "net_vs_greedy"):
-        held = [row for at, row in enumerate(rows) if min(one[name] for one in rows[at:]) >= 0.9]
+        held = [row for at, row in enumerate(rows) if min(late[name] for late in rows[at:]) >= 0.9]
         keys = (name, "generation", "games", "seconds", "cpu_seconds")
         figures[name] = {key: held[0][key] for key in keys} if held else None
     return figures
 
 
 class OpenSpielBot:
-    """Its C++ MCTS, with the settings of its own example: UCT 2, one rollout, solver on."""
+    """OpenSpiel's C++ MCTS, with the settings of its own example: UCT 2, one rollout, solver on."""
 
     def __init__(self, game: Quoridor) -> None:
         import pyspiel

@@ -73,7 +73,7 @@ def checkpoints(
 
 
 def round_robin(game: Rules, field: list[Checkpoint]) -> np.ndarray:
-    """The points of each checkpoint against each other."""
+    """Return the points of each checkpoint against each other."""
     agents = [Mcts(load_net(checkpoint.folder, game), LIMIT) for checkpoint in field]
     points = np.zeros((len(field), len(field)))
     for seed, (a, b) in enumerate(itertools.combinations(range(len(field)), 2)):
@@ -125,8 +125,8 @@ def main() -> None:
     for variant in options.variants or VARIANTS:
         field += checkpoints(game, variant, options.out, options.cpu_minutes, options.seed)
     elo, margins = ratings(round_robin(game, field))
-    for one, rating, margin in zip(field, elo, margins, strict=True):
-        row = {"variant": one.variant, "cpu_minutes": round(one.cpu_minutes, 2)}
+    for checkpoint, rating, margin in zip(field, elo, margins, strict=True):
+        row = {"variant": checkpoint.variant, "cpu_minutes": round(checkpoint.cpu_minutes, 2)}
         print(json.dumps(row | {"elo": round(rating), "margin": round(margin)}))
     title = f"{game}: checkpoints in a round robin, at {LIMIT.simulations} simulations"
     draw(field, elo, margins, title).savefig(options.out / "elo.png", dpi=120)

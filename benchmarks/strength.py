@@ -20,7 +20,7 @@ RIVAL = "ethereal-chess,MoveOverhead=10"
 
 
 def measure(minutes: float, options: argparse.Namespace) -> dict:
-    """The match's summary, and the CPU time that training took."""
+    """Return the match's summary, and the CPU time that training took."""
     out = options.out / f"{minutes:g}"
     if not (out / "match").exists():
         train = ["train", *options.files, "--minutes", minutes, "--out", out, "--games", 0]
@@ -33,7 +33,7 @@ def measure(minutes: float, options: argparse.Namespace) -> dict:
 
 
 def cpu_seconds(model: Path) -> float:
-    """Of every fit, and of any self-play, which keeps each core busy."""
+    """Add up every fit, and any self-play, which keeps all the cores busy."""
     cards = [json.loads(path.read_bytes()) for path in model.glob("*/card.json")]
     seconds = sum(stage["cpu_seconds"] for card in cards for stage in card["training"])
     if (progress := model / IMPROVE_PROGRESS).exists():
@@ -45,15 +45,15 @@ def draw(points: list[dict], options: argparse.Namespace) -> Figure:
     """A match that was all wins or all losses has no Elo, and is left out."""
     figure = Figure((6, 3.6), layout="constrained")
     axes = figure.subplots()
-    points = [one for one in points if one["elo"] is not None]
-    axes.plot([one["cpu_minutes"] for one in points], [one["elo"] for one in points], "o-")
-    for one in points:
-        if None not in one["elo_interval"]:
-            axes.vlines(one["cpu_minutes"], *one["elo_interval"])
+    points = [point for point in points if point["elo"] is not None]
+    axes.plot([point["cpu_minutes"] for point in points], [point["elo"] for point in points], "o-")
+    for point in points:
+        if None not in point["elo_interval"]:
+            axes.vlines(point["cpu_minutes"], *point["elo_interval"])
     axes.axhline(0, color="grey", linestyle=":")
     axes.set(xscale="log", xlabel="CPU-minutes of training", ylabel="Elo, with its 95% interval")
     axes.set_title(f"Against {options.rival.split(',')[0]}, at {options.clock}")
-    axes.set_xticks([one["cpu_minutes"] for one in points])
+    axes.set_xticks([point["cpu_minutes"] for point in points])
     axes.xaxis.set_major_formatter("{x:.1f}")
     axes.minorticks_off()
     return figure

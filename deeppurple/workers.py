@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from deeppurple.errors import DeepPurpleError
@@ -36,7 +37,7 @@ class Workers:
     count = 1
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Results in the order of `tasks`, which are drawn only a little ahead of need.
+        """Yield results in the order of `tasks`, which are drawn only a little ahead of need.
 
         An error, even one from `tasks` itself, is raised after the results that precede it.
         """
@@ -49,12 +50,14 @@ class Workers:
         while waiting:
             yield waiting.popleft()()
 
-    def _submit_all(self, function: Any, tasks: Iterable[Any]) -> Iterator[Callable[[], Any]]:
+    def _submit_all(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[Callable[[], Result]]:
         try:
             for task in tasks:
                 yield self._submit(function, task)
         except DeepPurpleError as error:
-            failure: Future[Any] = Future()
+            failure: Future[Result] = Future()
             failure.set_exception(error)
             yield failure.result
 
@@ -99,7 +102,9 @@ class _Processes(Workers):
             self._pool = self._new_pool()
             return self._pool.submit(function, task)
 
-    def _result(self, function: Any, task: Any, future: Future[Result]) -> Result:
+    def _result(
+        self, function: Callable[[Task], Result], task: Task, future: Future[Result]
+    ) -> Result:
         for attempt in range(ATTEMPTS):
             with suppress(self._died):
                 return (self._start(function, task) if attempt else future).result()
@@ -109,8 +114,8 @@ class _Processes(Workers):
         self._pool.shutdown(kill_workers=True)
 
 
-def _follow_parent(lifeline: Any) -> None:
-    """Leave Ctrl-C to the parent, and die when it does, which closes its end of `lifeline`."""
+def _follow_parent(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and exit when its death closes the other end of `lifeline`."""
 
     def wait() -> None:
         with suppress(EOFError, OSError):
@@ -123,7 +128,10 @@ def _follow_parent(lifeline: Any) -> None:
 
 class _Ray(Workers):
     def __init__(self, address: str, count: int | None) -> None:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        # A cluster that Ray starts by itself writes outside our folders, and asks cloud metadata
+        # services where it is running even when usage statistics are off.
+        if address == "local":
+            raise DeepPurpleError("--ray joins a running cluster; for this machine, use --workers")
         try:
             import ray
         except ImportError:
@@ -132,7 +140,7 @@ class _Ray(Workers):
         self._connected_here = not ray.is_initialized()
         try:
             if self._connected_here:
-                _knock(address)
+                _check_listening(address)
                 ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except (OSError, ValueError, RuntimeError) as error:
             raise DeepPurpleError(f"{address}: cannot join a Ray cluster: {error}") from None
@@ -155,7 +163,7 @@ class _Ray(Workers):
             self._ray.shutdown()
 
 
-def _knock(address: str) -> None:
+def _check_listening(address: str) -> None:
     """Fail at once if nothing listens at the address, where Ray would try for minutes."""
     if parts := re.fullmatch(r"(?:ray://)?\[?([^/]+?)]?:(\d{1,5})", address):
         socket.create_connection((parts[1], int(parts[2])), timeout=10).close()
@@ -169,10 +177,10 @@ def _call(function: Callable[[Task], Result], task: Task) -> Result:
 def start_workers(
     count: int | None = None, *, ray: str | None = None, threads: bool = False
 ) -> Iterator[Workers]:
-    """`count` workers, by default one a core, here or in the Ray cluster at the address `ray`.
+    """Start `count` workers, one a core by default, here or in the Ray cluster at address `ray`.
 
-    Local workers are spawned processes, or `threads` for work that releases the GIL: those
-    start at once and copy nothing. One local worker is just the calling thread.
+    Local workers are spawned processes. For work that releases the GIL, `threads` start sooner
+    and copy nothing. One local worker is just the calling thread.
     """
     if ray:
         pool: Workers = _Ray(ray, count)

@@ -10,7 +10,7 @@ HERE = Path(__file__).parent
 
 
 def executed(path: Path, settings: str = "") -> nbformat.NotebookNode:
-    """With fresh outputs, and nothing that tells one machine from another.
+    """Run a notebook, and remove whatever would tell one machine from another.
 
     `settings` is code that runs at the end of the cell tagged `parameters`, if there is one.
     """

@@ -48,6 +48,23 @@ def test_a_task_that_kills_every_worker_is_an_error():
         list(pool.map(die, [0]))
 
 
+SHORT_OF_TOOLS = """
+import sys
+from deeppurple.workers import start_workers
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.sendto") and print(event))
+with start_workers(2) as pool:
+    print(next(pool.map(abs, range(-1, -99, -1))))
+"""
+
+
+def test_workers_stop_quietly_without_pgrep_and_leave_nothing_behind(tmp_path):
+    folders = dict.fromkeys(("PATH", "HOME", "TMPDIR"), str(tmp_path))
+    command, root = [sys.executable, "-c", SHORT_OF_TOOLS], Path(__file__).parents[1]
+    finished = subprocess.run(command, cwd=root, env=os.environ | folders, capture_output=True)
+    assert (finished.returncode, finished.stdout.split(), finished.stderr) == (0, [b"1"], b"")
+    assert not list(tmp_path.iterdir())
+
+
 BUSY_PARENT = """
 import sys
 from deeppurple.workers import start_workers

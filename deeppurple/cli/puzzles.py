@@ -53,8 +53,8 @@ def command(
     bar = tqdm(total=count, unit="puzzle", leave=False, disable=None)
     with closing(Watchdog(config.start)) as player, bar:
         results = [
-            {"file": name, **solve(player, config.limit, one, bar.update)}
-            for name, one in suites.items()
+            {"file": name, **solve(player, config.limit, puzzles, bar.update)}
+            for name, puzzles in suites.items()
         ]
     total = tally(sum(result["solved"] for result in results), count)
     effort = time_control_text(config.limit)

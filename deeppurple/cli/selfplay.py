@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,11 +10,14 @@ from deeppurple.cli.selfplay_commands import COMMANDS, PLAYER_FLAGS
 from deeppurple.errors import DeepPurpleError
 from deeppurple.games.registry import BUILT_IN, find_game, known_games
 
+if TYPE_CHECKING:
+    from deeppurple.games.rules import Rules
+
 _GAMES_CHECKED_FIRST = 3
 
 
 class GameCommands(click.Group):
-    """The commands of the game that it is named after, which it loads only for one of them."""
+    """The commands of one game. The game is not loaded until a command is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -23,16 +26,20 @@ class GameCommands(click.Group):
         return _fitted(COMMANDS[name], find_game(str(self.name))) if name in COMMANDS else None
 
 
-def _fitted(template: Any, game: Any) -> click.Command:
-    """The template's function gets the game, and `board`: those of its options that were given."""
-    fields = dataclasses.fields(game)
+def _fitted(template: click.Command, game: "Rules") -> click.Command:
+    """Copy a command for a game, adding the game's options as flags.
+
+    The template's function receives the game, and then a dictionary of the options that were given.
+    """
+    fields, function = dataclasses.fields(game), template.callback
+    assert function and template.help
 
     def run(**flags: Any) -> None:
         given = {field.name: flags.pop(field.name) for field in fields}
-        board = {name: one for name, one in given.items() if one is not None}
+        board = {name: value for name, value in given.items() if value is not None}
         if game.name not in BUILT_IN and template.name != "check":
             _refuse_if_faulty(game.with_options(**board))
-        template.callback(game, board, **flags)
+        function(game, board, **flags)
 
     command = copy.copy(template)
     command.callback, command.help = run, template.help.replace("GAME", game.name)
@@ -52,7 +59,7 @@ def _fitted(template: Any, game: Any) -> click.Command:
     return command
 
 
-def _refuse_if_faulty(game: Any) -> None:
+def _refuse_if_faulty(game: "Rules") -> None:
     from deeppurple.games.checker import check_game
 
     if faults := check_game(game, _GAMES_CHECKED_FIRST).faults:

@@ -26,10 +26,14 @@ _model_option = click.option(
     "[default: the net that you trained in runs/, else the shipped one]",
 )
 _simulations_option = click.option(
-    "--simulations", type=click.IntRange(1, 10**9), help="A move, for mcts.  [default: 400]"
+    "--simulations",
+    type=click.IntRange(1, 10**9),
+    help="Simulations a move, for mcts.  [default: 400]",
 )
-_seconds_option = click.option("--seconds", type=POSITIVE, help="A move, for mcts, instead.")
-_moves_option = click.option("--moves", default="", help="Start after these, with spaces between.")
+_seconds_option = click.option("--seconds", type=POSITIVE, help="Seconds a move, for mcts.")
+_moves_option = click.option(
+    "--moves", default="", help="Start after these moves, separated by spaces."
+)
 _workers_option = click.option(
     "--workers", type=click.IntRange(1, 4096), help="[default: one for each core]"
 )
@@ -37,31 +41,37 @@ _workers_option = click.option(
 
 @click.command()
 @click.option("--out", metavar="DIR", help="[default: the game's name, in runs/]")
-@click.option("--minutes", type=POSITIVE, help="For the whole run, resumed or not.  [default: 20]")
-@click.option("--cpu-minutes", type=POSITIVE, help="Of all the workers together, instead.")
-@click.option("--generations", type=click.IntRange(1), help="Rounds of play and learning, instead.")
-@click.option("--from", "start_from", metavar="MODEL", help="Go on from this net.")
+@click.option(
+    "--minutes", type=POSITIVE, help="Time for the whole run, resumed or not.  [default: 20]"
+)
+@click.option("--cpu-minutes", type=POSITIVE, help="Or CPU time, summed over the workers.")
+@click.option("--generations", type=click.IntRange(1), help="Or rounds of play and learning.")
+@click.option("--from", "start_from", metavar="MODEL", help="Start from this trained net.")
 @click.option("--channels", type=click.IntRange(1, 1024), help="The net's width.")
 @click.option("--blocks", type=click.IntRange(1, 100), help="The net's residual blocks.")
-@click.option("--games", type=click.IntRange(1, 4096), help="For each worker, in a generation.")
 @click.option(
-    "--simulations", type=click.IntRange(2, 10**5), help="For a move that is learnt from."
+    "--games", type=click.IntRange(1, 4096), help="Games for each worker in a generation."
+)
+@click.option(
+    "--simulations", type=click.IntRange(2, 10**5), help="Simulations for a move to learn from."
 )
 @click.option(
     "--full-share",
     type=click.FloatRange(0.01, 1),
-    help="The share of such moves; 1 turns playout cap randomisation off.",
+    help="The share of moves to learn from. 1 turns playout cap randomisation off.",
 )
-@click.option("--reuse", type=POSITIVE, help="How often each such move is learnt from.")
+@click.option("--reuse", type=POSITIVE, help="How many times each example is learnt from.")
 @click.option("--root", type=click.Choice(["puct", "gumbel"]), help="The search at the root.")
 @click.option("--auxiliary/--no-auxiliary", default=None, help="Also predict the last position.")
 @click.option(
     "--resign",
     type=click.FloatRange(0.5, 1),
-    help="Give up a game once a side leads by this, as wins less losses; 1 is never.",
+    help="End a game once a side's chance to win, less its chance to lose, is this. 1 is never.",
 )
 @click.option("--rate", type=POSITIVE, help="A learning rate to start at, above the usual one.")
-@click.option("--bootstrap", type=click.Choice(["greedy"]), help="Let it guide the first games.")
+@click.option(
+    "--bootstrap", type=click.Choice(["greedy"]), help="Let this player guide the first games."
+)
 @click.option("--resume", is_flag=True, help="Go on from the last checkpoint in --out.")
 @click.option("--overwrite", is_flag=True, help="Replace the net in --out.")
 @_workers_option
@@ -99,7 +109,7 @@ def _show_generation(row: dict[str, float]) -> None:
 
 
 @click.command()
-@click.option("--p1", default="human", show_default=True, help="Moves first.")
+@click.option("--p1", default="human", show_default=True, help="Who moves first.")
 @click.option("--p2", default="mcts", show_default=True)
 @_model_option
 @_simulations_option

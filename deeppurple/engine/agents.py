@@ -1,5 +1,7 @@
-"""Who chooses moves in a self-play game. No agent remembers anything between moves, so each can
-play many games at once."""
+"""The agents that choose moves in self-play games.
+
+No agent remembers anything between moves, so each can play many games at once.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,12 +39,12 @@ class Decision(NamedTuple):
 
     @property
     def probabilities(self) -> dict[str, float]:
-        """By move, the likeliest first."""
+        """The share of each move, with the likeliest first."""
         order = np.argsort(-self.shares, kind="stable")[: np.count_nonzero(self.shares)]
         return {self.names[action]: float(self.shares[action]) for action in order}
 
     def sampled(self, temperature: float, random: np.random.Generator) -> "Decision":
-        """With an action drawn in proportion to shares ** (1 / temperature)."""
+        """Return a copy whose action is drawn in proportion to shares ** (1 / temperature)."""
         weights = self.shares.astype(float) ** (1 / temperature)
         return self._replace(action=int(random.choice(len(weights), p=weights / weights.sum())))
 
@@ -51,7 +53,7 @@ class Agent(Protocol):
     def decide(
         self, game: Rules, states: np.ndarray, random: np.random.Generator
     ) -> list[Decision]:
-        """One decision for each of `states`, in none of which the game is over."""
+        """Return a decision for each state. The game must not be over in any of them."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class NetAlone:
-    """Plays the policy's likeliest legal move, with no search; or samples at a temperature."""
+    """Plays the policy's likeliest legal move, with no search, or samples at a temperature."""
 
     net: SelfPlayNet
     temperature: float = 0.0
@@ -100,7 +102,7 @@ class Mcts:
     def decide(
         self, game: Rules, states: np.ndarray, random: np.random.Generator
     ) -> list[Decision]:
-        # A clock is for one move; a count of simulations lets many games share each batch.
+        # A time limit belongs to one move. Without one, many games can share each batch.
         trees, leaves = (_TREES_AT_ONCE, 4) if self.limit.seconds is None else (1, 16)
         settings = SearchSettings(PUCT, self.temperature, batch_size=leaves, megabytes=256)
         decisions = []
@@ -108,12 +110,12 @@ class Mcts:
             search = Search(game, self.evaluator, states[start : start + trees], settings)
             # Going past the first proof finds the quickest win, not just any.
             search.run(self.limit, past_proof=True)
-            decisions += [searched_decision(game, search, t) for t in range(len(search.states))]
+            decisions += [searched_decision(game, search, at) for at in range(len(search.states))]
         return decisions
 
 
 def searched_decision(game: Rules, search: Search, tree: int = 0) -> Decision:
-    """Shares are those of the visits, except that a proof outweighs any number of them."""
+    """Share out the moves by their visits, except that a proven win takes everything."""
     children = search.children(tree)
     best = children[ranking(children)[0]]
     visits = np.where(children["proof"] == WIN, 0, children["visits"])

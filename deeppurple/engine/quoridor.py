@@ -8,22 +8,22 @@ from deeppurple.inference.selfplay import SelfPlayNet
 from deeppurple.limit import Limit
 
 
-class Level(NamedTuple):
+class QuoridorLevel(NamedTuple):
     number: int
     elo: int  # Above level 1, with the shipped net: `python benchmarks/quoridor.py levels`.
-    simulations: int  # With none, the move is drawn from the policy,
-    temperature: float  # at this temperature.
+    simulations: int  # With 0, the move is sampled from the policy.
+    temperature: float  # For that sampling.
 
 
 LEVELS = (
-    Level(1, 0, 0, 2.0),
-    Level(2, 210, 0, 1.6),
-    Level(3, 490, 0, 1.27),
-    Level(4, 720, 0, 0.97),
-    Level(5, 950, 0, 0.4),
-    Level(6, 1220, 16, 0.0),
-    Level(7, 1470, 80, 0.0),
-    Level(8, 1710, 400, 0.0),
+    QuoridorLevel(1, 0, 0, 2.0),
+    QuoridorLevel(2, 210, 0, 1.6),
+    QuoridorLevel(3, 490, 0, 1.27),
+    QuoridorLevel(4, 720, 0, 0.97),
+    QuoridorLevel(5, 950, 0, 0.4),
+    QuoridorLevel(6, 1220, 16, 0.0),
+    QuoridorLevel(7, 1470, 80, 0.0),
+    QuoridorLevel(8, 1710, 400, 0.0),
 )
 
 

@@ -18,18 +18,18 @@ _MOVES_SHOWN = 30
 
 
 @dataclasses.dataclass
-class Report:
+class CheckReport:
     faults: list[str] = dataclasses.field(default_factory=list)
-    warnings: list[str] = dataclasses.field(default_factory=list)  # Allowed, but seldom meant.
+    warnings: list[str] = dataclasses.field(default_factory=list)  # Legal, but seldom intended.
     positions: int = 0
 
 
-class _Fault(Exception):
+class _GameFault(Exception):
     pass
 
 
-def check_game(game: Rules, games: int = 100, seed: int = 0) -> Report:
-    """Each part is reported once, with the moves that lead to its first fault."""
+def check_game(game: Rules, games: int = 100, seed: int = 0) -> CheckReport:
+    """Report the first fault of each part of the game, with the moves that lead to it."""
     checker = _Checker(game, np.random.default_rng(seed))
     with checker.part("notation"):
         checker.notation()
@@ -44,7 +44,7 @@ def check_game(game: Rules, games: int = 100, seed: int = 0) -> Report:
 
 def _require(condition: object, fault: str) -> None:
     if not condition:
-        raise _Fault(fault)
+        raise _GameFault(fault)
 
 
 def _is_integers(array: np.ndarray, dimensions: int) -> bool:
@@ -53,7 +53,7 @@ def _is_integers(array: np.ndarray, dimensions: int) -> bool:
 
 class _Checker:
     def __init__(self, game: Rules, random: np.random.Generator) -> None:
-        self.game, self.random, self.report = game, random, Report()
+        self.game, self.random, self.report = game, random, CheckReport()
         self.failed: set[str] = set()
         self.line: list[int] = []  # The actions that lead to the position under test.
         self.endings: list[int] = []
@@ -68,7 +68,7 @@ class _Checker:
                 self.failed.add(name)
                 place = traceback.extract_tb(error.__traceback__)[-1]
                 raised = f"{error!r} in `{place.name}`, {place.filename}, line {place.lineno}"
-                fault = error if isinstance(error, _Fault) else raised
+                fault = error if isinstance(error, _GameFault) else raised
                 self.report.faults.append(f"{name}{self._where()}: {fault}")
 
     def warn(self, warning: str) -> None:
@@ -194,10 +194,10 @@ class _Checker:
         try:
             pickle.dumps(game)
         except (pickle.PicklingError, AttributeError, TypeError) as cause:
-            raise _Fault(f"the game cannot be sent to a worker: {cause}") from cause
+            raise _GameFault(f"the game cannot be sent to a worker: {cause}") from cause
 
     def _symmetry(self, view: int, states: list[np.ndarray], actions: list[int]) -> None:
-        """Plays the image of a game, which must stay its image to the end."""
+        """Play the mirror image of a game, and check that it stays the image to the end."""
         game, twin = self.game, states[0]
         for ply, state in enumerate(states):
             self.line = actions[:ply]

@@ -1,4 +1,4 @@
-"""One game as people play it: moves by name, and every one checked."""
+"""One game as people play it. Moves are given by name, and each is checked."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -43,13 +43,13 @@ class GameRecord:
 
     @property
     def legal_moves(self) -> list[str]:
-        """Empty once the game is over."""
+        """There are none once the game is over."""
         now = self._line[-1]
         return [self.game.moves[action] for action in now.actions[0, : now.counts[0]]]
 
     @property
     def result(self) -> Result | None:
-        """None while the game goes on."""
+        """This is None while the game goes on."""
         now = self._line[-1]
         if now.counts[0]:
             return None

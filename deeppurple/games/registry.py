@@ -16,12 +16,12 @@ BUILT_IN = {
 
 
 def known_games() -> dict[str, str]:
-    """Where each game's class is. A plug-in cannot replace a built-in game."""
+    """Return where each game's class is. A plug-in cannot replace a built-in game."""
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)} | BUILT_IN
 
 
 def find_game(name: str) -> "Rules":
-    """The game, with its default options."""
+    """Return the game, with its default options."""
     from deeppurple.games.rules import Rules
 
     if not (place := BUILT_IN.get(name) or known_games().get(name)):

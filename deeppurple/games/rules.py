@@ -20,13 +20,16 @@ _PERFT_BATCH = 1024
 class Symmetry(NamedTuple):
     """A reflection or rotation of the board that the rules cannot tell from the original."""
 
-    planes: Callable[[np.ndarray], np.ndarray]  # Of one state's (rows, columns, planes).
+    planes: Callable[[np.ndarray], np.ndarray]  # Transforms one (rows, columns, planes) array.
     actions: Sequence[int]  # What each action becomes.
 
 
 class PolicyMap(NamedTuple):
-    """Actions that lie on the board: `kinds` for each place where the `window` fits, numbered
-    by kind, then row, then column. The net judges each from the squares in its window."""
+    """Actions that belong to places on the board, so that a convolution can score them.
+
+    There are `kinds` actions for each place where the `window` fits. They are numbered by kind,
+    then by row, then by column.
+    """
 
     name: str
     window: tuple[int, int] = (1, 1)
@@ -41,7 +44,7 @@ class Rules(ABC):
     subclass that is a frozen dataclass are its options, and become flags.
     """
 
-    name: ClassVar[str]  # As on the command line.
+    name: ClassVar[str]  # The game's name on the command line.
     moves: ClassVar[Sequence[str]]  # The name of each action.
     symmetries: ClassVar[Sequence[Symmetry]] = ()
     encoder_version: ClassVar[int] = 1  # Raise it whenever a plane changes its meaning.
@@ -59,19 +62,19 @@ class Rules(ABC):
 
     @abstractmethod
     def outcome(self, state: np.ndarray) -> int:
-        """UNDECIDED until the game is over; then WIN, DRAW or LOSS for the player to move."""
+        """Return UNDECIDED until the game ends, then WIN, DRAW or LOSS for the player to move."""
 
     @abstractmethod
     def legal_actions(self, state: np.ndarray) -> Sequence[int]:
-        """One at least. Asked only while the game goes on."""
+        """Return at least one action. This is asked only while the game goes on."""
 
     @abstractmethod
     def play(self, state: np.ndarray, action: int) -> np.ndarray:
-        """The next state. `state` stays as it is."""
+        """Return the next state, and leave `state` as it is."""
 
     @abstractmethod
     def planes(self, state: np.ndarray) -> np.ndarray:
-        """(rows, columns, planes) integers from 0 to 255, from the side of the player to move."""
+        """Return (rows, columns, planes) integers from 0 to 255, from the mover's side."""
 
     # The same for a batch. A game is made fast by replacing `follow` and `encode` with kernels.
 
@@ -88,15 +91,15 @@ class Rules(ABC):
         return leaves
 
     def encode(self, states: np.ndarray) -> np.ndarray:
-        """(B, rows, columns, planes) uint8."""
+        """Return the planes of a batch, as (B, rows, columns, planes) uint8."""
         return np.array([self.planes(state) for state in states], np.uint8)
 
     def policy_indices(self, states: np.ndarray) -> np.ndarray:
-        """(B, actions): the output of the net that belongs to each action."""
+        """Return the index of each action among the net's outputs, as (B, actions)."""
         return np.arange(len(self.moves))[None].repeat(len(states), 0)
 
     def views(self, states: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The planes and policy indices of each state under a symmetry; 0 in `which` is none."""
+        """Return each state's planes and policy indices under symmetry `which`; 0 is none."""
         planes, indices = self.encode(states), self.policy_indices(states)
         for row in np.flatnonzero(which):
             symmetry = self.symmetries[which[row] - 1]
@@ -105,7 +108,7 @@ class Rules(ABC):
         return planes, indices
 
     def perft(self, state: np.ndarray, depth: int) -> int:
-        """How many lines of play are `depth` plies long."""
+        """Count the lines of play that are `depth` plies long."""
         return self._lines(step(self, state[None]), depth)
 
     def _lines(self, leaves: Leaves, depth: int) -> int:
@@ -113,9 +116,8 @@ class Rules(ABC):
             return int(leaves.counts.sum()) if depth else len(leaves.states)
         rows, slots = np.nonzero(np.arange(self.max_actions) < leaves.counts[:, None])
         parts = np.array_split(np.arange(len(rows)), 1 + len(rows) // _PERFT_BATCH)
-        after = (
-            step(self, leaves.states[rows[p]], leaves.actions[rows[p], slots[p]]) for p in parts
-        )
+        actions = leaves.actions[rows, slots]
+        after = (step(self, leaves.states[rows[part]], actions[part]) for part in parts)
         return sum(self._lines(children, depth - 1) for children in after)
 
     # Sizes.
@@ -145,13 +147,13 @@ class Rules(ABC):
         return dataclasses.replace(self, **options)
 
     def is_own_board(self, positions: np.ndarray) -> bool:
-        """False for positions that this game's other options made, if it can tell."""
+        """Return False if the positions were evidently made with other options of this game."""
         return True
 
     # Opponents with no net, and where games begin.
 
     def greedy_scores(self, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The legal actions, and how good each looks one ply on, on a scale of about 1."""
+        """Return the legal actions, and a score of about -1 to 1 for each, one ply ahead."""
         actions = self.random_actions(state)
         outcomes = step(self, state[None].repeat(len(actions), 0), actions).outcomes
         return actions, (outcomes == LOSS).astype(float) - (outcomes == WIN)
@@ -165,11 +167,11 @@ class Rules(ABC):
         return now.actions[0, : now.counts[0]]
 
     def baselines(self) -> Baselines:
-        """By name. Each gives the actions that it likes best, all equally."""
+        """Return the players that need no net. Each gives all the actions that tie for its best."""
         return {"random": self.random_actions, "greedy": self.greedy_actions}
 
     def opening(self, random: np.random.Generator) -> list[int]:
-        """The first actions of a game in a match."""
+        """Draw the first actions of a game in a match."""
         return self.random_line(random, 2)[0]
 
     def selfplay_start(self, random: np.random.Generator) -> np.ndarray:
@@ -177,7 +179,7 @@ class Rules(ABC):
 
     @property
     def exploring_plies(self) -> float:
-        """For how long a self-play game draws its moves in proportion to their visits."""
+        """For this many plies, a self-play game draws its moves in proportion to their visits."""
         return 10
 
     def random_line(
@@ -200,7 +202,7 @@ class Rules(ABC):
     # For people.
 
     def __str__(self) -> str:
-        options = ", ".join(f"{name} {one}" for name, one in dataclasses.asdict(self).items())
+        options = ", ".join(f"{name} {value}" for name, value in dataclasses.asdict(self).items())
         return f"{self.name} with {options}" if options else self.name
 
     def action_named(self, name: str) -> int:
@@ -215,23 +217,25 @@ class Rules(ABC):
         return {name.lower(): action for action, name in enumerate(self.moves)}
 
     def draw(self, state: np.ndarray, probabilities: Mapping[str, float]) -> str:
-        """The board as text, perhaps with a player's `probabilities` by move on it. By default,
-        `x` marks the first plane and `o` the second."""
+        """Draw the board as text, perhaps with a player's `probabilities` for the moves on it.
+
+        By default, `x` marks the first plane and `o` the second.
+        """
         planes = self.encode(state[None])[0]
         marks = np.where(planes[..., 0], "x", np.where(planes[..., 1:2].any(-1), "o", "."))
         return "\n".join(map(" ".join, marks))
 
     def objection(self, state: np.ndarray, action: int) -> str:
-        """Why an illegal action is so."""
+        """Say why an action is illegal."""
         return f"the legal moves are {' '.join(self.moves[a] for a in self.random_actions(state))}"
 
     def ending(self, state: np.ndarray) -> str:
-        """Why a finished game is over."""
+        """Say why a finished game is over."""
         return "the rules"
 
 
 def legal_mask(game: Rules, states: np.ndarray) -> np.ndarray:
-    """(B, actions) bool."""
+    """Return which actions are legal in each state, as (B, actions) bool."""
     leaves = step(game, states)
     rows, slots = np.nonzero(np.arange(game.max_actions) < leaves.counts[:, None])
     mask = np.zeros((len(states), len(game.moves)), bool)

@@ -1,9 +1,9 @@
-"""A net that self-play trained, as the search's evaluator; and finding one on disk."""
+"""Finds and loads the net of a self-play game, and runs it as the search's evaluator."""
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 
 from deeppurple.errors import ModelError
@@ -21,7 +21,7 @@ from deeppurple.inference.card import (
 from deeppurple.mcts.evaluator import Evaluation
 from deeppurple.places import RUNS, SHIPPED_MODELS
 
-_CHUNK = 48  # Positions at a time; the layers of more would not stay in the CPU's cache.
+_CHUNK = 48  # Positions in one run. The activations of more would not fit the CPU's cache.
 _CACHE_BYTES = 96 << 20
 _ENTRY_BYTES = 200  # What Python adds to a cached position and its outputs.
 
@@ -34,7 +34,7 @@ class SelfPlayNet:
         self._graph = Graph(content)
         self._cache: dict[bytes, np.ndarray] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """A session cannot travel to a worker, but its graph can."""
         return SelfPlayNet, (self.game, self.content)
 
@@ -46,7 +46,7 @@ class SelfPlayNet:
         return (game.plane_shape, game.moves) == (self.game.plane_shape, self.game.moves)
 
     def predict(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Logits, (B, actions), whether legal or not, and the mover's W/D/L, (B, 3)."""
+        """Return the logits of all actions, (B, actions), and the mover's W/D/L, (B, 3)."""
         if not self.game.is_own_board(states):
             raise ModelError(f"the net plays {self.game}, and not this board")
         positions = states[:, : self.game.position_size]
@@ -79,9 +79,11 @@ class SelfPlayNet:
         return Evaluation(wdl[rows.searchsorted(value_rows)], legal_logits)
 
 
-def find_net(game: Rules, model: str | Path | None = None, **options: Any) -> Path:
-    """`model` is a folder, or the game's name for its shipped net. With none: the user's net if
-    there is one and it can play with these `options`, else the shipped one."""
+def find_net(game: Rules, model: str | Path | None = None, **options: object) -> Path:
+    """Return the folder of `model`, which is a folder or the game's name for its shipped net.
+
+    The default is the user's own net if it can play with these `options`, or else the shipped one.
+    """
     if model is not None and model != game.name:
         return Path(model).expanduser()
     own, shipped = RUNS / game.name, SHIPPED_MODELS / game.name
@@ -97,12 +99,12 @@ def find_net(game: Rules, model: str | Path | None = None, **options: Any) -> Pa
 
 
 def load_net(folder: Path, game: Rules) -> SelfPlayNet:
-    """The net plays `game` with the options on its card."""
+    """Load a net. It plays `game` with the options that are on its card."""
     card = read_card(folder, game.name, game.encoder_version)
     try:
-        game = type(game)(**card["board"])
-    except (KeyError, TypeError, ValueError) as cause:
-        raise ModelError(f"{folder / CARD}: 'board' needs the options of {game.name}") from cause
+        game = msgspec.convert(card.get("board"), type(game))
+    except msgspec.ValidationError as cause:
+        raise ModelError(f"{folder / CARD}: 'board' needs the game's options: {cause}") from cause
     graph = load_graph(folder, card)
     if graph.plane_shape != game.plane_shape or sorted(graph.outputs) != ["policy", "value"]:
         raise ModelError(f"{folder / GRAPH}: is not the net that its card describes")

@@ -19,12 +19,12 @@ from deeppurple.places import SHIPPED_MODELS
 
 PICTURE_SUFFIXES = (".png", ".svg")
 
-# Told apart with any common colour blindness.
+# People with any common colour blindness can tell these apart.
 _COLOURS = ("#5b2a86", "#e69f00", "#009e73", "#56b4e9", "#d55e00", "#cc79a7", "#0072b2", "#555555")
 _STYLES: Final = ("-", "--", ":")
 _PANEL_INCHES = 4.6, 3.0
 _MOST_MARKERS = 25
-# A log's key: its name under the axis, and how many of it make one of those.
+# For each key that can be the x axis: the axis label, and what to divide its values by.
 _AXES = {
     "positions": ("positions", 1),
     "games": ("self-play games", 1),
@@ -39,9 +39,9 @@ class Panel(NamedTuple):
     along: str = "positions"  # One of _AXES.
 
 
-class Log(NamedTuple):
+class RunLog(NamedTuple):
     run: str
-    kind: str  # A chess net's, or the name of a game that was learnt by self-play.
+    kind: str  # The kind of a chess net, or the name of a self-play game.
     rows: list[Row]
     not_finite: dict[str, list[int]]
 
@@ -72,7 +72,7 @@ _log = logging.getLogger(__name__)
 
 
 def plot_runs(*runs: str | Path) -> Figure:
-    """Each run is a shipped name, a net's folder, or a folder of such folders."""
+    """Draw the curves of runs. Each is a shipped name, a net's folder, or a folder of those."""
     names = list(dict.fromkeys(map(str, runs)))
     if not 1 <= len(names) <= len(_COLOURS):
         raise DataError(f"a plot takes from 1 to {len(_COLOURS)} runs, not {len(names)}")
@@ -90,7 +90,7 @@ def plot_runs(*runs: str | Path) -> Figure:
     ):
         _draw(axes, kind, panel, [log for log in logs if log.kind == kind], colours)
     keys = [Line2D([], [], color=colour, linewidth=3) for colour in colours.values()]
-    labels = [name.replace("$", r"\$") for name in colours]  # Or they would be read as formulas.
+    labels = [name.replace("$", r"\$") for name in colours]  # A $ would begin a formula.
     columns = max(1, 100 // (max(map(len, labels)) + 8))
     figure.legend(keys, labels, loc="outside upper center", ncols=columns, frameon=False)
     return figure
@@ -104,7 +104,7 @@ def save_picture(figure: Figure, path: Path) -> None:
         figure.savefig(scratch, dpi=120)
 
 
-def _logs_of(run: str | Path) -> list[Log]:
+def _logs_of(run: str | Path) -> list[RunLog]:
     is_shipped = isinstance(run, str) and run.isalnum() and (SHIPPED_MODELS / run).is_dir()
     place = SHIPPED_MODELS / run if is_shipped else Path(run).expanduser()
     if not place.exists():
@@ -129,7 +129,7 @@ def _logs_of(run: str | Path) -> list[Log]:
             raise DataError(f"{path}: holds no loss or accuracy")
         is_plain = path == own or path.parent.name == kind
         name = str(run if is_plain else Path(run) / path.parent.name)
-        logs.append(Log(name, kind, rows, not_finite))
+        logs.append(RunLog(name, kind, rows, not_finite))
     return logs
 
 
@@ -143,7 +143,7 @@ def _kind_of(folder: Path, rows: list[Row]) -> str:
 
 
 def _draw(
-    axes: Axes, kind: str, panel: Panel, logs: Sequence[Log], colours: dict[str, str]
+    axes: Axes, kind: str, panel: Panel, logs: Sequence[RunLog], colours: dict[str, str]
 ) -> None:
     along, (label, unit), gaps = panel.along, _AXES[panel.along], 0
     for log in logs:

@@ -31,10 +31,10 @@ class Spsa:
     def step(
         self, values: dict[str, float], played: int, lead: Callable[[Values, Values], float]
     ) -> dict[str, float]:
-        """The next values. `lead` plays a few pairs, and gives the first's wins less its losses."""
+        """Return the next values. `lead` plays two sets, and returns the first's net wins."""
         now = np.array([values[name] for name in self.parameters])
         least, most, step = np.array(
-            [(p.least, p.most, p.step) for p in self.parameters.values()]
+            [(tunable.least, tunable.most, tunable.step) for tunable in self.parameters.values()]
         ).T
         pair, random = played + 1, np.random.default_rng([self.seed, played])
         c = step * (self.pairs / pair) ** _GAMMA

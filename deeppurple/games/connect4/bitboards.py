@@ -26,7 +26,7 @@ def column_cells(column: int) -> int:
 
 @helper
 def playable(stones: int) -> int:
-    """The lowest free cell of each column: adding one to a column carries up to it."""
+    """Return the lowest free cell of each column. Adding 1 to a column carries up to that cell."""
     return (stones + BOTTOM) & CELLS
 
 
@@ -41,7 +41,7 @@ def has_four(stones: int) -> bool:
 
 @helper
 def threats(own: int, other: int) -> int:
-    """The free cells in which a stone would make four."""
+    """Return the free cells in which a stone would make four."""
     cells = 0
     for step in _STEPS:
         two_before, two_after = own << step & own << 2 * step, own >> step & own >> 2 * step
@@ -52,7 +52,7 @@ def threats(own: int, other: int) -> int:
 
 @helper
 def safe_cells(ours: int, theirs: int) -> int:
-    """The moves after which the other player cannot make four at once."""
+    """Return the moves after which the other player cannot make four at once."""
     free, danger = playable(ours | theirs), threats(theirs, ours)
     forced = free & danger
     if forced:

@@ -29,7 +29,7 @@ class ConnectFour(Rules):
             "reuse": 2,
         }
     )
-    policy_temperature = 2.0  # A policy that Gumbel search taught is very sure of itself.
+    policy_temperature = 2.0  # Gumbel search trains a very peaked policy.
 
     def start(self) -> np.ndarray:
         return np.zeros(2, np.int64)
@@ -61,7 +61,7 @@ class ConnectFour(Rules):
         return self.random_line(random, 4)[0]
 
     def selfplay_start(self, random: np.random.Generator) -> np.ndarray:
-        """Far enough in that the net meets positions which good play would never reach."""
+        """Start far enough in for the net to meet positions that good play would never reach."""
         return self.random_line(random, int(random.integers(16)))[1]
 
     def draw(self, state: np.ndarray, probabilities: Mapping[str, float]) -> str:

@@ -1,4 +1,4 @@
-"""Players with no net, as yardsticks. Each gives the actions that it likes best, all equally."""
+"""Baseline players, which need no net. Each returns all the actions that tie for its best."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from deeppurple.games.quoridor.position import POSITION_SIZE, is_lost, load, pat
 from deeppurple.games.quoridor.squares import MAX_ACTIONS, VERTICAL
 from deeppurple.jit import kernel
 
-WALL_WORTH = 1.0  # To alpha-beta, in steps.
+WALL_WORTH = 1.0  # The alpha-beta player values a wall in hand at this many steps.
 _WON = 1000.0
 
 
@@ -16,14 +16,14 @@ def random_actions(state: np.ndarray) -> np.ndarray:
 
 
 def opening_action(state: np.ndarray, random: np.random.Generator, step_share: float = 0.5) -> int:
-    """A random step, or else any random action; which, with walls in hand, is mostly a wall."""
+    """Draw a step with probability `step_share`, or else any action. Most actions are walls."""
     actions = random_actions(state)
     steps = actions[actions < VERTICAL]
     return int(random.choice(steps if random.random() < step_share else actions))
 
 
 def greedy_scores(state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The legal actions, and the rival's shortest path minus the mover's own after each."""
+    """Return the legal actions, and by how many steps the mover's path is shorter after each."""
     actions, _, scores = _scored(state, wall_worth=0.0, win_bonus=0.0)
     return actions, scores
 
@@ -34,7 +34,7 @@ def greedy_actions(state: np.ndarray) -> np.ndarray:
 
 
 def alphabeta_actions(state: np.ndarray, depth: int = 3) -> np.ndarray:
-    """The best by greedy's measure plus the walls in hand, `depth` plies ahead."""
+    """Search `depth` plies ahead, scoring the path lengths and the walls in hand."""
     actions, children, scores = _scored(state, WALL_WORTH, _WON * depth)
     if depth > 1:
         best = -np.inf
@@ -46,7 +46,7 @@ def alphabeta_actions(state: np.ndarray, depth: int = 3) -> np.ndarray:
 
 
 def _deepen(child: np.ndarray, score: float, depth: int, alpha: float, beta: float) -> float:
-    """What `child` is worth to the player who moved into it, `depth` plies further on."""
+    """Search `depth` plies from `child`, and return its value for the player who moved there."""
     _, replies, scores = _scored(child, WALL_WORTH, _WON * depth)
     if not len(scores):
         return score
@@ -62,7 +62,7 @@ def _deepen(child: np.ndarray, score: float, depth: int, alpha: float, beta: flo
 def _scored(
     state: np.ndarray, wall_worth: float, win_bonus: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The legal actions, the positions after them, and their worth to the mover."""
+    """Return the legal actions, the positions after them, and their values for the mover."""
     actions = np.empty(MAX_ACTIONS, np.int64)
     children = np.empty((MAX_ACTIONS, POSITION_SIZE), np.int64)
     count = expand(state, actions, children)

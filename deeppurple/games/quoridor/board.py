@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from deeppurple.games.quoridor.game import Quoridor
 from deeppurple.games.quoridor.notation import NAMES, shortest_path, sides
 from deeppurple.games.quoridor.squares import VERTICAL
-from deeppurple.games.record import FIRST, SEATS, SECOND, GameRecord, Result
+from deeppurple.games.record import SEATS, GameRecord
 
-__all__ = ["FIRST", "SEATS", "SECOND", "Board", "Result"]
+__all__ = ["SEATS", "Board"]
 
 
 class Board(GameRecord):
-    """Pairs are indexed by seat: FIRST starts on rank 1, SECOND on the last rank.
+    """Pairs are indexed by seat. Seat 0 starts on rank 1, and seat 1 on the last rank.
 
     >>> board = Board(moves="e2 e8 e2h")
     >>> board.pawns, board.walls, board.walls_left
     (('e2', 'e8'), ['e2h'], (9, 10))
-    >>> len(board.shortest_path(FIRST))
+    >>> len(board.shortest_path(0))
     8
     """
 
@@ -31,7 +31,7 @@ class Board(GameRecord):
 
     @property
     def walls(self) -> list[str]:
-        """In the order that they were built."""
+        """The walls on the board, in the order that they were built."""
         return [NAMES[action] for action in self.actions if action >= VERTICAL]
 
     @property

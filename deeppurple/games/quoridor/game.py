@@ -24,7 +24,7 @@ class Quoridor(Rules):
 
     size: int = field(default=FULL_SIZE, metadata={"help": "Squares across: 3, 5, 7 or 9."})
     walls: int = field(
-        default=MAX_WALLS, metadata={"help": "Each player's, up to 10; 6, 3 or 1 on small boards."}
+        default=MAX_WALLS, metadata={"help": "For each player: 0 to 10. Small boards get fewer."}
     )
 
     name = "quoridor"
@@ -48,7 +48,7 @@ class Quoridor(Rules):
 
     @classmethod
     def sized(cls, size: int, walls: int | None = None) -> "Quoridor":
-        """Unless told otherwise: 10, 6, 3 and 1 walls on boards 9, 7, 5 and 3 wide."""
+        """By default, boards that are 9, 7, 5 and 3 squares wide get 10, 6, 3 and 1 walls."""
         return cls(size, size * size // 8 if walls is None else walls)
 
     def with_options(self, **options: Any) -> "Quoridor":
@@ -113,8 +113,10 @@ class Quoridor(Rules):
         return actions
 
     def selfplay_start(self, random: np.random.Generator) -> np.ndarray:
-        """A net that only meets its own style never learns what a lead is worth against a stock of
-        walls. So some games start with the pawns anywhere, and with walls squandered unevenly."""
+        """Start some games with the pawns anywhere, and with the walls used up unevenly.
+
+        A net that meets only its own style never learns what a lead is worth against spare walls.
+        """
         state, plies, step_shares = self.start(), random.integers(self.size - 1), np.full(2, 0.5)
         if random.random() < _SCATTERED_SHARE:
             _scatter_pawns(state, random)

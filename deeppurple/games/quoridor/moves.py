@@ -5,7 +5,7 @@ import numpy as np
 from deeppurple.games.bits import shift_down, signed, wrapping_multiply
 from deeppurple.games.quoridor.paths import UNREACHABLE, is_open, spread, with_wall
 from deeppurple.games.quoridor.position import (
-    Position,
+    QuoridorPosition,
     Walls,
     any_wall,
     including,
@@ -61,7 +61,7 @@ def _two_of(first: int, second: int, third: int) -> int:
 
 
 @helper
-def pawn_moves(position: Position) -> Squares:
+def pawn_moves(position: QuoridorPosition) -> Squares:
     maze, pawn, rival = position.maze, position.mover.pawn, position.rival.pawn
     targets = spread(maze, only(pawn))
     if holds(targets, rival):
@@ -72,8 +72,8 @@ def pawn_moves(position: Position) -> Squares:
 
 
 @helper
-def fitting_walls(position: Position) -> Walls:
-    """The walls that would overlap and cross no other."""
+def fitting_walls(position: QuoridorPosition) -> Walls:
+    """Return the walls that would neither overlap nor cross another."""
     vertical, horizontal = position.walls
     free = _board_corners(position.size) & ~(vertical | horizontal)
     return Walls(
@@ -83,8 +83,11 @@ def fitting_walls(position: Position) -> Walls:
 
 
 @helper
-def _loop_closers(position: Position) -> Walls:
-    """Only a wall that touches walls or the rim at two of its three points can cut a path."""
+def _loop_closers(position: QuoridorPosition) -> Walls:
+    """Return the walls that touch other walls, or the rim, at two of their three points.
+
+    Only these can cut a pawn off from its goal, so only these need a path search.
+    """
     vertical, horizontal = position.walls
     built = vertical | _north(vertical) | _south(vertical)
     built |= horizontal | _east(horizontal) | _west(horizontal)
@@ -96,7 +99,7 @@ def _loop_closers(position: Position) -> Walls:
 
 
 @helper
-def legal_walls(position: Position) -> Walls:
+def legal_walls(position: QuoridorPosition) -> Walls:
     if position.mover.walls == 0:
         return Walls(0, 0)
     fitting, closers = fitting_walls(position), _loop_closers(position)
@@ -111,7 +114,7 @@ def legal_walls(position: Position) -> Walls:
 
 
 @helper
-def legal_actions(position: Position, actions: np.ndarray) -> int:
+def legal_actions(position: QuoridorPosition, actions: np.ndarray) -> int:
     """Write the legal actions in rising order and return how many there are."""
     if is_lost(position):
         return 0

@@ -45,7 +45,7 @@ NAMES = tuple(_name(action) for action in range(ACTIONS))
 
 
 def sides(state: np.ndarray) -> tuple[Side, Side]:
-    """By seat."""
+    """Return the first player's side, and then the second's."""
     position = load(state)
     return (
         (position.rival, position.mover) if position.ply % 2 else (position.mover, position.rival)
@@ -53,7 +53,7 @@ def sides(state: np.ndarray) -> tuple[Side, Side]:
 
 
 def shortest_path(state: np.ndarray, seat: int) -> list[str]:
-    """The squares of one shortest way to the goal, the other pawn ignored."""
+    """Return the squares of one shortest path to the goal, ignoring the other pawn."""
     distances, path = np.empty((2, SQUARES), np.int64)
     length = _trace(state, seat == state[PLY] % 2, distances, path)
     return [NAMES[square] for square in path[:length]]
@@ -62,7 +62,7 @@ def shortest_path(state: np.ndarray, seat: int) -> list[str]:
 def objection(state: np.ndarray, action: int, legal: np.ndarray) -> str:
     position = load(state)
     if action < VERTICAL:
-        return f"the pawn can go to {', '.join(NAMES[one] for one in legal[legal < VERTICAL])}"
+        return f"the pawn can go to {', '.join(NAMES[step] for step in legal[legal < VERTICAL])}"
     if max(divmod(anchor(action), FULL_SIZE)) >= position.size - 1:
         return "the wall is off the board"
     if not position.mover.walls:
@@ -73,7 +73,7 @@ def objection(state: np.ndarray, action: int, legal: np.ndarray) -> str:
 
 
 def draw(state: np.ndarray, probabilities: Mapping[str, float]) -> str:
-    """`42%` stands on a square to step to; `42h` or `42v` at the middle of a wall to build."""
+    """Draw the board. `42%` marks a likely step, and `42h` or `42v` the middle of a likely wall."""
     position = load(state)
     across = 2 * position.size - 1
     cells = {at: "" if at[0] % 2 or at[1] % 2 else "." for at in np.ndindex(across, across)}
@@ -91,7 +91,7 @@ def draw(state: np.ndarray, probabilities: Mapping[str, float]) -> str:
         cells[_place(NAMES[side.pawn])] = pawn = f"({seat + 1})"
         steps = len(shortest_path(state, seat))
         summaries.append(f"{pawn} steps to rank {side.goal + 1}: {steps}, walls left: {side.walls}")
-    # Rising, so that the likelier of two walls with one middle is the one shown.
+    # Two walls can share a middle. Drawing the likelier one last leaves it on top.
     for move, share in sorted(probabilities.items(), key=lambda item: item[1]):
         if percent := min(round(100 * share), 99):
             cells[_place(move)] = f"{percent:2}{move[2:] or '%'}"
@@ -105,7 +105,7 @@ def draw(state: np.ndarray, probabilities: Mapping[str, float]) -> str:
 
 
 def _place(move: str) -> tuple[int, int]:
-    """On a grid with squares at even places and the grooves between them at odd ones."""
+    """Return a move's row and column. Squares are at even places, and grooves at odd ones."""
     is_wall = len(move) == 3
     return 2 * (int(move[1]) - 1) + is_wall, 2 * FILES.index(move[0]) + is_wall
 

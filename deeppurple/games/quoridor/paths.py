@@ -1,4 +1,4 @@
-"""Where a pawn can walk, other pawns ignored: flood fills over the whole board at once."""
+"""Flood fills on bitboards, which find where a pawn can walk. They ignore the other pawn."""
 
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ def is_open(maze: Maze, square: int, direction: int) -> bool:
 
 @helper
 def spread(maze: Maze, squares: Squares) -> Squares:
-    """`squares`, and all that lie one step from them."""
+    """Return `squares`, with every square that lies one step from them."""
     low, high = squares
     rising = common(squares, maze.north)
     up = Squares(
@@ -110,7 +110,7 @@ def map_distances(maze: Maze, goal: Squares, distances: np.ndarray) -> None:
 
 @helper
 def nearer(maze: Maze, squares: Squares, distances: np.ndarray, steps: int) -> Squares:
-    """The neighbours of `squares` that lie `steps` from the goal of `distances`."""
+    """Return the neighbours of `squares` whose entry in `distances` equals `steps`."""
     found = candidates = without(spread(maze, squares), squares)
     while not is_empty(candidates):
         square, candidates = take_first(candidates)

@@ -9,7 +9,7 @@ from deeppurple.jit import kernel
 
 
 def perft(state: np.ndarray, depth: int) -> int:
-    """How many lines are `depth` plies long. Only reaching the goal ends one early."""
+    """Count the lines that are `depth` plies long. Only reaching the goal ends a line early."""
     if depth == 0:
         return 1
     actions, replies = np.empty((2, MAX_ACTIONS), np.int64)

@@ -20,7 +20,7 @@ from deeppurple.games.quoridor.paths import (
 from deeppurple.games.quoridor.position import (
     PLY,
     SIZE,
-    Position,
+    QuoridorPosition,
     Side,
     Walls,
     any_wall,
@@ -51,7 +51,7 @@ from deeppurple.jit import helper, kernel
 ENCODER_VERSION = 1  # Rises whenever a plane changes its meaning.
 
 
-class Plane(NamedTuple):
+class PlaneSpec(NamedTuple):
     name: str
     meaning: str
     cap: int = 1  # No value is higher.
@@ -59,21 +59,24 @@ class Plane(NamedTuple):
 
 
 _PER_PLAYER = (
-    Plane("pawn", "where the pawn stands"),
-    Plane("distance", "each square's steps to the goal", cap=40, unit=8),
-    Plane("route", "the squares on any shortest path"),
-    Plane("vertical detour", "the steps that a vertical wall here would add", cap=12, unit=2),
-    Plane("horizontal detour", "the same for a horizontal wall", cap=12, unit=2),
-    Plane("path length", "the pawn's steps to the goal, everywhere", cap=40, unit=8),
-    Plane("walls left", "the walls in hand, everywhere", cap=10, unit=4),
-    Plane("has walls", "whether any are in hand, everywhere"),
-    Plane("lead", "by how many steps the path is the shorter, everywhere", cap=12, unit=2),
+    PlaneSpec("pawn", "where the pawn stands"),
+    PlaneSpec("distance", "each square's steps to the goal", cap=40, unit=8),
+    PlaneSpec("route", "the squares on any shortest path"),
+    PlaneSpec("vertical detour", "the steps that a vertical wall here would add", cap=12, unit=2),
+    PlaneSpec("horizontal detour", "the same for a horizontal wall", cap=12, unit=2),
+    PlaneSpec("path length", "the pawn's steps to the goal, everywhere", cap=40, unit=8),
+    PlaneSpec("walls left", "the walls in hand, everywhere", cap=10, unit=4),
+    PlaneSpec("has walls", "whether any are in hand, everywhere"),
+    PlaneSpec("lead", "by how many steps the path is the shorter, everywhere", cap=12, unit=2),
 )
 _SHARED = (
-    *(Plane(f"open {way}", f"a pawn may step {way}") for way in ("north", "south", "east", "west")),
-    Plane("vertical fits", "a vertical wall here would overlap or cross none"),
-    Plane("horizontal fits", "the same for a horizontal wall"),
-    Plane("steps", "where the mover's pawn may go"),
+    *(
+        PlaneSpec(f"open {way}", f"a pawn may step {way}")
+        for way in ("north", "south", "east", "west")
+    ),
+    PlaneSpec("vertical fits", "a vertical wall here would overlap or cross none"),
+    PlaneSpec("horizontal fits", "the same for a horizontal wall"),
+    PlaneSpec("steps", "where the mover's pawn may go"),
 )
 PLANES = (
     *(plane._replace(name=f"our {plane.name}") for plane in _PER_PLAYER),
@@ -92,7 +95,7 @@ _FURTHEST, _LONGEST_DETOUR, _WIDEST_LEAD = (PLANES[i].cap for i in (_DISTANCE, _
 
 
 def encode(states: np.ndarray, mirror: np.ndarray | None = None) -> np.ndarray:
-    """(B, size, size, planes) uint8 for states of one board size.
+    """Encode states of one board size as (B, size, size, planes) uint8.
 
     Where `mirror`, (B,) bool, is set, files are reversed: the rules do not tell left from right.
     """
@@ -104,15 +107,17 @@ def encode(states: np.ndarray, mirror: np.ndarray | None = None) -> np.ndarray:
 
 
 def policy_indices(states: np.ndarray, mirror: np.ndarray | None = None) -> np.ndarray:
-    """(B, 209): each action's place in the policy that goes with `encode(states, mirror)`."""
+    """Return each action's index, (B, 209), in the policy for `encode(states, mirror)`."""
     mirrored = 0 if mirror is None else mirror.astype(np.intp)
     return policy_table(int(states[0, SIZE]))[states[:, PLY] % 2, mirrored]
 
 
 @functools.cache
 def policy_table(size: int) -> np.ndarray:
-    """(seat, mirrored, action) -> policy index; 0 for an action that is off the board. The policy
-    has pawn squares, then vertical walls, then horizontal walls."""
+    """Return the policy index for each [seat, mirrored, action], or 0 if it is off the board.
+
+    The policy lists the pawn's squares, then the vertical walls, then the horizontal walls.
+    """
     squares = [FULL_SIZE * rank + file for rank, file in np.ndindex(size, size)]
     corners = [CORNERS_ACROSS * rank + file for rank, file in np.ndindex(size - 1, size - 1)]
     actions = squares + [first + corner for first in (VERTICAL, HORIZONTAL) for corner in corners]
@@ -135,7 +140,7 @@ def _encode(states: np.ndarray, mirror: np.ndarray, out: np.ndarray, scratch: np
 
 
 @helper
-def _draw_board(position: Position, planes: np.ndarray) -> None:
+def _draw_board(position: QuoridorPosition, planes: np.ndarray) -> None:
     for rank in range(position.size):
         for file in range(position.size):
             for way in range(len(DIRECTIONS)):
@@ -150,7 +155,7 @@ def _draw_board(position: Position, planes: np.ndarray) -> None:
 
 @helper
 def _draw_player(
-    position: Position,
+    position: QuoridorPosition,
     player: Side,
     lead: int,
     planes: np.ndarray,
@@ -181,8 +186,8 @@ def _draw_player(
 
 
 @helper
-def _obstacles(position: Position, player: Side, distances: np.ndarray) -> Walls:
-    """The fitting walls across one shortest path: no other can make a detour."""
+def _obstacles(position: QuoridorPosition, player: Side, distances: np.ndarray) -> Walls:
+    """Return the walls that fit across one shortest path. No other wall can force a detour."""
     vertical = horizontal = 0
     square = player.pawn
     for steps in range(distances[square] - 1, -1, -1):

@@ -31,7 +31,7 @@ class Walls(NamedTuple):
     horizontal: int
 
 
-class Position(NamedTuple):
+class QuoridorPosition(NamedTuple):
     size: int
     ply: int
     mover: Side
@@ -40,13 +40,13 @@ class Position(NamedTuple):
     maze: Maze  # Follows from the size and the walls.
 
 
-SIZE, PLY = 0, 1  # The words of a row that are read without loading it.
+SIZE, PLY = 0, 1  # These two words are also read straight from a row.
 POSITION_SIZE = 14
 
 
 @helper
-def load(row: np.ndarray) -> Position:
-    return Position(
+def load(row: np.ndarray) -> QuoridorPosition:
+    return QuoridorPosition(
         row[SIZE],
         row[PLY],
         Side(row[2], row[3], row[4]),
@@ -57,7 +57,7 @@ def load(row: np.ndarray) -> Position:
 
 
 @helper
-def store(position: Position, row: np.ndarray) -> None:
+def store(position: QuoridorPosition, row: np.ndarray) -> None:
     row[SIZE], row[PLY] = position.size, position.ply
     row[2], row[3], row[4] = position.mover
     row[5], row[6], row[7] = position.rival
@@ -66,10 +66,10 @@ def store(position: Position, row: np.ndarray) -> None:
 
 
 @helper
-def opening(size: int, walls: int) -> Position:
+def opening(size: int, walls: int) -> QuoridorPosition:
     first = Side(size // 2, size - 1, walls)
     second = Side((size - 1) * FULL_SIZE + size // 2, 0, walls)
-    return Position(size, 0, first, second, Walls(0, 0), open_maze(size))
+    return QuoridorPosition(size, 0, first, second, Walls(0, 0), open_maze(size))
 
 
 @helper
@@ -86,7 +86,7 @@ def any_wall(walls: Walls) -> bool:
 
 @helper
 def take_wall(walls: Walls) -> tuple[int, Walls]:
-    """The lowest wall as an action, and the others."""
+    """Return the lowest wall as an action, and the remaining walls."""
     vertical, horizontal = walls
     if vertical:
         return VERTICAL + lowest(vertical), Walls(without_lowest(vertical), horizontal)
@@ -94,12 +94,16 @@ def take_wall(walls: Walls) -> tuple[int, Walls]:
 
 
 @helper
-def play(position: Position, action: int) -> Position:
+def play(position: QuoridorPosition, action: int) -> QuoridorPosition:
     size, ply, mover, rival, walls, maze = position
     if action < VERTICAL:
-        return Position(size, ply + 1, rival, Side(action, mover.goal, mover.walls), walls, maze)
+        return QuoridorPosition(
+            size, ply + 1, rival, Side(action, mover.goal, mover.walls), walls, maze
+        )
     mover = Side(mover.pawn, mover.goal, mover.walls - 1)
-    return Position(size, ply + 1, rival, mover, including(walls, action), with_wall(maze, action))
+    return QuoridorPosition(
+        size, ply + 1, rival, mover, including(walls, action), with_wall(maze, action)
+    )
 
 
 @helper
@@ -113,14 +117,14 @@ def path_length(maze: Maze, player: Side) -> int:
 
 
 @helper
-def is_lost(position: Position) -> bool:
-    """Whether the last move reached the goal."""
+def is_lost(position: QuoridorPosition) -> bool:
+    """Return whether the last move reached the goal."""
     return holds(goal_squares(position.rival), position.rival.pawn)
 
 
 @helper
-def from_movers_side(position: Position, mirror: bool) -> Position:
-    """The same position with the mover walking north; with `mirror`, files reversed too."""
+def from_movers_side(position: QuoridorPosition, mirror: bool) -> QuoridorPosition:
+    """Turn the position so that the mover walks north. `mirror` reverses the files too."""
     size, ply, mover, rival, remaining, _ = position
     flip = mover.goal == 0
     walls, maze = Walls(0, 0), open_maze(size)
@@ -130,4 +134,4 @@ def from_movers_side(position: Position, mirror: bool) -> Position:
         walls, maze = including(walls, wall), with_wall(maze, wall)
     mover = Side(reflected(mover.pawn, size, flip, mirror), size - 1, mover.walls)
     rival = Side(reflected(rival.pawn, size, flip, mirror), 0, rival.walls)
-    return Position(size, ply, mover, rival, walls, maze)
+    return QuoridorPosition(size, ply, mover, rival, walls, maze)

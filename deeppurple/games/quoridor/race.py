@@ -10,14 +10,14 @@ exact, however many walls the runner holds.
 
 from deeppurple.games.interface import LOSS, UNDECIDED, WIN
 from deeppurple.games.quoridor.paths import Maze, within
-from deeppurple.games.quoridor.position import Position, Side, goal_squares, path_length
+from deeppurple.games.quoridor.position import QuoridorPosition, Side, goal_squares, path_length
 from deeppurple.games.quoridor.squares import common, is_empty
 from deeppurple.jit import helper
 
 
 @helper
-def race(position: Position) -> tuple[int, int]:
-    """The outcome for the mover and the plies until it comes about, or UNDECIDED."""
+def race(position: QuoridorPosition) -> tuple[int, int]:
+    """Return the outcome for the mover, or UNDECIDED, and the plies until the game ends."""
     maze, mover, rival = position.maze, position.mover, position.rival
     if mover.walls and rival.walls:
         return UNDECIDED, 0

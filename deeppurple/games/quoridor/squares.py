@@ -40,7 +40,7 @@ class Squares(NamedTuple):
 
 @helper
 def in_rank(files: int, first: int) -> Squares:
-    """The bits of `files`, laid along one rank from the square `first`."""
+    """Lay the bits of `files` along one rank, starting at the square `first`."""
     if first < LOW_SQUARES:
         return Squares(files << first, 0)
     return Squares(0, files << (first - LOW_SQUARES))
@@ -85,7 +85,7 @@ def holds(squares: Squares, square: int) -> bool:
 
 @helper
 def take_first(squares: Squares) -> tuple[int, Squares]:
-    """The lowest square, and the others."""
+    """Return the lowest square, and the remaining squares."""
     if squares.low:
         return lowest(squares.low), Squares(without_lowest(squares.low), squares.high)
     return LOW_SQUARES + lowest(squares.high), Squares(0, without_lowest(squares.high))
@@ -93,14 +93,14 @@ def take_first(squares: Squares) -> tuple[int, Squares]:
 
 @helper
 def anchor(wall: int) -> int:
-    """The square that names a wall action: of the four that it touches, the nearest to a1."""
+    """Return the square that names a wall. Of the four that it touches, it is the nearest to a1."""
     corner = (wall - VERTICAL) % CORNERS
     return corner + corner // CORNERS_ACROSS
 
 
 @helper
 def reflected(action: int, size: int, ranks: bool, files: bool) -> int:
-    """The same action with ranks reversed, files reversed, or both."""
+    """Return the action with its ranks reversed, its files reversed, or both."""
     if action < VERTICAL:
         first, across, last = 0, FULL_SIZE, size - 1
     else:

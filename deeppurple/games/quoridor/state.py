@@ -18,7 +18,7 @@ from deeppurple.games.interface import DRAW, LOSS, UNDECIDED, Leaves, Paths
 from deeppurple.games.quoridor.moves import legal_actions
 from deeppurple.games.quoridor.position import (
     POSITION_SIZE,
-    Position,
+    QuoridorPosition,
     is_lost,
     load,
     play,
@@ -52,12 +52,12 @@ def follow(states: np.ndarray, paths: Paths, leaves: Leaves) -> None:
 
 
 @helper
-def _plies_left(position: Position) -> int:
+def _plies_left(position: QuoridorPosition) -> int:
     return PLIES_PER_SQUARE * position.size * position.size - position.ply
 
 
 @helper
-def _key(position: Position) -> int:
+def _key(position: QuoridorPosition) -> int:
     return position.mover.pawn * SQUARES + position.rival.pawn
 
 

@@ -15,7 +15,7 @@ from deeppurple.games.chess.boards import board_from_fen
 
 _POSITION = re.compile(r"\s*((?:[^\s;]+\s+){3}[^\s;]+(?:\s+\d+\b){0,2})(.*)", re.DOTALL)
 _OPERATION = re.compile(r'(?:"[^"]*"|[^;"])+')
-# Where a semicolon is missing. A comment's code, such as c4, is a move unless a quote follows.
+# Finds where a semicolon is missing. A comment opcode such as c4 is a move unless a quote follows.
 _NEXT_OPCODE = re.compile(
     r'"[^"]*"|\s(?=(?:ac[dns]|[abdps]m|ce|eco|fmvn|hmvc|id|pv)\s|c\d\s+")', re.IGNORECASE
 )
@@ -31,7 +31,7 @@ class Epd(NamedTuple):
 
 
 def read_epd(line: str) -> Epd:
-    """Four fields or a whole FEN, and then any operations."""
+    """Read four fields or a whole FEN, and then any operations."""
     if not (found := _POSITION.fullmatch(line)):
         raise DataError(f"not an EPD or FEN line: {line.strip()[:40]!r}")
     fields, operations = found[1].split(), _operations(found[2])
@@ -55,19 +55,19 @@ def _operations(text: str) -> dict[str, str]:
 
 
 def read_mate(operations: dict[str, str]) -> int | None:
-    """The moves to mate of `dm 3`, `bm #3` or `bm mate in 3`; negative if the mover is mated."""
+    """Read `dm 3`, `bm #3` or `bm mate in 3`. The number is negative if the mover is mated."""
     found = _MATE.search(f"{operations.get('bm', '')} #{operations.get('dm', '')}")
     return int(found[1]) if found else None
 
 
 def read_moves(board: chess.Board, text: str) -> frozenset[chess.Move]:
-    """Alternatives in one position."""
+    """Read several alternative moves for the same position."""
     words = _NOT_A_MOVE.sub(" ", _MATE.sub(" ", text)).split()
     return frozenset(read_move(board, word) for word in words)
 
 
 def read_move(board: chess.Board, word: str) -> chess.Move:
-    """SAN or UCI."""
+    """Read a move in SAN or UCI notation."""
     for parse in (board.parse_san, board.parse_uci):
         try:
             if move := parse(word.translate(_FIGURINES)):

@@ -21,7 +21,7 @@ class Miss(NamedTuple):
 
 
 def attempt(player: Watchdog, limit: Limit, puzzle: Puzzle) -> Miss | None:
-    """None if every move of the solution is found. Where it mates, so may any other move."""
+    """Return None if the player finds every move. Where the solution mates, any mate will do."""
     board, best, follow_up = puzzle.board.copy(), puzzle.best, list(puzzle.follow_up)
 
     def miss(played: str) -> Miss:
@@ -35,7 +35,7 @@ def attempt(player: Watchdog, limit: Limit, puzzle: Puzzle) -> Miss | None:
             if puzzle.mate:
                 announced = 1 if _mates(board, move) else reply.mate or 0
                 return None if 0 < announced / puzzle.mate <= 1 else miss(board.san(move))
-            if _mates(board, move) and any(_mates(board, one) for one in best):
+            if _mates(board, move) and any(_mates(board, right) for right in best):
                 return None
             if move in puzzle.avoid or (best and move not in best):
                 return miss(board.san(move))
@@ -54,7 +54,7 @@ def solve(
     puzzles: Sequence[Puzzle],
     report: Callable[[], object] | None = None,
 ) -> dict[str, Any]:
-    """Counts with 95% intervals, over all and by rating, and what was missed."""
+    """Return the counts with 95% intervals, in all and by rating, and the puzzles missed."""
     misses, bands = [], dict[int, list[bool]]()
     for puzzle in puzzles:
         if miss := attempt(player, limit, puzzle):

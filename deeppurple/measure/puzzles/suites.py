@@ -35,7 +35,7 @@ class Puzzle(NamedTuple):
 
 
 def read_puzzles(path: Path, limit: int | None = None) -> list[Puzzle]:
-    """The first `limit` puzzles. The content decides the format, and a bad line is an error."""
+    """Read the first `limit` puzzles. The content decides the format. A bad line is an error."""
     puzzles = list(islice(_puzzles(path), min(limit or MAX_PUZZLES + 1, MAX_PUZZLES + 1)))
     if len(puzzles) > MAX_PUZZLES:
         raise DataError(f"{path}: holds over {MAX_PUZZLES:,} puzzles; take fewer with --limit")

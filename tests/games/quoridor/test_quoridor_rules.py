@@ -10,10 +10,11 @@ import pytest
 from deeppurple.errors import RulesError
 from deeppurple.games.interface import DRAW, UNDECIDED, Paths, step
 from deeppurple.games.quoridor import board as board_module
-from deeppurple.games.quoridor.board import FIRST, SECOND, Board, Result
+from deeppurple.games.quoridor.board import Board
 from deeppurple.games.quoridor.game import Quoridor
 from deeppurple.games.quoridor.notation import NAMES
 from deeppurple.games.quoridor.perft import perft
+from deeppurple.games.record import FIRST, SECOND, Result
 from tests.quoridor_support import action_named, boards_along
 
 
