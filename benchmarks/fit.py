@@ -9,9 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from deeppurple import fit
 from deeppurple.inference.metrics import read_metrics
-from deeppurple.training.core.backend import compute_policy, keras, lanes, tf
+from deeppurple.training.core.backend import Tensors, compute_policy, framework, keras
 from deeppurple.training.core.export import load_net
 
 MOST_WAITING, MOST_GIGABYTES = 0.1, 3.0
@@ -20,13 +22,19 @@ MOST_WAITING, MOST_GIGABYTES = 0.1, 3.0
 def matmul_rate() -> float:
     """Floating-point operations a second, in the precision and the lanes that training uses."""
     size, repeats, dtype = 2048, 10, keras.DTypePolicy(compute_policy()).compute_dtype
-    matrices = [tf.cast(tf.random.normal((size, size)), dtype) for _ in range(lanes())]
-    squared = tf.function(lambda matrices: [one @ one for one in matrices], autograph=False)
-    squared(matrices)
+    matrix, lanes = keras.random.normal((size, size), dtype=dtype), framework.lanes()
+    scales = {str(lane): np.ones(1, np.float32) for lane in range(lanes)}
+
+    def products(scales: Tensors) -> Tensors:
+        scaled = {lane: matrix * keras.ops.cast(scale, dtype) for lane, scale in scales.items()}
+        return {lane: keras.ops.max(factor @ matrix) for lane, factor in scaled.items()}
+
+    multiply = framework.compiled(products, scales)
+    multiply(scales)
     began = time.perf_counter()
     for _ in range(repeats):
-        squared(matrices)
-    return repeats * lanes() * 2 * size**3 / (time.perf_counter() - began)
+        float(sum(multiply(scales).values()))
+    return repeats * lanes * 2 * size**3 / (time.perf_counter() - began)
 
 
 def operations(net: keras.Model) -> int:

@@ -19,13 +19,13 @@ from deeppurple.files import locked
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.card import CARD, Card, read_card
 from deeppurple.measure.plots import plot_runs, save_picture
-from deeppurple.training.core import backend, objectives
+from deeppurple.training.core import backend
+from deeppurple.training.core.learner import policy_objective, unmasked_policy_objective
 from deeppurple.training.core.presets import Preset
 from deeppurple.training.core.run import Examples
 from deeppurple.training.supervised.fit import fit_in
-from deeppurple.training.supervised.keras_run import KerasRun
+from deeppurple.training.supervised.keras_run import KerasRun, PolicyTask
 from deeppurple.training.supervised.spec import FitOptions
-from deeppurple.training.supervised.tasks import PolicyTask
 
 
 class Trial(NamedTuple):
@@ -48,9 +48,10 @@ TRIALS = {
 
 
 class Blinkered(PolicyTask):
-    def __init__(self, preset: Preset, blank: str) -> None:
+    def __init__(self, preset: Preset, trial: Trial) -> None:
         super().__init__(preset, None)
-        self.shown = np.uint8([not re.fullmatch(blank, name) for name in self.encoder.names])
+        self.objective = policy_objective if trial.masked else unmasked_policy_objective
+        self.shown = np.uint8([not re.fullmatch(trial.blank, name) for name in self.encoder.names])
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
         examples = super().examples(records, random)
@@ -64,10 +65,7 @@ class Blinkered(PolicyTask):
 def card_of(trial: Trial, shards: str, out: Path, minutes: float) -> Card:
     class TrialRun(KerasRun):
         def new_task(self) -> Blinkered:
-            return Blinkered(self.spec.preset, trial.blank)
-
-        def objective(self) -> objectives.Objective:
-            return objectives.policy if trial.masked else objectives.unmasked_policy
+            return Blinkered(self.spec.preset, trial)
 
     if (out / CARD).exists():
         return read_card(out, "chess", ENCODER_VERSION)

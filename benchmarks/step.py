@@ -1,4 +1,4 @@
-"""Where a training step of the default policy net spends one thread's time.
+"""Where a training step of the default policy net spends one thread's time, on TensorFlow.
 
 python -m benchmarks.step SHARDS
 """
@@ -8,22 +8,24 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.recipe import DEFAULT
 from deeppurple.corpus.dataset.batches import sample
 from deeppurple.corpus.dataset.cache import open_cache
 from deeppurple.training.core import backend
 from deeppurple.training.core.learner import Learner
+from deeppurple.training.core.presets import PRESETS
 from deeppurple.training.core.run import Examples
-from deeppurple.training.supervised.tasks import PolicyTask
+from deeppurple.training.supervised.keras_run import PolicyTask
 
 STEPS, SHOWN = 30, 16
+DEFAULT = PRESETS["policy"]["residual"]
 
 
 def seconds_by_operation(learner: Learner, examples: Examples) -> Counter[str]:
+    import tensorflow as tf
     from tensorflow.tsl.profiler.protobuf.xplane_pb2 import XSpace
 
     with tempfile.TemporaryDirectory() as folder:
-        with backend.tf.profiler.experimental.Profile(folder):
+        with tf.profiler.experimental.Profile(folder):
             for _ in range(STEPS):
                 learner.learn(examples)
         trace = XSpace.FromString(next(Path(folder).rglob("*.xplane.pb")).read_bytes())

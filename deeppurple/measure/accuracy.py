@@ -196,4 +196,6 @@ def _forecast_scores(
 
 def _figures(means: dict[str, GameMean]) -> dict[str, float]:
     figures = {name: round(one.mean, 5) for name, one in means.items()}
-    return figures | {f"{name}_margin": round(one.margin, 5) for name, one in means.items()}
+    return figures | {
+        f"{name}_margin": one.margin and round(one.margin, 5) for name, one in means.items()
+    }

@@ -11,9 +11,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from deeppurple.corpus.bulk import widened
 from deeppurple.corpus.dataset.records import RECORD, TEACHES_MOVE, TEACHES_RESULT, records_of
 from deeppurple.corpus.games import Games
+from deeppurple.corpus.migrations import widened
 from deeppurple.corpus.shards.reader import SPLITS, describe_shards, list_shards, read_shard
 from deeppurple.errors import DataError
 from deeppurple.files import atomic, check_format, locked

@@ -10,8 +10,6 @@ from deeppurple.games.chess.features.board2array import Board2Array
 Predict = Callable[[np.ndarray], dict[str, np.ndarray]]
 Scores = dict[str, np.ndarray]  # One number for each record, by metric.
 _BATCH = 128
-# Student's t for 95%, within 0.3%, as a series in 1 / (degrees of freedom). It spares us SciPy.
-_STUDENT_95 = (1.96, 2.372, 2.823, 2.556, 1.59, 1.405)
 
 
 def in_batches(records: np.ndarray, size: int = _BATCH) -> Iterator[np.ndarray]:
@@ -21,23 +19,23 @@ def in_batches(records: np.ndarray, size: int = _BATCH) -> Iterator[np.ndarray]:
 def policy_scores(predict: Predict, encoder: Board2Array, records: np.ndarray) -> Scores:
     """`top1`, `top5` and `loss` among legal moves, and `unmasked_top1` among all 4096."""
     batches = (policy_examples(encoder, batch) for batch in in_batches(records))
-    return joined(_score_policy(predict(one["planes"])["policy"], one) for one in batches)
+    return joined(_score_policy(predict(batch["planes"])["policy"], batch) for batch in batches)
 
 
 def value_scores(predict: Predict, encoder: Board2Array, records: np.ndarray) -> Scores:
     """`accuracy` and `loss`, and the `confidence` given to the likeliest result."""
     batches = (value_examples(encoder, batch) for batch in in_batches(records))
-    return joined(_score_value(predict(one["planes"])["value"], one) for one in batches)
+    return joined(_score_value(predict(batch["planes"])["value"], batch) for batch in batches)
 
 
 def means(scores: Scores) -> dict[str, float]:
-    return {name: round(float(np.mean(one, dtype=np.float64)), 5) for name, one in scores.items()}
+    return {name: round(float(np.mean(row, dtype=np.float64)), 5) for name, row in scores.items()}
 
 
 def weighted_means(batches: list[tuple[int, dict[str, float]]]) -> dict[str, float]:
-    """Over all of several batches, given the size and the metrics of each."""
+    """Average the metrics of several batches, given the size and the metrics of each."""
     total, names = sum(size for size, _ in batches), batches[0][1]
-    return {name: sum(size * one[name] for size, one in batches) / total for name in names}
+    return {name: sum(size * row[name] for size, row in batches) / total for name in names}
 
 
 def _score_policy(logits: np.ndarray, examples: Examples) -> Scores:
@@ -99,11 +97,12 @@ class GameMean:
         return float(self._sums[0] / self._sums[1])
 
     @property
-    def margin(self) -> float:
-        """0 for a single game, which has no spread to estimate it from."""
+    def margin(self) -> float | None:
+        """This is None for a single game, which has no spread to estimate it from."""
+        from scipy.special import stdtrit  # Student's t. SciPy is slow to import.
+
         if not (freedom := self._games - 1):
-            return 0.0
+            return None
         residual = np.array([1, -self.mean])
         squares = max(0, residual @ self._products @ residual) * self._games / freedom
-        student = np.polynomial.polynomial.polyval(1 / freedom, _STUDENT_95)
-        return float(student * np.sqrt(squares) / self.count)
+        return float(stdtrit(freedom, 0.975) * np.sqrt(squares) / self.count)

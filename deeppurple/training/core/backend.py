@@ -1,18 +1,50 @@
-"""TensorFlow and Keras, imported quietly, and the hardware that they will use."""
+"""Keras, imported quietly on TensorFlow or PyTorch, and the little that differs between the two.
+
+`framework` is the module for the one in use: on_tensorflow.py or on_torch.py. Everything else in
+training is written once, in `keras.ops`.
+"""
 
 import contextlib
-import functools
-import logging
+import importlib
 import os
 import platform
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, Protocol, cast
 
 from deeppurple.errors import TrainingError
 from deeppurple.places import usable_cores
+from deeppurple.training.core.run import Examples
 
-_MOST_LANES = 4
+Tensor = Any  # The framework's own tensor.
+Tensors = dict[str, Tensor]
+Step = Callable[[Tensors], Tensors]  # From a batch to its metrics.
+
+
+class Framework(Protocol):
+    def use_threads(self, threads: int, in_lanes: bool) -> None: ...
+
+    def lanes(self) -> int:
+        """Return how many parts of a batch the CPU should learn from side by side."""
+
+    def has_gpu(self) -> bool: ...
+
+    def gpu_has_bfloat16(self) -> bool: ...
+
+    def replicas(self) -> int:
+        """Return how many devices share each batch, over all workers."""
+
+    def replicated(self) -> contextlib.AbstractContextManager[object]:
+        """Variables that are made in this block get a copy on every replica."""
+
+    def compiled(self, step: Step, examples: Examples) -> Callable[[Examples], Tensors]:
+        """Return `step` as a function of arrays that are shaped like `examples`."""
+
+    def gradients(
+        self, measure: Step, batch: Tensors, weights: list[Any], lanes: int
+    ) -> tuple[Tensors, list[Tensor]]:
+        """Return `measure(batch)`, and the gradients of its `objective` over all replicas."""
 
 
 @contextlib.contextmanager
@@ -28,62 +60,48 @@ def native_chatter_hidden() -> Iterator[None]:
             os.close(stderr)
 
 
-os.environ["KERAS_BACKEND"] = "tensorflow"
+if os.environ.get("KERAS_BACKEND") != "torch":
+    os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine() in ("x86_64", "AMD64"):
-    # Unasked, TensorFlow leaves oneDNN off where there is only AVX2, and is a third slower.
+    # By default TensorFlow leaves oneDNN off where there is only AVX2, and is a third slower.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 with native_chatter_hidden():
     try:
-        import keras  # noqa: F401 (for every other module, so that it is set up as above)
-        import tensorflow as tf
-        import tf2onnx  # noqa: F401 (missed now, and not by the export after hours of training)
+        import keras
     except ImportError as cause:
         raise TrainingError(
-            f"training a CNN needs tensorflow, keras and tf2onnx ({cause}). Run "
-            "pip install '.[train]', or train on a computer and a Python that TensorFlow "
-            "supports. Playing and `fit tactician` work without them"
+            f"training a CNN needs Keras, on TensorFlow or PyTorch ({cause}). Run pip install "
+            "'.[train]' for tensorflow, or pip install '.[torch]' and set KERAS_BACKEND=torch. "
+            "Playing and `fit tactician` work without them"
         ) from cause
-tf.get_logger().setLevel(logging.ERROR)
+    NAME: str = keras.config.backend()  # The caller may have imported Keras before us.
+    if NAME not in ("tensorflow", "torch"):
+        raise TrainingError(f"Keras runs on {NAME}; set KERAS_BACKEND to tensorflow or torch")
+    framework = cast(Framework, importlib.import_module(f"deeppurple.training.core.on_{NAME}"))
 
 
 def use_threads(threads: int | None, in_lanes: bool = True) -> None:
-    """Takes effect only before TensorFlow's first operation; None is every core."""
-    threads = threads or usable_cores()
-    within = 1 if in_lanes and threads <= _MOST_LANES else threads
-    side_by_side = min(threads, _MOST_LANES)
-    with contextlib.suppress(RuntimeError):
-        tf.config.threading.set_intra_op_parallelism_threads(within)
-        tf.config.threading.set_inter_op_parallelism_threads(side_by_side)
-
-
-def lanes() -> int:
-    """How many parts of a batch to learn from side by side. The nets' operations are too small
-    for cores to share each one well."""
-    if tf.config.list_physical_devices("GPU"):
-        return 1
-    return max(1, tf.config.threading.get_inter_op_parallelism_threads())
-
-
-@functools.cache
-def strategy() -> tf.distribute.Strategy:
-    """The workers in TF_CONFIG if it is set, else every local GPU, else the one device."""
-    if os.environ.get("TF_CONFIG"):
-        try:
-            return tf.distribute.MultiWorkerMirroredStrategy()
-        except (ValueError, KeyError, TypeError, AttributeError) as cause:
-            raise TrainingError(f"TF_CONFIG does not describe a cluster: {cause}") from cause
-    if len(tf.config.list_physical_devices("GPU")) > 1:
-        return tf.distribute.MirroredStrategy()
-    return tf.distribute.get_strategy()
+    """None means every core. TensorFlow heeds this only before its first operation."""
+    framework.use_threads(threads or usable_cores(), in_lanes)
 
 
 def compute_policy() -> str:
     """bfloat16 nearly doubles the speed of a CPU that has it, and slows any other down."""
-    if gpus := tf.config.list_physical_devices("GPU"):
-        details = tf.config.experimental.get_device_details(gpus[0])
-        native = details.get("compute_capability", (0, 0)) >= (8, 0)
+    if framework.has_gpu():
+        is_native = framework.gpu_has_bfloat16()
     else:
         cpu = Path("/proc/cpuinfo")
-        native = cpu.exists() and "avx512_bf16" in cpu.read_text()
-    return "mixed_bfloat16" if native else "float32"
+        is_native = cpu.exists() and "avx512_bf16" in cpu.read_text()
+    return "mixed_bfloat16" if is_native else "float32"
+
+
+@contextlib.contextmanager
+def computing_in(policy: str) -> Iterator[None]:
+    """Nets built in this block compute in the Keras dtype `policy`; weights stay float32."""
+    previous = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(previous)

@@ -3,12 +3,10 @@
 import contextlib
 import io
 import logging
-import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -17,23 +15,25 @@ from onnxruntime import quantization
 from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.errors import DataError, ModelError, TrainingError
 from deeppurple.inference.card import GRAPH, KERAS_FILE, Card, Graph, save_files, verified_bytes
-from deeppurple.training.core.backend import keras, native_chatter_hidden
-from deeppurple.training.core.nets import computing_in
+from deeppurple.training.core.backend import computing_in, keras, native_chatter_hidden
+from deeppurple.training.core.onnx_writer import OPSET, UnknownLayer, written_graph
 
 HEADS = ("policy", "value")  # Any other output only helps training, and is left out.
-INT8_MAY_COST = 0.003  # Of accuracy.
+_INT8_MAY_COST = 0.008  # Of loss. That is about 0.3 points of a policy's top-1.
 _TOLERANCE = 2e-3
-_TRUNK = r"/(block|squares/|add(_\d+)?/|re_lu)"
+_NARROWEST_TRUNK = 16  # In channels.
 
 
 def float_graph(net: keras.Model, planes: np.ndarray) -> bytes:
-    """The net as ONNX, checked against it on `planes`."""
+    """Return the net as ONNX, after checking that the two agree on `planes`."""
     heads = {name: output for name, output in net.output.items() if name in HEADS}
-    playing = keras.Model(net.input, heads)
-    expected = playing(planes[:64])
-    with _quiet(), _scratch() as folder, native_chatter_hidden():
-        playing.export(f"{folder}/{GRAPH}", format="onnx", verbose=False, opset_version=17)
-        content = Path(folder, GRAPH).read_bytes()
+    with keras.device("cpu"):  # A GPU rounds more than the check allows.
+        playing = keras.Model(net.input, heads)
+        expected = keras.tree.map_structure(keras.ops.convert_to_numpy, playing(planes[:64]))
+        try:
+            content = written_graph(playing)
+        except UnknownLayer:
+            content = _traced_graph(playing)
     found = Graph(content)(planes[:64])
     for name in heads:
         if not np.allclose(found[name], expected[name], rtol=_TOLERANCE, atol=_TOLERANCE):
@@ -41,13 +41,29 @@ def float_graph(net: keras.Model, planes: np.ndarray) -> bytes:
     return content
 
 
+def _traced_graph(net: keras.Model) -> bytes:
+    """Keras's own exporter takes any layer. It uses tf2onnx or PyTorch, and is far slower."""
+    with _quiet(), _scratch() as folder, native_chatter_hidden():
+        try:
+            net.export(f"{folder}/{GRAPH}", format="onnx", verbose=False, opset_version=OPSET)
+        except (ImportError, RuntimeError, ValueError) as cause:
+            reason = " ".join(str(cause).split())[:300]
+            raise TrainingError(f"Keras cannot export the net to ONNX: {reason}") from cause
+        model = onnx.load(f"{folder}/{GRAPH}")
+    for head, output in zip(net.output, model.graph.output, strict=True):
+        if output.name != head:  # PyTorch only numbers them.
+            model.graph.node.append(onnx.helper.make_node("Identity", [output.name], [head]))
+            output.name = head
+    return model.SerializeToString()
+
+
 def int8_graph(content: bytes, planes: np.ndarray) -> bytes:
-    """A float graph with its trunk in int8, calibrated on `planes`."""
-    graph = onnx.load_from_string(content)
-    batches = ({graph.graph.input[0].name: batch} for batch in in_batches(planes, 64))
+    """Return a float graph with its trunk in int8, calibrated on `planes`."""
+    model = onnx.shape_inference.infer_shapes(content)
+    batches = ({model.graph.input[0].name: batch} for batch in in_batches(planes, 64))
 
     class Calibration(quantization.CalibrationDataReader):
-        def get_next(self) -> Any:
+        def get_next(self) -> dict[str, np.ndarray] | None:
             return next(batches, None)
 
     with _quiet(), _scratch() as folder:
@@ -60,29 +76,43 @@ def int8_graph(content: bytes, planes: np.ndarray) -> bytes:
             per_channel=True,
             reduce_range=True,  # Full-range weights overflow on CPUs without VNNI.
             activation_type=quantization.QuantType.QUInt8,
-            nodes_to_quantize=_trunk_of(graph.graph),
+            nodes_to_quantize=_trunk_of(model.graph),
         )
         return Path(folder, GRAPH).read_bytes()
 
 
 def _trunk_of(graph: onnx.GraphProto) -> list[str]:
-    """The nodes to quantise: whole runs of them, or converting between them eats the gain.
+    """Name the nodes to quantise: the convolutions of boards, and the sums and ReLUs that follow.
 
-    Dense layers stay exact. They cost little, and the value head's has inputs of such different
-    sizes that rounding its weights would add more error than all the rest.
+    They must be whole runs of nodes, or converting between them eats the gain. Dense layers and
+    the heads' narrow convolutions stay exact. They cost little, and the value head's inputs
+    differ so much in size that rounding them would add more error than all the rest.
     """
-    layers = {node.name: node.name.rpartition("/")[0] for node in graph.node}
-    dense = {layers[node.name] for node in graph.node if node.op_type == "MatMul"}
-    return [name for name in layers if re.search(_TRUNK, name) and layers[name] not in dense]
+    shapes = {
+        tensor.name: [size.dim_value for size in tensor.type.tensor_type.shape.dim]
+        for tensor in graph.value_info
+    }
+    convolved = [shapes[node.output[0]] for node in graph.node if node.op_type == "Conv"]
+    narrowest = min(_NARROWEST_TRUNK, max(shape[1] for shape in convolved))
+    chosen: dict[str, str] = {}  # Nodes, by their outputs.
+    for node in graph.node:
+        if node.op_type == "Conv":
+            _, channels, rows, _ = shapes[node.output[0]]
+            is_trunk = rows > 1 and channels >= narrowest
+        else:
+            is_trunk = node.op_type in ("Add", "Relu") and not chosen.keys().isdisjoint(node.input)
+        if is_trunk:
+            chosen[node.output[0]] = node.name
+    return list(chosen.values())
 
 
 def best_graph(
-    net: keras.Model, planes: np.ndarray, accuracy: Callable[[Graph], float]
+    net: keras.Model, planes: np.ndarray, loss: Callable[[Graph], float]
 ) -> tuple[bytes, str]:
-    """The int8 graph if it keeps its `accuracy`, else the float one; and which it is."""
+    """Return the int8 graph if its `loss` is nearly as low, else the float one; and say which."""
     exact = float_graph(net, planes)
     small = int8_graph(exact, planes)
-    if accuracy(Graph(exact)) - accuracy(Graph(small)) < INT8_MAY_COST:
+    if loss(Graph(small)) - loss(Graph(exact)) < _INT8_MAY_COST:
         return small, "int8"
     return exact, "float32"
 

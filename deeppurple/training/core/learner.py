@@ -1,27 +1,44 @@
-"""A net with its optimiser: one step of learning, on one device or many."""
+"""How a Keras net learns: the objectives, the optimiser, and the Learner that takes a step.
+
+An objective maps a net's outputs and a batch of examples to named scalars. The one that is called
+`objective` is minimised, and the others are only logged.
+"""
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 
 from deeppurple.corpus.dataset.scoring import weighted_means
 from deeppurple.errors import TrainingError
-from deeppurple.training.core.backend import compute_policy, keras, strategy, tf
-from deeppurple.training.core.nets import computing_in
-from deeppurple.training.core.objectives import Objective, Tensors
-from deeppurple.training.core.optimiser import MuonAdam
+from deeppurple.training.core.backend import (
+    Step,
+    Tensor,
+    Tensors,
+    compute_policy,
+    computing_in,
+    framework,
+    keras,
+)
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.core.run import DIVERGED, Examples, Metrics
-from deeppurple.training.core.winograd import use_matrix_products
+
+ops = keras.ops
+Objective = Callable[[Tensors, Tensors], Tensors]
+
+_ILLEGAL = -1e9  # The logit of a move that cannot be played.
+_MATERIAL_WEIGHT = 0.1
+_MAX_NORM = 2.0  # A step's whole gradient is clipped to this length.
+_MOMENTUM, _ADAM_MEMORY = 0.9, 0.99
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients for Muon.
+_ADAM_LIKE_RMS = 0.2  # Muon's updates are scaled to this size, so that one rate serves both.
 
 
 class Learner:
-    """Examples are dicts of arrays; the net reads `planes`, the objective the rest.
+    """A net with its optimiser. The net reads a batch's `planes`, and the objective the rest.
 
-    With several workers, each must make the same calls with the same batches, of which it
-    learns from its own share.
+    With several workers, each must make the same calls with the same batches, of which it learns
+    from its own share.
     """
 
     def __init__(
@@ -31,114 +48,165 @@ class Learner:
         optimiser: Optimiser,
         lanes: int = 1,
     ) -> None:
-        self._lanes = lanes
-        self._build = build
-        self._objective = objective
-        self._strategy = strategy()
-        self._rate = optimiser.rate
-        self._compiled: dict[str, Any] = {}
-        with self._strategy.scope(), computing_in(compute_policy()):
+        self._build, self._objective, self._lanes = build, objective, lanes
+        self._compiled: dict[tuple[str, ...], Callable[[Examples], Tensors]] = {}
+        with framework.replicated(), computing_in(compute_policy()):
             self.net = build()
-            if not tf.config.list_physical_devices("GPU"):
-                use_matrix_products(self.net)
             self._optimiser = MuonAdam(optimiser)
             self._optimiser.build(self.net.trainable_variables)
         self.compute: str = self.net.dtype_policy.name
 
     def learn(self, examples: Examples, rate_share: float = 1.0) -> Metrics:
         """Take one step, at this share of the optimiser's rate."""
-        self._optimiser.learning_rate = self._rate * rate_share
+        self._optimiser.learning_rate = self._optimiser.settings.rate * rate_share
         metrics = self._run(self._learn, examples)
         if not math.isfinite(metrics.pop("objective")):
             raise TrainingError(DIVERGED)
         return metrics
 
     def assess(self, batches: Iterable[Examples]) -> Metrics:
-        """The objective's metrics over all of `batches`, learning nothing."""
+        """Return the objective's metrics over all of `batches`, and learn nothing."""
         scored = [(len(batch["planes"]), self._run(self._assess, batch)) for batch in batches]
-        return {name: one for name, one in weighted_means(scored).items() if name != "objective"}
+        return {name: mean for name, mean in weighted_means(scored).items() if name != "objective"}
 
     def agree(self, *numbers: float) -> list[float]:
-        """The mean of each over all workers, whose clocks differ."""
-        if self._strategy.num_replicas_in_sync == 1:
+        """Return the mean of each number over all workers, whose clocks differ."""
+        if framework.replicas() == 1:
             return list(numbers)
-        means = self._run(self._echo, {str(n): np.array([one]) for n, one in enumerate(numbers)})
-        return [means[str(n)] for n in range(len(numbers))]
+        named = {str(place): np.array([number]) for place, number in enumerate(numbers)}
+        means = self._run(self._echo, named)
+        return [means[name] for name in named]
 
     def variables(self) -> list[np.ndarray]:
-        """Copies of the weights and the optimiser's state."""
-        return [one.numpy() for one in (*self.net.variables, *self._optimiser.variables)]
+        """Return copies of the weights and the optimiser's state, alike on either framework."""
+        variables = (*self.net.variables, *self._optimiser.variables)
+        return [np.array(variable.numpy()) for variable in variables]
 
     def restore(self, arrays: list[np.ndarray]) -> None:
-        """The reverse of `variables`; raises ValueError if they do not fit."""
+        """Undo `variables`, or raise ValueError if the arrays do not fit."""
         variables = (*self.net.variables, *self._optimiser.variables)
         for variable, array in zip(variables, arrays, strict=True):
             variable.assign(array)
 
+    def inherit(self, parent: keras.Model) -> None:
+        """Take over the weights of every layer that `parent` has under the same name."""
+        theirs = {layer.name: layer for layer in parent.layers}
+        for layer in self.net.layers:
+            if layer.weights and layer.name in theirs:
+                layer.set_weights(theirs[layer.name].get_weights())
+
     def finished_net(self) -> keras.Model:
-        """A float32 copy that belongs to no device, to save and export."""
-        net = self._build()
-        net.set_weights(self.net.get_weights())
+        """Return a float32 copy on the CPU, to save and export."""
+        weights = self.net.get_weights()
+        with keras.device("cpu"):
+            net = self._build()
+            net.set_weights(weights)
         return net
 
-    def _learn(self, examples: Tensors) -> Tensors:
-        count = self._lanes
-        shares = [self._gradients(share_of(examples, lane, count)) for lane in range(count)]
-        metrics, gradients = tf.nest.map_structure(lambda *one: tf.add_n(one) / count, *shares)
-        self._optimiser.step(gradients, self.net.trainable_variables)
+    def _learn(self, batch: Tensors) -> Tensors:
+        weights = self.net.trainable_variables
+        metrics, gradients = framework.gradients(self._measure, batch, weights, self._lanes)
+        self._optimiser.step(gradients, weights)
         return metrics
 
-    def _gradients(self, examples: Tensors) -> tuple[Tensors, list[Any]]:
-        with tf.GradientTape() as tape:
-            metrics = self._assess(examples, training=True)
-            objective = sum(self.net.losses, metrics["objective"])  # With any regularisers.
-        weights = self.net.trainable_variables
-        return metrics, [
-            tf.zeros_like(weight) if gradient is None else tf.convert_to_tensor(gradient)
-            for gradient, weight in zip(tape.gradient(objective, weights), weights, strict=True)
-        ]
+    def _measure(self, batch: Tensors) -> Tensors:
+        metrics = self._objective(self.net(batch["planes"], training=True), batch)
+        # A user's net may have regularisers.
+        return metrics | {"objective": sum(self.net.losses, metrics["objective"])}
 
-    def _assess(self, examples: Tensors, training: bool = False) -> Tensors:
-        return self._objective(self.net(examples["planes"], training=training), examples)
+    def _assess(self, batch: Tensors) -> Tensors:
+        return self._objective(self.net(batch["planes"], training=False), batch)
 
     def _echo(self, numbers: Tensors) -> Tensors:
-        return {name: one[0] for name, one in numbers.items()}
+        return {name: number[0] for name, number in numbers.items()}
 
-    def _run(self, step: Callable[[Tensors], Tensors], examples: Examples) -> Metrics:
-        name = " ".join([step.__name__, *examples])
-        if name not in self._compiled:
-            self._compiled[name] = self._compile(step, examples)
-        return {name: float(one) for name, one in self._compiled[name](examples).items()}
-
-    def _compile(self, step: Callable[[Tensors], Tensors], examples: Examples) -> Any:
-        replicas = self._strategy.num_replicas_in_sync
-
-        def on_every_replica(batch: Tensors) -> Tensors:
-            if replicas == 1:
-                return step(batch)
-            shares = self._strategy.experimental_distribute_values_from_function(
-                lambda replica: share_of(batch, replica.replica_id_in_sync_group, replicas)
-            )
-            metrics = self._strategy.run(step, (shares,))
-            return {name: self._strategy.reduce("mean", one, None) for name, one in metrics.items()}
-
-        # The number of rows varies, and so does the number of actions in a row.
-        signature = {
-            name: tf.TensorSpec(
-                (None, None, *one.shape[2:]) if one.ndim in (2, 3) else (None, *one.shape[1:]),
-                one.dtype,
-            )
-            for name, one in examples.items()
-        }
-        return tf.function(on_every_replica, input_signature=[signature], autograph=False)
+    def _run(self, step: Step, examples: Examples) -> Metrics:
+        key = (step.__name__, *examples)
+        if key not in self._compiled:
+            self._compiled[key] = framework.compiled(step, examples)
+        return {name: float(metric) for name, metric in self._compiled[key](examples).items()}
 
 
-def share_of(batch: Tensors, part: int, parts: int) -> Tensors:
-    """One of `parts` runs of rows. No share is empty, even of a batch of one."""
+def policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:
+    """Cross-entropy among the legal `actions` alone, which spares the net learning the rules."""
+    logits = ops.cast(ops.take_along_axis(outputs["policy"], batch["actions"], 1), "float32")
+    return _cross_entropy(ops.where(batch["legal"], logits, _ILLEGAL), batch["policy"])
 
-    def share(rows: Any) -> Any:
-        size = tf.shape(rows)[0]
-        first = size * part // parts
-        return rows[first : tf.maximum(size * (part + 1) // parts, first + 1)]
 
-    return batch if parts == 1 else {name: share(rows) for name, rows in batch.items()}
+def unmasked_policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:
+    """Cross-entropy among all outputs, legal or not."""
+    logits = ops.cast(outputs["policy"], "float32")
+    played = ops.take_along_axis(batch["actions"], ops.argmax(batch["policy"], 1)[:, None], 1)
+    return _cross_entropy(logits, ops.one_hot(played[:, 0], logits.shape[1]))
+
+
+def value_objective(outputs: Tensors, batch: Tensors) -> Tensors:
+    """Cross-entropy of the result. Our own nets also predict the coming changes of material,
+    because a game has many of those and only one result."""
+    metrics = _cross_entropy(ops.cast(outputs["value"], "float32"), batch["value"])
+    if "swings" in outputs:
+        errors = ops.cast(outputs["swings"], "float32") - batch["swings"]
+        material_loss = ops.mean(ops.sqrt(1 + errors * errors) - 1)
+        metrics["objective"] = metrics["loss"] + _MATERIAL_WEIGHT * material_loss
+    return metrics
+
+
+def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensors:
+    loss = -ops.mean(ops.sum(targets * ops.log_softmax(logits), 1))
+    hits = ops.cast(ops.argmax(logits, 1) == ops.argmax(targets, 1), "float32")
+    return {"objective": loss, "loss": loss, "accuracy": ops.mean(hits)}
+
+
+class MuonAdam(keras.optimizers.Optimizer):
+    """Muon for the matrices of the layers named block*, and Adam for all other weights."""
+
+    def __init__(self, settings: Optimiser) -> None:
+        super().__init__(learning_rate=settings.rate, name="muon_adam")
+        self.settings = settings
+
+    def build(self, weights: list[keras.Variable]) -> None:
+        super().build(weights)
+        self.means = [self.add_variable_from_reference(weight, "mean") for weight in weights]
+        self.squares = [
+            None if self._takes_muon(weight) else self.add_variable_from_reference(weight, "square")
+            for weight in weights
+        ]
+        self.decays = [weight.path.endswith("kernel") for weight in weights]
+
+    def step(self, gradients: list[Tensor], weights: list[keras.Variable]) -> None:
+        """Clip the gradients, which are already the mean over all replicas, and apply them.
+
+        Keras sums what the replicas apply. Its own clipping comes before that sum, so its bound
+        would grow with their number.
+        """
+        norm = ops.norm(ops.concatenate([ops.reshape(gradient, (-1,)) for gradient in gradients]))
+        scale = _MAX_NORM / ops.maximum(norm, _MAX_NORM) / framework.replicas()
+        self.apply([gradient * scale for gradient in gradients], weights)
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+        index = self._get_variable_index(variable)
+        mean, square = self.means[index], self.squares[index]
+        self.assign_add(mean, (gradient - mean.value) * (1 - _MOMENTUM))
+        if square is None:
+            update = _orthogonalised(_MOMENTUM * mean.value + (1 - _MOMENTUM) * gradient)
+        else:
+            self.assign_add(square, (gradient * gradient - square.value) * (1 - _ADAM_MEMORY))
+            settled = 1 - _ADAM_MEMORY ** (ops.cast(self.iterations, "float32") + 1)
+            update = mean.value * ops.rsqrt(square.value / settled + 1e-14)
+        if self.decays[index]:
+            update = update + self.settings.weight_decay * variable
+        self.assign_sub(variable, learning_rate * update)
+
+    def _takes_muon(self, weight: keras.Variable) -> bool:
+        return self.settings.muon and weight.path.startswith("block") and weight.ndim > 1
+
+
+def _orthogonalised(update: Tensor) -> Tensor:
+    """Return the update with all its singular values brought near one size."""
+    matrix = ops.reshape(update, (-1, update.shape[-1]))
+    matrix = matrix * ops.rsqrt(ops.sum(matrix * matrix) + 1e-20)
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    for _ in range(5):
+        gram = ops.transpose(matrix) @ matrix
+        matrix = linear * matrix + matrix @ (cubic * gram + quintic * gram @ gram)
+    return ops.reshape(matrix, update.shape) * (_ADAM_LIKE_RMS * max(matrix.shape) ** 0.5)

@@ -1,27 +1,93 @@
-"""The nets: one trunk, and a head for each job. Outputs are logits, in a dict by name."""
+"""The nets: one trunk, a head for each job, and the few layers that Keras lacks.
 
-import contextlib
-from collections.abc import Iterator
+A net takes uint8 `planes` and gives a dict of logits. The layers' names matter: those that begin
+with "block" learn by Muon, and a net inherits a stored net's weights by name.
+"""
+
+import json
 from typing import Any
 
+import numpy as np
+
 from deeppurple.corpus.dataset.records import MATERIAL_TARGET_PLIES
+from deeppurple.errors import ModelError
 from deeppurple.games.chess.features.board2array import ENCODINGS, RATED
+from deeppurple.games.chess.features.conditions import CONDITION_PLANES, UNIT, ZERO
 from deeppurple.games.chess.squares import POLICY_SIZE
-from deeppurple.training.core.backend import keras
-from deeppurple.training.core.layers import (
-    Attention,
-    BoardWide,
-    Embedding,
-    SplitConditions,
-    ToFloat,
-)
-from deeppurple.training.core.presets import Trunk
+from deeppurple.training.core.backend import Tensor, computing_in, keras
+from deeppurple.training.core.presets import HEAD_WIDTH, Trunk
 
-layers = keras.layers
-Tensor = Any
+layers, ops = keras.layers, keras.ops
+_registered = keras.saving.register_keras_serializable(package="deeppurple")
 
+BIAS_GAIN = 10.0  # A bias must grow to several units, and Adam moves a weight by the rate at most.
 _MOVE_VECTOR = 32
 _CONTEXT_WIDTH = 32
+
+
+def policy_net(plane_count: int, trunk: Trunk) -> keras.Model:
+    planes, floats, context = _inputs(plane_count)
+    features = trunk_of(floats, trunk, context)
+    if trunk.plain:
+        logits = layers.Dense(POLICY_SIZE, name="moves")(layers.Flatten()(features))
+    else:
+        # An attention head: a move's logit is the dot product of its origin and its target.
+        small = keras.initializers.VarianceScaling(0.05)
+        origins, targets = (
+            convolution(features, _MOVE_VECTOR, 1, name, kernel_initializer=small)
+            for name in ("block_origins", "block_targets")
+        )
+        ends = [_scaled(origins, context, "scale_origins"), targets]
+        products = layers.Dot(2)([layers.Reshape((64, _MOVE_VECTOR))(end) for end in ends])
+        logits = Embedding(name="moves")(layers.Flatten()(products))
+    return keras.Model(planes, {"policy": logits})
+
+
+def value_net(plane_count: int, trunk: Trunk) -> keras.Model:
+    planes, floats, context = _inputs(plane_count)
+    features = trunk_of(floats, trunk, context)
+    hidden = layers.Flatten()(features) if trunk.plain else _value_head(features, floats, 64)
+    if context is not None:
+        shift = layers.Dense(hidden.shape[-1], name="shift_value", kernel_initializer="zeros")
+        hidden = _scaled(hidden, context, "scale_value")
+        hidden = layers.Add(name="told")([hidden, shift(layers.Flatten()(context))])
+    start = "glorot_uniform" if trunk.plain else "zeros"
+    outputs = {
+        name: layers.Dense(size, name=name, kernel_initializer=start)(hidden)
+        for name, size in (("value", 3), ("swings", len(MATERIAL_TARGET_PLIES)))
+    }
+    return keras.Model(planes, outputs)
+
+
+def rebuilt(architecture: str) -> keras.Model:
+    """Build a user's net from its `to_json`. Keras runs no code that the text holds."""
+    try:
+        with computing_in("float32"):
+            return keras.saving.deserialize_keras_object(json.loads(architecture), safe_mode=True)
+    except (ValueError, TypeError, KeyError, AttributeError) as cause:
+        raise ModelError(
+            "Keras cannot rebuild the net from its config. Use keras.ops in place of a Lambda; "
+            "give a layer of your own a get_config; and register it, or pass net= again"
+        ) from cause
+
+
+def trunk_of(planes: Tensor, trunk: Trunk, context: Tensor | None = None) -> Tensor:
+    """Return the (side, side, width) features of float planes."""
+    if trunk.plain:
+        for index in range(trunk.depth):
+            xavier = {"kernel_initializer": "glorot_uniform", "activation": "relu"}
+            planes = convolution(planes, trunk.width, 3, f"layer{index}", **xavier)
+        return planes
+    features = convolution(planes, trunk.width, 1, "block_stem", use_bias=False)
+    features = _shifted(Embedding(name="squares")(features), context, "shift_stem")
+    features = layers.ReLU()(features)
+    for index in range(trunk.depth):
+        if trunk.board_wide and index % 2:
+            features = _shifted(_board_wide_block(features, index), context, f"shift{index}")
+        elif trunk.attention and index and not index % 2:
+            features = _shifted(_attention_block(features, index), context, f"shift{index}")
+        features = _local_block(features, index)
+    return features
 
 
 def convolution(features: Tensor, width: int, size: int, name: str, **options: Any) -> Tensor:
@@ -30,7 +96,7 @@ def convolution(features: Tensor, width: int, size: int, name: str, **options: A
 
 
 def _inputs(plane_count: int) -> tuple[Tensor, Tensor, Tensor | None]:
-    """The input, the position's planes as floats, and any context: the conditions, embedded."""
+    """Return the input, the position's planes as floats, and any conditions, embedded."""
     planes = keras.Input((8, 8, plane_count), dtype="uint8", name="planes")
     if plane_count != len(ENCODINGS[RATED]):
         return planes, ToFloat()(planes), None
@@ -57,25 +123,6 @@ def _scaled(features: Tensor, context: Tensor | None, name: str) -> Tensor:
     return layers.Multiply()([features, scale if features.ndim == 4 else layers.Flatten()(scale)])
 
 
-def trunk_of(planes: Tensor, trunk: Trunk, context: Tensor | None = None) -> Tensor:
-    """(side, side, width) features of float planes. Layers named block* learn by Muon."""
-    if trunk.plain:
-        for index in range(trunk.depth):
-            xavier = {"kernel_initializer": "glorot_uniform", "activation": "relu"}
-            planes = convolution(planes, trunk.width, 3, f"layer{index}", **xavier)
-        return planes
-    features = convolution(planes, trunk.width, 1, "block_stem", use_bias=False)
-    features = _shifted(Embedding(name="squares")(features), context, "shift_stem")
-    features = layers.ReLU()(features)
-    for index in range(trunk.depth):
-        if trunk.board_wide and index % 2:
-            features = _shifted(_board_wide_block(features, index), context, f"shift{index}")
-        elif trunk.attention and index and not index % 2:
-            features = _shifted(_attention_block(features, index), context, f"shift{index}")
-        features = _local_block(features, index)
-    return features
-
-
 def _local_block(features: Tensor, index: int) -> Tensor:
     """A residual block. Its last layer starts at zero (as in Fixup), so none needs batch norm."""
     width = features.shape[-1]
@@ -93,18 +140,18 @@ def _board_wide_block(features: Tensor, index: int) -> Tensor:
 
 
 def _attention_block(features: Tensor, index: int) -> Tensor:
-    """Which squares a square hears depends on what stands there, as a convolution's cannot."""
+    """Self-attention. Unlike a convolution's, its mixing of squares depends on the position."""
     width = features.shape[-1]
     parts = [
         convolution(features, width, 1, f"block{index}_{part}", use_bias=False)
         for part in ("queries", "keys", "values")
     ]
-    heard = Attention(name=f"attention{index}")(parts)
-    change = convolution(heard, width, 1, f"block{index}_hear", kernel_initializer="zeros")
+    mixed = Attention(name=f"attention{index}")(parts)
+    change = convolution(mixed, width, 1, f"block{index}_hear", kernel_initializer="zeros")
     return layers.Add()([features, change])
 
 
-def value_head(features: Tensor, planes: Tensor, width: int) -> Tensor:
+def _value_head(features: Tensor, planes: Tensor, width: int) -> Tensor:
     """A hidden layer that sees the board, and how much of each plane is set: material, mobility."""
     board = layers.Flatten()(convolution(features, 4, 1, "value_squares", activation="relu"))
     pooled = layers.GlobalAveragePooling2D()(features)
@@ -113,46 +160,81 @@ def value_head(features: Tensor, planes: Tensor, width: int) -> Tensor:
     return layers.Dense(width, activation="relu", name="block_value")(summary)
 
 
-def policy_net(plane_count: int, trunk: Trunk) -> keras.Model:
-    planes, floats, context = _inputs(plane_count)
-    features = trunk_of(floats, trunk, context)
-    if trunk.plain:
-        logits = layers.Dense(POLICY_SIZE, name="moves")(layers.Flatten()(features))
-    else:
-        # An attention head: a move's logit is the dot product of its origin and its target.
-        small = keras.initializers.VarianceScaling(0.05)
-        origins, targets = (
-            convolution(features, _MOVE_VECTOR, 1, name, kernel_initializer=small)
-            for name in ("block_origins", "block_targets")
-        )
-        ends = [_scaled(origins, context, "scale_origins"), targets]
-        products = layers.Dot(2)([layers.Reshape((64, _MOVE_VECTOR))(one) for one in ends])
-        logits = Embedding(name="moves")(layers.Flatten()(products))
-    return keras.Model(planes, {"policy": logits})
+@_registered
+class ToFloat(layers.Layer):
+    """Casts the planes, which are fed as uint8 to save memory."""
+
+    def call(self, planes: Tensor) -> Tensor:
+        return ops.cast(planes, self.compute_dtype)
 
 
-def value_net(plane_count: int, trunk: Trunk) -> keras.Model:
-    planes, floats, context = _inputs(plane_count)
-    features = trunk_of(floats, trunk, context)
-    hidden = layers.Flatten()(features) if trunk.plain else value_head(features, floats, 64)
-    if context is not None:
-        shift = layers.Dense(hidden.shape[-1], name="shift_value", kernel_initializer="zeros")
-        hidden = _scaled(hidden, context, "scale_value")
-        hidden = layers.Add(name="told")([hidden, shift(layers.Flatten()(context))])
-    start = "glorot_uniform" if trunk.plain else "zeros"
-    outputs = {
-        name: layers.Dense(size, name=name, kernel_initializer=start)(hidden)
-        for name, size in (("value", 3), ("swings", len(MATERIAL_TARGET_PLIES)))
-    }
-    return keras.Model(planes, outputs)
+@_registered
+class SplitConditions(layers.Layer):
+    """Rated planes as the planes of the position, and a vector of the conditions."""
+
+    def call(self, planes: Tensor) -> Tensor:
+        count = len(CONDITION_PLANES)
+        conditions = ops.cast(planes[:, :1, :1, -count:], self.compute_dtype)
+        return planes[..., :-count], (conditions - ZERO) / UNIT
 
 
-@contextlib.contextmanager
-def computing_in(policy: str) -> Iterator[None]:
-    """Nets built in this block compute in the Keras dtype `policy`; weights stay float32."""
-    previous = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(policy)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(previous)
+@_registered
+class Embedding(layers.Layer):
+    """A learned offset for every element: it tells a convolution which square it is on."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.offsets = self.add_weight(name="offsets", shape=shape[1:], initializer="zeros")
+
+    def call(self, features: Tensor) -> Tensor:
+        return features + self.offsets
+
+
+@_registered
+class BoardWide(layers.Layer):
+    """A depthwise convolution that spans the whole board, done as one matrix product a channel.
+
+    Its receptive field is the board: 3x3 kernels need seven layers to see along a file.
+    """
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        _, self.side, _, self.channels = shape
+        self.steps = _steps(self.side)
+        spread = keras.initializers.RandomNormal(stddev=0.5 / self.side)
+        shape = (self.steps.max() + 1, self.channels)
+        self.taps = self.add_weight(name="taps", shape=shape, initializer=spread)
+
+    def call(self, features: Tensor) -> Tensor:
+        matrices = ops.transpose(ops.take(self.taps, self.steps, axis=0), (2, 0, 1))
+        squares = ops.reshape(features, (-1, self.channels))
+        by_channel = ops.reshape(ops.transpose(squares), (self.channels, -1, self.side**2))
+        mixed = ops.reshape(ops.matmul(by_channel, matrices), (self.channels, -1))
+        return ops.reshape(ops.transpose(mixed), (-1, self.side, self.side, self.channels))
+
+
+@_registered
+class Attention(layers.Layer):
+    """Multi-head attention among squares, given their queries, keys and values.
+
+    Each head adds a learned bias for the step between two squares, such as a knight's move.
+    """
+
+    def build(self, shapes: list[tuple[int, ...]]) -> None:
+        _, self.side, _, self.channels = shapes[0]
+        self.heads, self.steps = self.channels // HEAD_WIDTH, _steps(self.side)
+        shape = (self.heads, self.steps.max() + 1)
+        self.biases = self.add_weight(name="biases", shape=shape, initializer="zeros")
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
+        split = (-1, self.side**2, self.heads, HEAD_WIDTH)
+        queries, keys, values = (ops.swapaxes(ops.reshape(part, split), 1, 2) for part in inputs)
+        scores = ops.matmul(queries, ops.swapaxes(keys, 2, 3))
+        weights = ops.softmax(scores + BIAS_GAIN * ops.take(self.biases, self.steps, axis=1))
+        mixed = ops.swapaxes(ops.matmul(weights, values), 1, 2)
+        return ops.reshape(mixed, (-1, self.side, self.side, self.channels))
+
+
+def _steps(side: int) -> np.ndarray:
+    """Return a (side², side²) array with a number for each step from one square to another."""
+    span = 2 * side - 1
+    ranks, files = np.divmod(np.arange(side**2), side)
+    return span * (ranks[:, None] - ranks) + files[:, None] - files + span**2 // 2

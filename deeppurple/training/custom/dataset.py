@@ -59,7 +59,7 @@ class Dataset:
 
     def tf_data(self, size: int = 256, seed: int = 0) -> Any:
         """`batches` as a `tf.data.Dataset`, which is shuffled anew for each epoch."""
-        from deeppurple.training.core.backend import tf
+        import tensorflow as tf
 
         signature = {
             name: tf.TensorSpec((None, *array.shape[1:]), array.dtype)

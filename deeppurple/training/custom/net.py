@@ -1,6 +1,5 @@
 """Checking a user's Keras model, and giving it the input and the output that ours have."""
 
-import json
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -10,9 +9,8 @@ import numpy as np
 from deeppurple.errors import ModelError
 from deeppurple.games.chess.features.board2array import ENCODINGS, Board2Array
 from deeppurple.games.chess.squares import POLICY_SIZE
-from deeppurple.training.core.backend import keras
-from deeppurple.training.core.layers import ToFloat
-from deeppurple.training.core.nets import computing_in
+from deeppurple.training.core.backend import computing_in, keras
+from deeppurple.training.core.nets import ToFloat
 from deeppurple.training.core.presets import Optimiser, Preset, Trunk
 
 _OUTPUTS = {
@@ -42,7 +40,7 @@ def adapted(kind: str, net: Any, planes: str | None) -> tuple[keras.Model, str]:
             shape = (None, *sample.shape[1:])
             raise ModelError(f"the net cannot take planes of shape {shape}: {reason}") from cause
         whole = keras.Model(inputs, {kind: _head(kind, outputs)})
-    logits = np.asarray(whole(sample)[kind], np.float32)
+    logits = keras.ops.convert_to_numpy(whole(sample)[kind]).astype(np.float32)
     if (logits >= 0).all() and np.allclose(logits.sum(1), 1, atol=1e-3):
         raise ModelError("the net gives probabilities, and must give logits: drop its last softmax")
     return whole, planes
@@ -67,7 +65,7 @@ def _planes_taken(net: keras.Model, planes: str | None) -> str:
     names = [planes] if planes else list(ENCODINGS)
     shapes = {name: (None, 8, 8, len(ENCODINGS[name])) for name in names}
     # A subclassed model does not declare its input.
-    declared = [one.shape for one in getattr(net, "inputs", None) or []]
+    declared = [tensor.shape for tensor in getattr(net, "inputs", None) or []]
     for name, shape in shapes.items():
         if declared in ([], [shape]):
             return name
@@ -87,19 +85,7 @@ def _head(kind: str, outputs: Any) -> Any:
 
 def knowing_layers_of(net: Any) -> AbstractContextManager[Any]:
     """In this block Keras can rebuild the net's own classes, though they are not registered."""
-    own = {type(one).__name__: type(one) for one in net._flatten_layers()}
+    own = {type(layer) for layer in net._flatten_layers()}
     return keras.saving.custom_object_scope(
-        {name: one for name, one in own.items() if not one.__module__.startswith("keras.")}
+        {kind.__name__: kind for kind in own if not kind.__module__.startswith("keras.")}
     )
-
-
-def rebuilt(architecture: str) -> keras.Model:
-    """From `Model.to_json`. As in loading a model file, Keras runs no code that it holds."""
-    try:
-        with computing_in("float32"):
-            return keras.saving.deserialize_keras_object(json.loads(architecture), safe_mode=True)
-    except (ValueError, TypeError, KeyError, AttributeError) as cause:
-        raise ModelError(
-            "Keras cannot rebuild the net from its config. Use keras.ops in place of a Lambda; "
-            "give a layer of your own a get_config; and register it, or pass net= again"
-        ) from cause

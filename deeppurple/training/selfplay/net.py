@@ -3,14 +3,12 @@
 import numpy as np
 
 from deeppurple.games.rules import Rules
-from deeppurple.training.core import objectives
-from deeppurple.training.core.backend import keras, tf
-from deeppurple.training.core.layers import ToFloat
-from deeppurple.training.core.nets import Tensor, convolution, trunk_of
-from deeppurple.training.core.objectives import Tensors
+from deeppurple.training.core.backend import Tensor, Tensors, keras
+from deeppurple.training.core.learner import policy_objective, value_objective
+from deeppurple.training.core.nets import ToFloat, convolution, trunk_of
 from deeppurple.training.core.presets import Trunk
 
-layers = keras.layers
+layers, ops = keras.layers, keras.ops
 
 _ENDING_WEIGHT = 1.5
 
@@ -45,12 +43,12 @@ def _value_head(features: Tensor) -> Tensor:
 
 
 def policy_and_value(outputs: Tensors, examples: Tensors) -> Tensors:
-    policy = objectives.policy(outputs, examples)["loss"]
-    value = objectives.value(outputs, examples)["loss"]
+    policy = policy_objective(outputs, examples)["loss"]
+    value = value_objective(outputs, examples)["loss"]
     objective = total = policy + value
     if "ending" in outputs:
         # An auxiliary target after KataGo's ownership: a game has one result, but many squares.
-        logits = tf.cast(outputs["ending"], tf.float32)
-        errors = tf.nn.sigmoid_cross_entropy_with_logits(examples["ending"], logits)
-        objective = total + _ENDING_WEIGHT * tf.reduce_mean(errors)
+        logits = ops.cast(outputs["ending"], "float32")
+        errors = ops.binary_crossentropy(examples["ending"], logits, from_logits=True)
+        objective = total + _ENDING_WEIGHT * ops.mean(errors)
     return {"objective": objective, "loss": total, "policy_loss": policy, "value_loss": value}

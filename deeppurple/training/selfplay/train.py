@@ -205,10 +205,7 @@ class SelfPlayRun(Run[SelfPlaySpec, SelfPlayTally]):
     def _inherit(self, folder: Path) -> None:
         """Layers are matched by name. An added block starts by changing nothing."""
         card = read_card(folder, self.game.name, self.game.encoder_version)
-        theirs = {layer.name: layer for layer in export.load_net(folder, card).layers}
-        for layer in self.learner.net.layers:
-            if layer.weights and layer.name in theirs:
-                layer.set_weights(theirs[layer.name].get_weights())
+        self.learner.inherit(export.load_net(folder, card))
         self.graph = load_net(folder, self.game).content
         self.rated = [(self.graph, 0.0)]
         inherit_logs(folder, len(self.spec.earlier), self.out)

@@ -32,7 +32,7 @@ from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.inference.stages import inherit_logs
 from deeppurple.places import RUNS, SHARDS, usable_cores
 from deeppurple.training import migrations
-from deeppurple.training.core.prefetch import prefetched
+from deeppurple.training.core.prefetch import in_parallel, prefetched
 from deeppurple.training.core.presets import PRESETS, Optimiser
 from deeppurple.training.core.run import (
     Checkpoint,
@@ -291,7 +291,7 @@ class FitRun(Run[FitSpec, FitTally]):
             return
         with (
             prefetched(numbered, _READ_AHEAD) as ahead,
-            prefetched(map(encode, ahead), 1) as batches,
+            in_parallel(encode, ahead, self.encoding_threads) as batches,
         ):
             yield batches
 

@@ -1,55 +1,60 @@
-"""A run that trains a policy or value CNN with Keras, and exports it to ONNX."""
+"""A fit of a policy or value CNN with Keras: what it learns from each record, and its export."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from deeppurple.corpus.dataset.batches import sample
-from deeppurple.inference.card import Card, Graph
+from deeppurple.corpus.dataset.examples import (
+    Examples,
+    policy_examples,
+    value_examples,
+    with_unknowns,
+)
+from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT
+from deeppurple.corpus.dataset.scoring import Predict, means, policy_scores, value_scores
+from deeppurple.games.chess.features.board2array import RATED, Board2Array
+from deeppurple.inference.card import Card, Graph, softmax
 from deeppurple.inference.nets import Net
-from deeppurple.training.core import backend, objectives
+from deeppurple.training.core.backend import framework, keras
 from deeppurple.training.core.export import best_graph, float_graph, load_net, save_model
-from deeppurple.training.core.learner import Learner
-from deeppurple.training.core.presets import Optimiser
-from deeppurple.training.custom.net import rebuilt
+from deeppurple.training.core.learner import (
+    Learner,
+    policy_objective,
+    unmasked_policy_objective,
+    value_objective,
+)
+from deeppurple.training.core.nets import policy_net, rebuilt, value_net
+from deeppurple.training.core.presets import Optimiser, Preset
 from deeppurple.training.supervised.fit import FitRun
-from deeppurple.training.supervised.tasks import TASKS
 
 _CALIBRATION_POSITIONS = 1024
+_FORGET_HISTORY = 0.1  # The share of examples that are shown as a bare FEN.
+_TRUST_IN_TEACHER = 0.85  # The rest of the target is what happened in the game.
 
 
 class KerasRun(FitRun):
     def new_task(self) -> Any:
         teacher = Net(Path(self.spec.teacher), self.spec.kind) if self.spec.teacher else None
-        task: Any = TASKS[self.spec.kind](self.spec.preset, teacher)
-        if architecture := self.spec.preset.architecture:
-            task.build = partial(rebuilt, architecture)
-            task.objective = objectives.policy if self.spec.kind == "policy" else objectives.value
-        return task
+        return (PolicyTask if self.spec.kind == "policy" else ValueTask)(self.spec.preset, teacher)
 
     def new_learner(self, optimiser: Optimiser) -> Learner:
-        backend.keras.utils.set_random_seed(self.spec.seed)
-        return Learner(self.task.build, self.task.objective, optimiser, backend.lanes())
+        keras.utils.set_random_seed(self.spec.seed)
+        return Learner(self.task.build, self.task.objective, optimiser, framework.lanes())
 
     def inherit(self, folder: Path, card: Card) -> None:
-        """Take over the weights of every layer that the two nets share."""
-        theirs = {layer.name: layer for layer in load_net(folder, card).layers}
-        for layer in self.learner.net.layers:
-            if layer.weights and layer.name in theirs:
-                layer.set_weights(theirs[layer.name].get_weights())
+        self.learner.inherit(load_net(folder, card))
 
     def metrics(self, graph: Graph) -> Card:
         """For the card."""
         return self.task.score(graph, self.scored)
 
-    def graph(self, net: backend.keras.Model, planes: np.ndarray) -> tuple[bytes, str]:
-        """The net as ONNX, and its precision. Only our own trunks are known to gain from int8."""
+    def graph(self, net: keras.Model, planes: np.ndarray) -> tuple[bytes, str]:
+        """Return the net as ONNX, and its precision. Only our trunks are known to gain by int8."""
         if self.spec.preset.architecture:
             return float_graph(net, planes), "float32"
-        task = self.task
-        return best_graph(net, planes, lambda graph: task.score(graph, self.scored)[task.headline])
+        return best_graph(net, planes, lambda graph: self.task.score(graph, self.validated)["loss"])
 
     def export(self) -> Card:
         net, task = self.learner.finished_net(), self.task
@@ -58,3 +63,80 @@ class KerasRun(FitRun):
         encoder = {"planes": task.encoder.planes, "history": task.encoder.history}
         card = self.card(encoder, net.count_params(), precision, self.metrics(Graph(graph)))
         return save_model(self.out, net, graph, card)
+
+
+class PolicyTask:
+    flag = TEACHES_MOVE
+    n_step_td = False
+
+    def __init__(self, preset: Preset, teacher: Net | None) -> None:
+        self.preset, self.teacher = preset, teacher
+        self.encoder = Board2Array(preset.planes)
+        # The paper's nets learn what is legal as well, as they did in the paper.
+        is_papers = preset.trunk.plain and not preset.architecture
+        self.objective = unmasked_policy_objective if is_papers else policy_objective
+
+    def build(self) -> keras.Model:
+        if self.preset.architecture:
+            return rebuilt(self.preset.architecture)
+        return policy_net(len(self.encoder.names), self.preset.trunk)
+
+    def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
+        """For training if `random` is given, else for validation."""
+        if random is None:
+            return policy_examples(self.encoder, records)
+        records = _dropped_out(self.encoder, records, random)
+        forget = random.random(len(records)) < _FORGET_HISTORY
+        examples = policy_examples(self.encoder, records, forget)
+        if self.teacher:
+            asked = policy_examples(self.teacher.encoder, records, forget)
+            logits = self.teacher.graph(asked["planes"])["policy"]
+            logits = np.take_along_axis(logits, asked["actions"], axis=1)
+            taught = softmax(np.where(asked["legal"], logits, -np.inf))
+            examples["policy"] += _TRUST_IN_TEACHER * (taught - examples["policy"])
+        return examples
+
+    def score(self, predict: Predict, records: np.ndarray) -> dict[str, float]:
+        return means(policy_scores(predict, self.encoder, records))
+
+
+class ValueTask:
+    flag = TEACHES_RESULT
+
+    def __init__(self, preset: Preset, teacher: Net | None) -> None:
+        self.preset, self.teacher = preset, teacher
+        # With history, it would learn that whatever a master has just played must be sound.
+        self.encoder = Board2Array(preset.planes, history=False)
+        self.objective = value_objective
+        self.n_step_td = teacher is not None
+
+    def build(self) -> keras.Model:
+        if self.preset.architecture:
+            return rebuilt(self.preset.architecture)
+        return value_net(len(self.encoder.names), self.preset.trunk)
+
+    def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
+        """A result is a noisy label, and a game has only one. The teacher's view of where the
+        players went next is far steadier, and differs all along the game."""
+        if random is not None:
+            records = _dropped_out(self.encoder, records, random)
+        if records.ndim == 1 or self.teacher is None:
+            return value_examples(self.encoder, records)
+        now, later = np.ascontiguousarray(records.T)
+        examples, goes_on = value_examples(self.encoder, now), later["flags"] != 0
+        if goes_on.any():
+            planes = value_examples(self.teacher.encoder, later[goes_on])["planes"]
+            td_target = softmax(self.teacher.graph(planes)["value"])
+            examples["value"][goes_on] += _TRUST_IN_TEACHER * (
+                td_target - examples["value"][goes_on]
+            )
+        return examples
+
+    def score(self, predict: Predict, records: np.ndarray) -> dict[str, float]:
+        return means(value_scores(predict, self.encoder, records))
+
+
+def _dropped_out(
+    encoder: Board2Array, records: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    return with_unknowns(records, random) if encoder.planes == RATED else records

@@ -105,7 +105,7 @@ class _PersonalRun(KerasRun):
             "top1": round(float(after.mean()), 5),
             "top1_before": round(float(before.mean()), 5),
             "top1_gain": round(gain.mean, 5),
-            "top1_gain_margin": round(gain.margin, 5) if games > 1 else None,
+            "top1_gain_margin": gain.margin and round(gain.margin, 5),
         }
 
 

@@ -18,9 +18,9 @@ from deeppurple.engine.human.predictor import (
     LOG_PRIOR_SCALE,
 )
 from deeppurple.inference.card import Card, Graph
-from deeppurple.training.core import objectives
 from deeppurple.training.core.backend import keras
 from deeppurple.training.core.export import float_graph, save_model
+from deeppurple.training.core.learner import policy_objective
 from deeppurple.training.core.presets import Preset
 from deeppurple.training.supervised.keras_run import KerasRun
 from deeppurple.training.supervised.predictor_net import predictor_net
@@ -33,7 +33,7 @@ _MOST_VALIDATED = 4096
 
 class PredictorTask:
     flag, n_step_td = TEACHES_MOVE, False
-    objective = staticmethod(objectives.policy)
+    objective = staticmethod(policy_objective)
 
     def __init__(self, preset: Preset) -> None:
         self.trunk = preset.trunk

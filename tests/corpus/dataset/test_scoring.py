@@ -18,3 +18,9 @@ def test_the_margin_of_few_games_is_students(games, student):
     results, mean = np.random.default_rng(0).random(games), GameMean()
     mean.add(results, 3 * np.arange(games))  # The games between these have no scored move.
     assert mean.margin == pytest.approx(student * results.std(ddof=1) / games**0.5, rel=0.003)
+
+
+def test_one_game_has_no_margin():
+    mean = GameMean()
+    mean.add(np.array([1.0, 0.0, 1.0]), np.zeros(3, int))
+    assert mean.margin is None

@@ -10,14 +10,14 @@ import pytest
 # Runs a fit, and notes what this worker was shown and what it ended with.
 WORKER = """
 import sys, numpy as np
-from deeppurple.training.core.backend import tf
-from deeppurple.training.core import objectives
+from deeppurple.training.supervised import keras_run
+import tensorflow as tf
 from deeppurple.training.core import learner
 from deeppurple.training.supervised.fit import FitRun
 from deeppurple import fit
 
 data, out, notes = sys.argv[1:]
-seen, objective, finish = [], objectives.value_and_material, FitRun.finish
+seen, objective, finish = [], keras_run.value_objective, FitRun.finish
 norms, learn = [], learner.Learner.learn
 
 def watched(outputs, examples):
@@ -35,7 +35,7 @@ def noted(self, report):
     np.savez(notes, *self.learner.net.get_weights(), seen=seen, norm=norms[0])
     return card
 
-objectives.value_and_material, FitRun.finish = watched, noted
+keras_run.value_objective, FitRun.finish = watched, noted
 learner.Learner.learn = measured
 fit("value", data=data, out=out, minutes=0.01, preset="small", rate=1e-4, threads=1)
 """

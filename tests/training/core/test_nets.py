@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from deeppurple.corpus.dataset.cache import open_cache
-from deeppurple.training.core import objectives
-from deeppurple.training.core.layers import Attention, BoardWide
+from deeppurple.training.core.learner import unmasked_policy_objective
+from deeppurple.training.core.nets import Attention, BoardWide
 from deeppurple.training.core.presets import PRESETS
 from deeppurple.training.supervised.fit import rate_share
-from deeppurple.training.supervised.tasks import PolicyTask
+from deeppurple.training.supervised.keras_run import PolicyTask
 
 
 @pytest.mark.parametrize("layers", [3, 5, 13])
@@ -17,7 +17,7 @@ def test_the_papers_nets_start_at_the_loss_of_a_blind_guess(shards, layers):
     with open_cache(shards) as splits:
         examples = task.examples(splits["train"].chunk(0)[:128])
     net = task.build()
-    loss = objectives.unmasked_policy(net(examples["planes"]), examples)["loss"]
+    loss = unmasked_policy_objective(net(examples["planes"]), examples)["loss"]
     assert float(loss) == pytest.approx(math.log(4096), abs=0.05)
     assert sum(type(layer).__name__ == "Conv2D" for layer in net.layers) == layers
 

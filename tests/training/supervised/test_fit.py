@@ -20,7 +20,7 @@ from deeppurple.training.core.export import load_net
 from deeppurple.training.core.presets import PRESETS
 from deeppurple.training.core.run import Checkpoint, load_checkpoint
 from deeppurple.training.nnue.run import TacticianRun
-from deeppurple.training.supervised import tasks
+from deeppurple.training.supervised import keras_run
 from deeppurple.training.supervised.fit import FitTally
 from deeppurple.training.supervised.spec import FitSpec
 from tests.support import COMMAND, boards_along, heed_ctrl_c, random_game
@@ -71,7 +71,7 @@ def test_a_net_that_has_grown_starts_by_playing_as_before(shards, tmp_path):
 
 
 def test_a_teacher_softens_the_targets(shards):
-    task = tasks.PolicyTask(PRESETS["policy"]["paper3"], open_model("accurate").policy)
+    task = keras_run.PolicyTask(PRESETS["policy"]["paper3"], open_model("accurate").policy)
     with open_cache(shards) as splits:
         examples = task.examples(splits["train"].chunk(0)[:200], np.random.default_rng(0))
     assert examples["policy"].sum(1) == pytest.approx(1, abs=1e-4)
