@@ -135,6 +135,8 @@ def standing(summary: "MatchSummary") -> str:
 def show_report(summary: "MatchSummary", details: dict[str, str]) -> None:
     """Print the result of a match, with some lines of the game's own."""
     lines = {"A": summary["a"], "B": summary["b"], "Result": standing(summary)}
+    for label, nets in summary["borrowed"].items():
+        lines[label] += f" (borrows {nets})"
     lines |= {"Endings": _listed(Counter(summary["endings"])), **details}
     if sprt := summary.get("sprt"):
         verdict = f"{sprt['accepted']} accepted" if sprt["accepted"] else "undecided"

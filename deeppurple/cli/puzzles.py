@@ -52,6 +52,7 @@ def command(
     count = sum(map(len, suites.values()))
     bar = tqdm(total=count, unit="puzzle", leave=False, disable=None)
     with closing(Watchdog(config.start)) as player, bar:
+        borrowed = player.borrowed_nets
         results = [
             {"file": name, **solve(player, config.limit, puzzles, bar.update)}
             for name, puzzles in suites.items()
@@ -59,9 +60,10 @@ def command(
     total = tally(sum(result["solved"] for result in results), count)
     effort = time_control_text(config.limit)
     if as_json:
-        print_json({"player": config.name, "pace": effort, **total, "files": results})
+        heading = {"player": config.name, "borrowed": borrowed, "pace": effort}
+        print_json({**heading, **total, "files": results})
         return
-    click.echo(f"{config.name}, {effort}")
+    click.echo(f"{config.name}, {effort}" + (f" (borrows {borrowed})" if borrowed else ""))
     for result in results:
         _show(result, missed)
     if len(results) > 1:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deeppurple.measure.match.players import Tunable
+from deeppurple.engine.player import Tunable
 
 Values = dict[str, int]
 

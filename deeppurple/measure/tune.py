@@ -11,15 +11,15 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
+from deeppurple.engine.player import Player, Tunable
+from deeppurple.engine.uci_player import UciPlayer
 from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.files import locked, read_record, write_json
 from deeppurple.measure.match import openings
 from deeppurple.measure.match.chess_referee import ChessReferee
 from deeppurple.measure.match.config import EngineConfig, time_control_text
-from deeppurple.measure.match.players import Player, Tunable
 from deeppurple.measure.match.record import check_same_settings
 from deeppurple.measure.match.runner import Settings, play_batches
-from deeppurple.measure.match.uci_player import UciPlayer
 from deeppurple.measure.spsa import Spsa, Values
 from deeppurple.workers import start_workers
 

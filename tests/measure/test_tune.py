@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from deeppurple.engine.engine import Engine
+from deeppurple.engine.player import Tunable
 from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.limit import Limit
 from deeppurple.measure.match.config import EngineConfig
-from deeppurple.measure.match.players import Tunable
 from deeppurple.measure.match.statistics import score_at
 from deeppurple.measure.spsa import Spsa
 from deeppurple.measure.tune import Tune
@@ -38,14 +38,16 @@ def test_spsa_finds_the_best_values_from_noisy_games(seed):
     best, random = {"margin": 180, "depth": 6, "capped": 60}, np.random.default_rng(seed)
 
     def elo(values):
-        assert all(one.least <= values[name] <= one.most for name, one in parameters.items())
+        assert all(
+            tunable.least <= values[name] <= tunable.most for name, tunable in parameters.items()
+        )
         return -5 * sum(((values[name] - best[name]) / parameters[name].step) ** 2 for name in best)
 
     def lead(plus, minus):
         return 2 * random.binomial(2, score_at(elo(plus) - elo(minus))) - 2
 
     spsa = Spsa(parameters, 3000, 0.01, seed)
-    values = {name: one.value for name, one in parameters.items()}
+    values = {name: tunable.value for name, tunable in parameters.items()}
     for played in range(spsa.pairs):
         values = spsa.step(values, played, lead)
     assert values["margin"] == pytest.approx(180, abs=25)
@@ -58,7 +60,7 @@ def test_an_engine_is_tuned_over_uci_and_a_run_goes_on(tune, tmp_path):
     halfway = run.run(20, tmp_path)
     assert run.run(20, tmp_path) == halfway
     summary = run.run(40, tmp_path, report=seen.append)
-    assert [one["games"] for one in seen] == list(range(42, 82, 2))
+    assert [step["games"] for step in seen] == list(range(42, 82, 2))
     skill = summary["parameters"]["Skill Level"]
     assert skill["start"] == 1 and skill["value"] > 4
     assert summary["player"] == f"{PICKY},skill level={round(skill['value'])}"

@@ -20,7 +20,7 @@ def shows_colour(screen: TextIO) -> bool:
 
 
 def draw(board: chess.Board, bottom: chess.Color, colour: bool = False) -> str:
-    """Without `colour`, it is ASCII, with White in capitals."""
+    """Draw the board. Without `colour`, it is ASCII, with White in capitals."""
     files = range(8) if bottom == chess.WHITE else range(7, -1, -1)
     cell = _coloured if colour else _plain
     rows = [
@@ -32,7 +32,7 @@ def draw(board: chess.Board, bottom: chess.Color, colour: bool = False) -> str:
 
 
 def thoughts(board: chess.Board, analysis: Analysis) -> str:
-    """A table of the candidate moves, with the chances turned to White's side."""
+    """Return a table of the candidate moves, with the chances turned to White's side."""
     effort = "visits" if analysis.nodes == analysis.simulations else "depth"
     rows = [f"{'move':8}{'prior':>6}{effort:>8}{'White':>7}{'draw':>6}{'Black':>7}  line"]
     for line in analysis.lines:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import chess
 import chess.pgn
-import click
 
 from deeppurple.corpus.pgn.writer import pgn_text
 from deeppurple.engine.analysis import Analysis
@@ -21,10 +20,10 @@ from deeppurple.files import write_bytes
 from deeppurple.frontends.game_settings import GameSettings
 from deeppurple.frontends.terminal.chess_drawing import draw, shows_colour, thoughts, usual_moves
 from deeppurple.frontends.terminal.chess_moves import typed_move
+from deeppurple.frontends.terminal.loop import TerminalLoop, say
 from deeppurple.games.chess.outcome import outcome_of
 from deeppurple.inference.model import Model
 from deeppurple.limit import Limit
-from deeppurple.text import printable, read_line
 
 HELP = """\
 Nf3, g1f3  make a move; O-O castles, e8=Q or e7e8q promotes
@@ -36,30 +35,25 @@ draw       offer a draw
 resign     give up the game
 quit       stop playing"""
 
-_LONGEST_LINE = 200
 _CANDIDATES = 4
 
 
 @dataclass
-class TerminalGame:
+class TerminalGame(TerminalLoop):
     board: chess.Board
     settings: GameSettings
     humans: Collection[chess.Color]
     path: Path | None = None  # Where the game is kept as PGN.
-    resigned: bool = False  # By the side to move.
+    resigned: bool = False  # Whether the side to move has resigned.
     draw_agreed: bool = False
 
     def play(self) -> None:
-        """Until the game ends or the human leaves."""
+        """Play until the game ends or the human leaves."""
         if self.humans:
             say("Type a move (e4, Nf3 or g1f3), or help.")
         try:
-            while not self._ending() and self._take_turn():
-                # Saving every move survives a closed window. The last save reports a failure.
-                with contextlib.suppress(DataError, OSError):
-                    self._save()
+            self.take_turns()
             if ending := self._ending():
-                self._show_board()
                 say(f"{ending[1]}: {ending[0]}")
         finally:
             self._save_or_show()
@@ -71,20 +65,27 @@ class TerminalGame:
         engine.warm_up(self.settings.limit)
         return engine
 
-    def _take_turn(self) -> bool:
-        """False if the human leaves."""
-        if self.board.turn in self.humans:
-            return self._human_turn()
+    def is_over(self) -> bool:
+        return self._ending() is not None
+
+    def human_to_move(self) -> str | None:
+        return _name(self.board.turn) if self.board.turn in self.humans else None
+
+    def after_turn(self) -> None:
+        """Save every move, in case the window is closed. Only the last save reports a failure."""
+        with contextlib.suppress(DataError, OSError):
+            self._save()
+
+    def engine_turn(self) -> None:
         if not self.humans:
-            self._show_board()
-        if self.humans and self._engine.resigns(self.board):
+            say("", self.picture())
+        elif self._engine.resigns(self.board):
             self.resigned = True
-            return True
+            return
         move = self._think(self._engine, self.settings.limit).move
         assert move is not None
         say(f"DeepPurple plays {self.board.variation_san([move])}")
         self.board.push(move)
-        return True
 
     def _think(self, engine: Engine, limit: Limit) -> Analysis:
         analysis = engine.analyse(self.board, limit, lines=_CANDIDATES)
@@ -103,35 +104,12 @@ class TerminalGame:
         limit = ONE_SECOND if self.settings.limit == Limit() else self.settings.limit
         return self._think(Engine(syzygy=self.settings.syzygy), limit).lines[0].move
 
-    def _human_turn(self) -> bool:
-        self._show_board()
-        while True:
-            say(f"{_name(self.board.turn)}> ", end="")
-            try:
-                text = read_line(sys.stdin.buffer, _LONGEST_LINE)
-                if text is None or not sys.stdin.isatty():
-                    say("")  # No Enter key has ended the prompt's line.
-                if text is None or text.lower() in ("quit", "exit"):
-                    return False
-                if self._obey(text):
-                    return True
-            except (RulesError, DataError) as error:
-                say(printable(str(error)))
-
-    def _obey(self, text: str) -> bool:
-        """Whether the game has changed."""
+    def obey(self, text: str) -> bool:
         match text.lower():
-            case "help" | "?" | "":
-                say(HELP)
-            case "moves":
-                say(" ".join(sorted(map(self.board.san, self.board.legal_moves))))
             case "fen":
                 say(self.board.fen())
             case "hint":
                 say(f"Hint: {self.board.san(self._hint())}")
-            case "undo":
-                self._undo()
-                return True
             case "draw":
                 if self._engine.accepts_draw(self.board, not self.board.turn):
                     self.draw_agreed = True
@@ -145,18 +123,24 @@ class TerminalGame:
                 return True
         return False
 
-    def _undo(self) -> None:
+    def undo(self) -> None:
         if len(self.board.move_stack) < 2:
             raise RulesError("You have no move to take back.")
         self.board.pop()
         self.board.pop()
 
-    def _show_board(self) -> None:
+    def legal_moves(self) -> list[str]:
+        return sorted(map(self.board.san, self.board.legal_moves))
+
+    def picture(self) -> str:
         bottom = chess.WHITE in self.humans or not self.humans
-        say("", draw(self.board, bottom, shows_colour(sys.stdout)))
+        return draw(self.board, bottom, shows_colour(sys.stdout))
+
+    def help(self) -> str:
+        return HELP
 
     def _ending(self) -> tuple[str, str] | None:
-        """The result, and the reason for it."""
+        """Return the result and the reason for it, or None while the game goes on."""
         if self.resigned:
             return "0-1" if self.board.turn else "1-0", f"{_name(self.board.turn)} resigns"
         if self.draw_agreed:
@@ -212,13 +196,6 @@ def show_short_game(model: Model, moves: int = 20, simulations: int = 200) -> ch
     game = pgn_text(chess.pgn.Game.from_board(board), tags=False)
     say("The engine against itself:", game, "", draw(board, chess.WHITE, shows_colour(sys.stdout)))
     return board
-
-
-def say(*lines: str, end: str = "\n") -> None:
-    """What the terminal cannot show is escaped."""
-    encoding = sys.stdout.encoding or "ascii"
-    text = "\n".join(lines) + end
-    click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)
 
 
 def _name(side: chess.Color) -> str:

@@ -10,7 +10,7 @@ _COORDINATES = re.compile(r"[a-h][1-8]-?[a-h][1-8][nbrq]?")
 
 
 def typed_move(board: chess.Board, text: str) -> chess.Move:
-    """SAN or coordinates, in either case where that cannot be mistaken."""
+    """Read SAN or coordinates. Letter case matters only where it tells two moves apart."""
     spellings = _spellings("".join(text.rstrip("!?").split()))
     for spelling in spellings:
         try:
@@ -26,7 +26,7 @@ def typed_move(board: chess.Board, text: str) -> chess.Move:
 
 
 def _spellings(text: str) -> list[str]:
-    """As typed comes first, so bxc3 is a pawn's move if it can be. Bxc3 never is."""
+    """List the readings to try. bxc3 is a pawn's move if that is legal, and Bxc3 never is."""
     if text[:1] in "oO0":
         return [text.upper().replace("0", "O")]
     if _COORDINATES.fullmatch(text.lower()) and not re.match("B[1-8]-?[a-h]", text):

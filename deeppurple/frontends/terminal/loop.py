@@ -18,21 +18,21 @@ class TerminalLoop(ABC):
 
     screen: TextIO | None = None  # None is the standard output.
 
-    def take_turns(self) -> bool:
-        """Play until the game is over. Return False if a human leaves before then."""
+    def take_turns(self) -> None:
+        """Play until the game is over or a human leaves."""
         while not self.is_over():
             if not (name := self.human_to_move()):
                 self.engine_turn()
             elif not self._human_turn(name):
-                return False
+                return
             self.after_turn()
         self.say("", self.picture())
-        return True
 
     def say(self, *lines: str, end: str = "\n") -> None:
         say(*lines, end=end, screen=self.screen)
 
     def _human_turn(self, name: str) -> bool:
+        """Take commands until one changes the game. Return False if the human leaves."""
         self.say("", self.picture())
         while True:
             self.say(f"{name}> ", end="")

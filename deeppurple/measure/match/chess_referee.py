@@ -1,6 +1,7 @@
 """The referee for chess: one game at a time, with clocks, faults, adjudication and a PGN."""
 
 import datetime
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,18 +11,13 @@ import chess
 import chess.pgn
 
 from deeppurple.corpus.pgn.writer import pgn_text
+from deeppurple.engine.analysis import Analysis
+from deeppurple.engine.engine import Engine
 from deeppurple.games.chess.outcome import outcome_of
+from deeppurple.inference.model import HUMAN, checksum, open_model
 from deeppurple.measure.match import openings
 from deeppurple.measure.match.config import EngineConfig, time_control_text
-from deeppurple.measure.match.players import (
-    CRASH,
-    HANG,
-    ILLEGAL_MOVE,
-    TIME_LOSS,
-    Fault,
-    Reply,
-    Watchdog,
-)
+from deeppurple.measure.match.players import CRASH, HANG, ILLEGAL_MOVE, TIME_LOSS, Fault, Watchdog
 from deeppurple.measure.match.runner import Forfeit, MatchSetup, Pairing, PlayedGame, Settings
 
 GAMES_FILE = "games.pgn"
@@ -40,7 +36,7 @@ _TERMINATIONS = {
     ADJUDICATION: ADJUDICATION,
 }
 
-_running: dict[str, Watchdog] = {}  # This process's players, which last from game to game.
+_running: dict[str, Watchdog] = {}  # The players of this process. They last from game to game.
 
 
 class Ruling(NamedTuple):
@@ -67,11 +63,16 @@ class ChessReferee:
             player = self.watchdog(label).player
             settings[label] = config.text
             settings[f"{label}'s version"] = player.identity
-            if player.human_nets:
-                settings[f"{label}'s human nets"] = player.human_nets
+            if isinstance(player, Engine) and player.level.rating:
+                human_nets = open_model(HUMAN).own.values()
+                settings[f"{label}'s human nets"] = " ".join(map(checksum, human_nets))
             settings[f"{label}'s pace"] = time_control_text(config.limit)
         settings |= {"seed": self.seed, "openings": starts.identity, "adjudicate": self.adjudicate}
-        return MatchSetup((self.a.name, self.b.name), settings, starts.boards, GAMES_FILE)
+        names = self.a.name, self.b.name
+        return MatchSetup(names, settings, starts.boards, GAMES_FILE, self._borrowed_nets())
+
+    def _borrowed_nets(self) -> dict[str, str]:
+        return {label: nets for label in "AB" if (nets := self.watchdog(label).borrowed_nets)}
 
     def batch_size(self, games: int) -> int:
         return 1  # An engine holds the tables of one game.
@@ -92,6 +93,9 @@ class ChessReferee:
         a_side = opening.turn == (pairing.seat == 0)
         game, ruling = self._play_game(opening, a_side, self.seed << 32 | number)
         _label(game, number, *((self.a, self.b) if a_side else (self.b, self.a)), ruling)
+        for label, nets in self._borrowed_nets().items():
+            colour = "White" if a_side == (label == "A") else "Black"
+            game.headers[f"{colour}BorrowedNets"] = nets
         fault = None
         if ruling.culprit is not None:
             fault = Forfeit(
@@ -118,12 +122,13 @@ class ChessReferee:
                 player.new_game(2 * seed + side, self.values[side != a_side])
             while not (ruling := self._ruling(board, scores)):
                 side, limit = board.turn, limits[board.turn]
-                reply = players[side].think(board, limit, limits[not side].clock)
-                move, score, seconds = reply
+                with_clocks = replace(limit, opponent_clock=limits[not side].clock)
+                move, analysis = players[side].analyse(board, with_clocks)
                 if limit.clock is not None:
-                    limits[side] = replace(limit, clock=limit.clock - seconds + limit.increment)
+                    limits[side] = limit.after(analysis.seconds - limit.increment)
+                score = _centipawns(analysis)
                 scores.append(score if side or score is None else -score)
-                node = node.add_variation(move, comment=_remark(reply))
+                node = node.add_variation(move, comment=_remark(analysis))
                 board.push(move)
         except Fault as fault:
             cannot_lose = fault.kind == TIME_LOSS and board.has_insufficient_material(not side)
@@ -157,13 +162,22 @@ def by_agreement(board: chess.Board, scores: list[int | None]) -> Ruling | None:
     )
 
 
-def _remark(reply: Reply) -> str:
-    if reply.centipawns is None:
-        return f"{reply.seconds:.3f}s"
-    opinion = f"{reply.centipawns / 100:+.2f}"
-    if reply.mate is not None:
-        opinion = f"{opinion[0]}M{abs(reply.mate)}"
-    return f"{opinion} {reply.seconds:.3f}s"
+def _centipawns(analysis: Analysis) -> int | None:
+    """Return the mover's opinion, if it gives one. A mate counts as just enough to adjudicate."""
+    if not analysis.lines:
+        return None
+    best = analysis.lines[0]
+    return int(math.copysign(_WON_SCORE, best.mate)) if best.mate else best.centipawns
+
+
+def _remark(analysis: Analysis) -> str:
+    if not analysis.lines:
+        return f"{analysis.seconds:.3f}s"
+    best = analysis.lines[0]
+    opinion = f"{best.centipawns / 100:+.2f}"
+    if best.mate:
+        opinion = f"{'+' if best.mate > 0 else '-'}M{abs(best.mate)}"
+    return f"{opinion} {analysis.seconds:.3f}s"
 
 
 def _label(

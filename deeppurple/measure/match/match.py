@@ -35,6 +35,7 @@ class MatchSummary(TypedDict):
 
     a: str
     b: str
+    borrowed: dict[str, str]  # The nets that "A" or "B" borrows, if any.
     games: int
     wins: int
     draws: int
@@ -127,6 +128,7 @@ class Match:
         summary = MatchSummary(
             a=setup.names[0],
             b=setup.names[1],
+            borrowed=setup.borrowed,
             games=len(marks),
             wins=marks.count("1"),
             draws=marks.count("="),

@@ -18,7 +18,7 @@ from deeppurple.engine.book import Book
 from deeppurple.errors import DataError, DeepPurpleError
 from deeppurple.games.chess.boards import check_playable
 from deeppurple.games.chess.outcome import outcome_of
-from deeppurple.inference.model import Model, checksum, open_model
+from deeppurple.inference.model import FAST, Model, checksum, open_model
 from deeppurple.measure.match.runner import distinct_openings
 from deeppurple.measure.puzzles.epd import read_epd
 
@@ -65,11 +65,11 @@ def from_book(path: Path, seed: int) -> Openings:
 
 
 def from_policy(seed: int) -> Openings:
-    nets, chooser = open_model("fast"), random.Random(seed)
+    model, chooser = open_model(FAST), random.Random(seed)
     boards = distinct_openings(
-        lambda _: _played_on(chess.Board(), _SAMPLED_PLIES, nets, chooser), chess.Board.epd
+        lambda _: _played_on(chess.Board(), _SAMPLED_PLIES, model, chooser), chess.Board.epd
     )
-    return Openings(f"policy {checksum(nets.policy.folder)}", boards)
+    return Openings(f"policy {checksum(model.policy.folder)}", boards)
 
 
 def from_material(ending: str, seed: int) -> Openings:
@@ -89,9 +89,9 @@ def _extended(path: Path, book: Iterable[chess.Board], seed: int) -> Iterator[ch
         if boards.setdefault(board.epd(), board) is board:
             yield board
     _log.info(f"{path}: all its openings are used, so the next ones go a few moves further.")
-    nets, chooser, turns = open_model("fast"), random.Random(seed), cycle(boards.values())
+    model, chooser, turns = open_model(FAST), random.Random(seed), cycle(boards.values())
     yield from distinct_openings(
-        lambda failures: _played_on(next(turns).copy(), 2 + 2 * failures, nets, chooser),
+        lambda failures: _played_on(next(turns).copy(), 2 + 2 * failures, model, chooser),
         chess.Board.epd,
         seen=boards.values(),
     )
@@ -140,10 +140,10 @@ def _pgn_book(path: Path) -> Iterator[chess.Board]:
         _log.warning(f"{len(skipped)} of the book's games skipped, first {skipped[0]}")
 
 
-def _played_on(board: chess.Board, plies: int, nets: Model, chooser: random.Random) -> chess.Board:
+def _played_on(board: chess.Board, plies: int, model: Model, chooser: random.Random) -> chess.Board:
     """Add plausible moves of the policy to the board, but none that would end the game."""
     for _ in range(plies):
-        chances = nets.policy.probabilities(board)
+        chances = model.policy.probabilities(board)
         least = _PLAUSIBLE * max(chances.values())
         moves = [move for move, chance in chances.items() if chance >= least]
         board.push(chooser.choices(moves, [chances[move] ** 0.5 for move in moves])[0])

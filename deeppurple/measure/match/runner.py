@@ -1,7 +1,7 @@
 """Pairs the players with openings and seats, and hands the games to a referee."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Annotated, Generic, Literal, Protocol, TypedDict, TypeVar
 
@@ -44,6 +44,7 @@ class MatchSetup(Generic[Opening]):
     settings: Settings
     openings: Iterable[Opening]
     games_file: str
+    borrowed: dict[str, str] = field(default_factory=dict)  # The nets that "A" or "B" borrows.
 
 
 class Referee(Protocol[Opening]):

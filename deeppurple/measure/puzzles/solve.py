@@ -31,9 +31,10 @@ def attempt(player: Watchdog, limit: Limit, puzzle: Puzzle) -> Miss | None:
     try:
         player.new_game(0)
         while True:
-            move = (reply := player.think(board, limit)).move
+            move, analysis = player.analyse(board, limit)
             if puzzle.mate:
-                announced = 1 if _mates(board, move) else reply.mate or 0
+                claim = analysis.lines[0].mate if analysis.lines else None
+                announced = 1 if _mates(board, move) else claim or 0
                 return None if 0 < announced / puzzle.mate <= 1 else miss(board.san(move))
             if _mates(board, move) and any(_mates(board, right) for right in best):
                 return None

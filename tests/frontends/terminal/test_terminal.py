@@ -55,7 +55,7 @@ def test_a_real_process_with_an_ascii_terminal_and_no_tensorflow(tmp_path):
 
 
 def test_illegal_moves_hint_undo_and_resign(play):
-    shown, game = play(f"undo\ne5\n--\n{'x' * 999}\ne2e4\nhint\nundo\nfen\nmoves\nnf3\nresign\n")
+    shown, game = play(f"undo\ne5\n--\n{'x' * 5000}\ne2e4\nhint\nundo\nfen\nmoves\nnf3\nresign\n")
     for words in ("no move to take back", "e5 is not", "-- is not", "longer than", "Hint: "):
         assert words in shown
     assert chess.STARTING_FEN in shown and "Na3 Nc3 Nf3 Nh3 a3" in shown

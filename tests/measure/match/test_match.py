@@ -23,6 +23,7 @@ from deeppurple.measure.match.config import EngineConfig
 from deeppurple.measure.match.match import Match
 from deeppurple.measure.match.record import stored_settings
 from deeppurple.measure.match.statistics import Sprt
+from deeppurple.places import SHIPPED_MODELS
 from tests.pgn_support import read_pgn
 from tests.support import COMMAND, assert_refused, random_game, run
 
@@ -322,23 +323,47 @@ def test_a_models_options_reach_its_engine(options, limit, same_as):
     engine.parameters[name] = int(value)
     engine.new_game()
     changed = engine.analyse(board, limit).lines[0]
-    reply = EngineConfig.parse(f"fast,hash=4,{options}", limit).start().think(board, limit)
-    assert reply[:2] == (changed.move, changed.centipawns) != (usual.move, usual.centipawns)
+    reply = EngineConfig.parse(f"fast,hash=4,{options}", limit).start().analyse(board, limit)
+    assert (
+        (reply.move, reply.lines[0].centipawns)
+        == (changed.move, changed.centipawns)
+        != (usual.move, usual.centipawns)
+    )
 
 
 def test_a_rated_player_moves_as_the_engine_does_at_that_rating():
     boards, limit = [random_game(seed, 10) for seed in range(6)], Limit(nodes=100)
     player = EngineConfig.parse("fast,hash=4,rating=600", limit).start()
     engine = Engine(megabytes=4, rating=600, seed=0)
-    engine.warm_up()
-    moves = [player.think(board, limit).move for board in boards]
+    engine.new_game(0)
+    player.new_game(0)
+    moves = [player.play(board, limit) for board in boards]
     assert moves == [engine.play(board, limit) for board in boards]
     assert moves != [Engine(megabytes=4).play(board, limit) for board in boards]
 
 
+def test_a_game_does_not_depend_on_the_games_before_it(tmp_path):
+    match = between("fast,hash=4", "fast,hash=4", Limit(nodes=300), ending="KRP-KR")
+    match.play(2, tmp_path / "whole")
+    for games in (1, 2):
+        match.play(games, tmp_path / "resumed")
+    assert moves_in(tmp_path / "whole") == moves_in(tmp_path / "resumed")
+
+
+def test_the_report_and_the_games_name_borrowed_nets(tmp_path):
+    mine = shutil.copytree(SHIPPED_MODELS / "fast" / "policy", tmp_path / "mine" / "policy").parent
+    flags = ["--nodes", 4, "--games", 2, "--book", book_of(tmp_path, SOON_OVER), "--out", tmp_path]
+    report = invoke(f"{mine},hash=4", "fast,hash=4", *flags)
+    assert "hash=4 (borrows value from fast)\nB        fast,hash=4\n" in report
+    tags = [
+        [tag for tag in game.headers.items() if "Borr" in tag[0]] for game in games_in(tmp_path)
+    ]
+    assert tags == [[(f"{side}BorrowedNets", "value from fast")] for side in ("Black", "White")]
+
+
 def test_a_rated_match_notices_other_human_nets(tmp_path):
     match = between("fast,hash=4,rating=900", "random", book=book_of(tmp_path, SOON_OVER))
-    match.play(1, tmp_path)
+    assert match.play(1, tmp_path)["borrowed"] == {"A": "every net from human"}
     ours, record = checksum(open_model("human").folder("policy")), tmp_path / "match.jsonl"
     record.write_text(record.read_text().replace(ours, "0" * len(ours)))
     with pytest.raises(DataError, match="A's human nets was 000"):

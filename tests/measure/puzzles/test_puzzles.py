@@ -1,14 +1,15 @@
 import gzip
 import json
 import random
-from types import SimpleNamespace
 
 import chess
 import pytest
 
+from deeppurple.engine.analysis import Analysis, Line
+from deeppurple.engine.player import Player
 from deeppurple.errors import DataError
 from deeppurple.limit import Limit
-from deeppurple.measure.match.players import MATE_CENTIPAWNS, Reply
+from deeppurple.measure.match.players import Watchdog
 from deeppurple.measure.puzzles import solve
 from deeppurple.measure.puzzles.epd import read_epd
 from deeppurple.measure.puzzles.suites import read_puzzles
@@ -30,18 +31,26 @@ def read(folder, content):
     return read_puzzles(folder / "suite")
 
 
-def playing(*moves, score=None):
-    script = map(chess.Move.from_uci, moves)
-    return SimpleNamespace(new_game=lambda _: None, think=lambda *_: Reply(next(script), score))
+class Scripted(Player):
+    def __init__(self, moves, mate):
+        self.moves, self.mate = map(chess.Move.from_uci, moves), mate
+
+    def analyse(self, board, limit, **_):
+        line = Line((next(self.moves),), 1.0, 0, (1.0, 0.0, 0.0), self.mate)
+        return Analysis(line.move, (line,), line.wdl)
+
+
+def playing(*moves, mate=None):
+    return Watchdog(lambda: Scripted(moves, mate))
 
 
 def attempt(player, puzzle):
-    return solve.attempt(player, Limit(), puzzle)
+    return solve.attempt(player, Limit(nodes=1), puzzle)
 
 
 def test_epd_best_and_avoided_moves(tmp_path):
     mate, start, avoid = read(tmp_path, EPD)
-    assert [one.name for one in (mate, start, avoid)] == ["one; two", "start", "line 3"]
+    assert [puzzle.name for puzzle in (mate, start, avoid)] == ["one; two", "start", "line 3"]
     for puzzle, move in [(mate, "b1b8"), (start, "e2e4"), (start, "g1f3"), (avoid, "a2a3")]:
         assert attempt(playing(move), puzzle) is None
     assert attempt(playing("d2d4"), start)[2:] == ("d4", "Nf3, e4")
@@ -128,10 +137,10 @@ def test_a_pawn_move_is_not_a_comment(tmp_path):
 )
 def test_a_mate_with_no_move_must_be_announced(tmp_path, ending):
     (puzzle,) = read(tmp_path, f"{TWO_ROOKS} {ending}")
-    assert attempt(playing("a1a7", score=MATE_CENTIPAWNS - 3), puzzle) is None
+    assert attempt(playing("a1a7", mate=3), puzzle) is None
     assert attempt(playing("a1a8"), puzzle) is None
-    for score in (MATE_CENTIPAWNS - 4, 3 - MATE_CENTIPAWNS, 900, None):
-        assert attempt(playing("a1a7", score=score), puzzle)[2:] == ("Ra7", "#3")
+    for mate in (4, -3, None):
+        assert attempt(playing("a1a7", mate=mate), puzzle)[2:] == ("Ra7", "#3")
 
 
 @pytest.mark.parametrize(
