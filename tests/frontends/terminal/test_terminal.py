@@ -86,7 +86,7 @@ def test_engine_against_engine_to_the_end(play, tmp_path):
     _, game = play("", "--colour", "none", "--level", "beginner", "--pgn", "new/game.pgn")
     assert not game.errors and (tmp_path / "new" / "game.pgn").is_file()
     assert game.headers["Result"] == outcome_of(game.end().board()).result()
-    with pytest.raises(DataError, match="exists already"):
+    with pytest.raises(DataError, match="already exists"):
         play("", "--pgn", "new/game.pgn")
 
 
