@@ -1,4 +1,4 @@
-"""How much of anything a reader accepts."""
+"""The limits on size and nesting that every reader applies."""
 
 # A game that passes one of these is skipped.
 MAX_TAG_BYTES = 4096

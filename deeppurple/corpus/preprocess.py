@@ -19,8 +19,7 @@ import numpy as np
 import zstandard
 
 from deeppurple import places
-from deeppurple.corpus.bulk import SeenGames, chosen, fingerprints
-from deeppurple.corpus.games import Games
+from deeppurple.corpus.games import Games, SeenGames, chosen, fingerprints
 from deeppurple.corpus.io.archives import find_archives, is_regular, label, texts
 from deeppurple.corpus.pgn import players
 from deeppurple.corpus.pgn.filters import NO_FILTERS, Filters

@@ -16,7 +16,7 @@ import chess
 import chess.pgn
 import numpy as np
 
-from deeppurple.corpus.bulk import chosen, joined
+from deeppurple.corpus.games import chosen, joined
 from deeppurple.corpus.pgn.games import Entry, each_entry
 from deeppurple.corpus.pgn.pages import pages
 from deeppurple.corpus.pgn.pieces import Piece
@@ -25,7 +25,7 @@ from deeppurple.errors import RulesError
 from deeppurple.games.chess.boards import action_of, board_from_fen, position_of
 from deeppurple.games.chess.notation.characters import as_array
 from deeppurple.games.chess.notation.fen import is_playable, read_fen
-from deeppurple.games.chess.notation.san import read_move
+from deeppurple.games.chess.notation.san import read_move, read_plain_move
 from deeppurple.games.chess.position import POSITION_SIZE, load
 from deeppurple.games.chess.squares import MAX_MOVES, origin_of, target_of
 from deeppurple.jit import kernel
@@ -63,6 +63,11 @@ def read_one_fen(text, row):
 @kernel
 def read_one_move(word, row, scratch):
     return read_move(word, load(row), scratch)
+
+
+@kernel
+def read_one_plain_move(text, row):
+    return read_plain_move(text, 0, load(row))
 
 
 def mutated(chooser, text, alphabet):
@@ -130,6 +135,10 @@ class Fuzzer:
         spellings = (san, san, move.uci(), self.chooser.choice(self.plies)[4])
         word = mutated(self.chooser, self.chooser.choice(spellings).rstrip("+#"), MOVE_BYTES)
         ours = read_one_move(as_array(word), row, self.scratch)
+        plain_move, stop = read_one_plain_move(as_array(word + b" " * 8), row)
+        if plain_move:
+            named = as_array(word[:stop].rstrip(b"+#"))
+            assert plain_move == read_one_move(named, row, self.scratch), (board, word)
         theirs = or_none(board.parse_san, usual_spelling(word, ours))
         if ours < 0:
             is_standard = theirs and word.decode() in (board.san(theirs).rstrip("+#"), theirs.uci())
@@ -170,7 +179,8 @@ class Fuzzer:
             assert_same_main_line(text, fen, moves)
         for entry in each_entry(whole, partial=True):
             if isinstance(entry, Entry) and entry.plies != 2:
-                assert list(entry.game(True).mainline_moves()) == list(entry.moves()), text
+                moves = list(entry.game(True).mainline_moves())  # They go on beside a null move.
+                assert moves[: entry.plies] == list(entry.moves()), text
         return bool(between)
 
 
@@ -180,6 +190,8 @@ def usual_spelling(word, move=0):
     word = word.decode("latin-1").removeprefix("P").replace(":", "x")
     if re.fullmatch(r"[Oo0](-?[Oo0]){1,2}", word):
         return "-".join("O" * len(word.replace("-", "")))
+    if move > 0 and (files := re.fullmatch(r"([a-h][x-]?[a-h])(\D*)", word)):
+        word = f"{files[1]}{target_of(move) // 8 + 1}{files[2]}"
     word = re.sub(r"^K(e[18])[x-]?([acgh][18])$", r"\1\2", word)
     word = re.sub(r"^K[e18]?[x-]?([ah])([18])$", r"e\2\1\2", word) if castles else word
     return re.sub(r"[=/]?\(?([NBRQnbrq])\)?$", r"=\1", word)

@@ -78,7 +78,7 @@ def test_the_skip_list_counts_lines_in_each_file(tmp_path, source):
     folder = preprocess([source, second], tmp_path / "out").folder
     lines = [number for number, line in enumerate(MIXED.split("\n"), 1) if line == "1. e5 *"]
     assert [*map(json.loads, (folder / "skipped.jsonl").read_text().splitlines())] == [
-        {"file": file, "line": line, "cause": "illegal move 'e5'"}
+        {"file": file, "line": line, "cause": "illegal move 'e5'", "move": 1, "players": None}
         for file in ("games.pgn", "second.pgn")
         for line in lines
     ]

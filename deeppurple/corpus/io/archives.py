@@ -6,24 +6,29 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from deeppurple.corpus.io.unpack import ZIP_MAGIC, Unpacked, check_expansion, reporting_damage
 from deeppurple.errors import DataError
+from deeppurple.text import decode
 
 STDIN = Path("-")
 
-_ARCHIVE_NAME = re.compile(r"[^.].*\.(pgn(\.(gz|bz2|xz|zst))?|zip)", re.IGNORECASE)
+_ARCHIVE_NAME = re.compile(r"[^.].*\.((pgn|ndjson)(\.(gz|bz2|xz|zst))?|zip)", re.IGNORECASE)
+_JSON_NAME = re.compile(r"[^.].*\.jsonl?", re.IGNORECASE)
+_JSON_OF_GAMES = re.compile(r'"(time_class|createdAt)"\s*:')  # Chess.com's and Lichess's keys.
+_JSON_HEAD_BYTES = 1 << 16
 
 
 class Text(NamedTuple):
-    """Read its blocks before asking for the next text."""
+    """The text of one file or zip member. Read its blocks before asking for the next one."""
 
-    file: str  # Without its folder: the name for skipped games.
+    file: str  # Its name, without the folder, for the list of skipped games.
     blocks: Unpacked
-    bytes_read: Callable[[], int]  # Of all the inputs so far, as they lie on disk.
+    bytes_read: Callable[[], int]  # This counts all the inputs so far, as they lie on disk.
 
 
 def find_archives(inputs: Sequence[str | Path]) -> list[Path]:
@@ -47,14 +52,22 @@ def _matches(given: Path) -> list[Path]:
 
 
 def _archives_in(folder: Path) -> list[Path]:
-    files = [path for path in folder.rglob("*") if _ARCHIVE_NAME.fullmatch(path.name)]
-    if files := sorted(filter(Path.is_file, files), key=Path.as_posix):
+    files = sorted(filter(Path.is_file, folder.rglob("*")), key=Path.as_posix)
+    if files := [path for path in files if _holds_games(path.name, partial(path.open, "rb"))]:
         return files
-    raise DataError(f"{folder}: holds no .pgn, .pgn.gz, .pgn.bz2, .pgn.xz, .pgn.zst or .zip file")
+    raise DataError(f"{folder}: holds no .pgn file, plain or packed, and no JSON file of games")
+
+
+def _holds_games(name: str, opener: Callable[[], IO[bytes]]) -> bool:
+    """Judge a file in a folder or a zip by its name. Most JSON holds no games, so look into it."""
+    if not _JSON_NAME.fullmatch(name):
+        return bool(_ARCHIVE_NAME.fullmatch(name))
+    with reporting_damage(name), opener() as stream:
+        return bool(_JSON_OF_GAMES.search(decode(stream.read(_JSON_HEAD_BYTES))))
 
 
 def is_regular(path: Path) -> bool:
-    """Whether an input has a size and can be read twice, which a pipe cannot."""
+    """Return whether an input has a size and can be read twice, which a pipe cannot."""
     return path != STDIN and path.is_file()
 
 
@@ -86,25 +99,27 @@ def stream_texts(stream: BufferedReader, file: str, place: str, done: int = 0) -
 def _zip_members(stream: BufferedReader, place: str) -> Iterator[tuple[str, Unpacked]]:
     try:
         with reporting_damage(place), zipfile.ZipFile(stream) as archive:
-            members = [m for m in archive.infolist() if _ARCHIVE_NAME.fullmatch(_name_of(m))]
+            members = [
+                member
+                for member in archive.infolist()
+                if _holds_games(Path(member.filename).name, partial(_open, archive, member, place))
+            ]
             if not members:
                 raise DataError(f"{place}: holds no .pgn file")
             check_expansion(place, stream.seek(0, os.SEEK_END), sum(m.file_size for m in members))
             for member in members:
-                _check_member(member, inside := f"{place}/{member.filename}")
-                with archive.open(member) as content:
+                with _open(archive, member, place) as content:
+                    inside = f"{place}/{member.filename}"
                     yield member.filename, Unpacked(content, inside, member.compress_size)
     except (RuntimeError, ValueError) as error:  # How zipfile reports some kinds of damage.
         raise DataError(f"{place}: cannot unpack: {error}") from None
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    return member.filename.rpartition("/")[2]
-
-
-def _check_member(member: zipfile.ZipInfo, place: str) -> None:
+def _open(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> IO[bytes]:
+    place = f"{place}/{member.filename}"
     if member.flag_bits & 1:
         raise DataError(f"{place}: needs a password; unpack it first")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # zipfile unpacks the other methods with no bound on memory.
         raise DataError(f"{place}: packed by a method other than deflate; unpack it first")
+    return archive.open(member)

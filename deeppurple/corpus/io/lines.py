@@ -8,14 +8,13 @@ from pathlib import Path
 
 from deeppurple.corpus.io.unpack import Unpacked, reporting_damage
 from deeppurple.errors import DataError, RulesError
-from deeppurple.text import decode
 
 MAX_LINE_BYTES = 16 << 10
 MAX_LINES = 500_000  # Blank ones count, or a small packed file could take hours.
 
 Lines = Iterator[tuple[int, str]]
 
-# What word processors, and files joined end to end, leave in plain text.
+# Word processors, and joining files end to end, leave these in plain text.
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u201c\u201d\u201e", '"')
     | dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "-")
@@ -24,21 +23,21 @@ _TYPOGRAPHY = str.maketrans(
 
 
 def numbered_lines(path: Path) -> Lines:
-    """Each line with its number, but for blank ones and # comments."""
+    """Yield each line with its number, except for blank lines and # comments."""
     blocks = whole_lines(path, MAX_LINE_BYTES, may_be_cut=True)
     for number, line in enumerate(chain.from_iterable(map(bytes.splitlines, blocks)), 1):
         if number > MAX_LINES:
             raise DataError(f"{path}: has over {MAX_LINES:,} lines, counting blank ones")
         if len(line) > MAX_LINE_BYTES:
             raise DataError(f"{path}, line {number}: longer than {MAX_LINE_BYTES >> 10} KB")
-        text = unicodedata.normalize("NFKC", decode(line)).translate(_TYPOGRAPHY)
+        text = unicodedata.normalize("NFKC", line.decode()).translate(_TYPOGRAPHY)
         if text.strip() and not text.lstrip().startswith("#"):
             yield number, text
 
 
 @contextmanager
 def at_line(path: Path, number: int) -> Iterator[None]:
-    """Give the place to whatever is wrong with a line."""
+    """Add the file and the line to the message of an error that the block raises."""
     try:
         yield
     except (DataError, RulesError) as cause:
@@ -46,7 +45,7 @@ def at_line(path: Path, number: int) -> Iterator[None]:
 
 
 def whole_lines(path: Path, longest: int, may_be_cut: bool = False) -> Iterator[bytes]:
-    """Blocks that end where a line does, or within a line of more than `longest` bytes."""
+    """Yield blocks that end where a line does, or within a line of more than `longest` bytes."""
     rest = b""
     with reporting_damage(str(path)), path.open("rb") as file:
         blocks = Unpacked(file, str(path))

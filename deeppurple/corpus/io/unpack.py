@@ -1,21 +1,19 @@
-"""Any stream, packed or not, as blocks of text. The content decides, never the file's name."""
+"""Reading a stream, packed or not, as blocks of UTF-8. Its content decides, never its name."""
 
-import codecs
 import gzip
 import io
-import json
 import logging
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any
 
 from xopen import xopen
 
 from deeppurple.corpus.limits import EXPANSION_ALLOWANCE, MAX_EXPANSION
 from deeppurple.errors import DataError
+from deeppurple.text import to_utf8
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +26,9 @@ _SKIPPABLE_FRAME = b"\x2a\x4d\x18"  # Lichess's zstd files start with one, and x
 
 
 class Unpacked(io.RawIOBase):
-    """Iterates over blocks of about BLOCK_BYTES, in an encoding that extends ASCII.
+    """Iterates over blocks of UTF-8, each of about BLOCK_BYTES.
 
-    It stands between xopen and the stream, to count the bytes `consumed`: a pipe cannot tell.
+    It stands between xopen and the stream, to count the bytes `consumed`, as a pipe cannot.
     `packed_bytes` is the size on disk of a stream that something else has unpacked.
     """
 
@@ -51,7 +49,7 @@ class Unpacked(io.RawIOBase):
             yield from self._blocks()
 
     def up_to_any_cut(self) -> Iterator[bytes]:
-        """The same, but a partly downloaded file gives what it holds, and a warning."""
+        """Iterate likewise, but let a partly downloaded file give what it holds, with a warning."""
         with reporting_damage(self.place):
             try:
                 yield from self._blocks()
@@ -62,7 +60,9 @@ class Unpacked(io.RawIOBase):
                 log.warning(f"{self.place}: truncated, so it is read only up to where it ends.")
 
     def _blocks(self) -> Iterator[bytes]:
-        for block in _narrowed(_decompressed(self.place, io.BufferedReader(self))):
+        for block in to_utf8(_decompressed(self.place, io.BufferedReader(self))):
+            if not self._unpacked and block[257:262] == b"ustar":
+                raise DataError(f"{self.place}: a tar archive cannot be read here; unpack it first")
             self._unpacked += len(block)
             check_expansion(self.place, self._packed_bytes or self.consumed, self._unpacked)
             yield block
@@ -86,7 +86,7 @@ def reporting_damage(name: str) -> Iterator[None]:
         raise DataError(f"{name}: {error.strerror or f'corrupt: {error}'}") from None
     except zipfile.BadZipFile as error:
         raise DataError(f"{name}: truncated or corrupt: {error}") from None
-    except (zlib.error, UnicodeError) as error:
+    except zlib.error as error:
         raise DataError(f"{name}: corrupt: {error}") from None
 
 
@@ -110,7 +110,7 @@ def _decompressed(name: str, stream: io.BufferedReader) -> Iterator[bytes]:
 
 
 def _opened(name: str, stream: io.BufferedReader) -> Any:
-    """A reader whose `read1` gives all the text before a cut.
+    """Return a reader whose `read1` gives all the text before the place where a file is cut.
 
     xopen's gzip reader, and its buffer around zstd, drop what they hold on meeting one.
     """
@@ -123,13 +123,3 @@ def _opened(name: str, stream: io.BufferedReader) -> Any:
     if head.startswith(_ZSTD_MAGIC) or head[1:4] == _SKIPPABLE_FRAME:
         return xopen(stream, "rb", threads=0, format="zst").detach()  # type: ignore[attr-defined]
     return xopen(stream, "rb", threads=0)
-
-
-def _narrowed(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The scanner reads bytes, for speed: turn UTF-16 and UTF-32 into UTF-8, and drop a BOM."""
-    first = next(blocks, b"")
-    if first[257:262] == b"ustar":
-        raise OSError(0, "a tar archive cannot be read here; unpack it first")
-    if (encoding := json.detect_encoding(first)).startswith("utf-8"):
-        return chain([first.removeprefix(codecs.BOM_UTF8)], blocks)
-    return map(str.encode, codecs.iterdecode(chain([first], blocks), encoding))

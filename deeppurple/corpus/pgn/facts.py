@@ -33,7 +33,7 @@ from deeppurple.jit import helper, kernel
 
 @helper
 def _letters_in(value: Any) -> int:
-    """A bit for each letter, whatever its case; other characters share those bits."""
+    """Return a bit for each letter in `value`, in any case. Other characters share those bits."""
     letters = 0
     for character in value:
         letters |= 1 << (character & 31)
@@ -41,7 +41,7 @@ def _letters_in(value: Any) -> int:
 
 
 def _keywords(meanings: dict[int, str]) -> np.ndarray:
-    """Rows of a code, a set of letters, a length and a word. The first word found decides."""
+    """Return a row for each word: its code, letters, length and bytes. The first found decides."""
     pairs = [
         (code, word) for code, words in meanings.items() for word in words.encode().split(b"|")
     ]
@@ -83,7 +83,7 @@ _WHITE_ELO, _BLACK_ELO, _DATE, _UTC_DATE, _SITE, _EVENT, _TERMINATION, _TIME_CON
 
 
 def facts_of(tags: Mapping[str, str]) -> Facts:
-    """The facts of one game."""
+    """Return the facts of one game."""
     text, rows = b"", np.zeros(len(tags), TAG)
     for row, (name, value) in zip(rows, tags.items(), strict=True):
         row["key"], row["value"] = tag_key(name), len(text)
@@ -93,7 +93,7 @@ def facts_of(tags: Mapping[str, str]) -> Facts:
 
 
 def read_facts(text: bytes, tags: np.ndarray, records: np.ndarray) -> np.ndarray:
-    """(games,) FACTS, from the `tags` and `records` that a scan of `text` found."""
+    """Return each game's FACTS, from the `tags` and `records` that a scan of `text` found."""
     facts, controls = np.zeros(len(records), FACTS), np.zeros((len(records), 3), np.int64)
     _read_facts(as_array(text), tags, records, facts, controls)
     # Time controls have too many forms for a kernel, but a page has few different ones.
@@ -146,7 +146,7 @@ def _read_facts(
 
 @helper
 def _meaning(value: np.ndarray, keywords: np.ndarray) -> int:
-    """The code of the first keyword that `value` holds, in any case; or 0."""
+    """Return the code of the first keyword that `value` holds, in any case, or else 0."""
     letters = _letters_in(value)
     for row in range(len(keywords)):
         if keywords[row, 1] & ~letters:

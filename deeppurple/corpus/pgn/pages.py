@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.corpus.bulk import offsets_of
-from deeppurple.corpus.games import LEARN_BOTH, Games
+from deeppurple.corpus.games import LEARN_BOTH, Games, offsets_of
 from deeppurple.corpus.pgn.facts import read_facts
+from deeppurple.corpus.pgn.from_json import FAULT_TAG
 from deeppurple.corpus.pgn.pieces import Piece, count_lines
-from deeppurple.corpus.pgn.scanner.faults import CAUSES
+from deeppurple.corpus.pgn.scanner.faults import AT_A_MOVE, CAUSES
 from deeppurple.corpus.pgn.scanner.scan import Scan, scan, tag_values
 from deeppurple.corpus.pgn.scanner.tag_pairs import tag_key
 from deeppurple.corpus.pgn.tags import tag_text
 from deeppurple.games.chess.notation.characters import as_array
+from deeppurple.text import printable
 
 _STANDARD_VARIANTS = re.compile(
     "(standard|normal|regular|classic|classical|orthodox|traditional|std|default|none"
@@ -36,6 +37,8 @@ class Skipped(NamedTuple):
     file: str
     line: int
     cause: str
+    move: int | None = None  # The number of the move at which the fault lies.
+    players: str | None = None  # They are written as "White - Black".
 
     def __str__(self) -> str:
         return f"{self.file}, line {self.line}: {self.cause}"
@@ -57,7 +60,7 @@ class Page:
 
     @property
     def games(self) -> Games:
-        """All of them: only those that are `good` may be used."""
+        """All the games. Only those that are `good` may be used."""
         records = self.scan.records
         offsets = offsets_of(records["plies"])
         results = records["result"].astype(np.uint8)
@@ -67,14 +70,14 @@ class Page:
         return Games(starts, offsets, moves, results, learn, facts, clocks)
 
     def values(self, name: str) -> list[bytes]:
-        """One tag of every game, as it stands in the text; empty where it is missing."""
+        """Return one tag of every game as it stands in the text, or b"" where it is missing."""
         values = [b""] * len(self.scan.records)
         for game, value in tag_values(self.text, self.scan.tags, name):
             values[game] = value
         return values
 
     def tags(self, game: int) -> dict[str, str]:
-        """Of a tag that is written twice, the last."""
+        """Return a game's tags. If one is written twice, the last counts."""
         first, stop = self._first_tags[game : game + 2]
         tags = {}
         for _, key, name, name_stop, value, value_stop in self.scan.tags[first:stop].tolist():
@@ -93,29 +96,34 @@ def pages(piece: Piece, partial: bool = False) -> Iterator[Page]:
     at = counted = 0
     while at < piece.stop:
         found, at = scan(text, at, piece.stop, partial and not piece.is_cut_short)
-        skipped = {}
-        for game, (place, cause) in sorted(_causes(piece.text, found).items()):
+        page = Page(piece.text, found, {})
+        causes = sorted(_causes(piece.text, found).items())
+        sides = [page.values(side) for side in ("White", "Black") if causes]
+        for game, (place, cause, move) in causes:
             line, counted = line + count_lines(text, counted, place), place
-            skipped[game] = Skipped(piece.file, line, cause)
-        yield Page(piece.text, found, skipped)
+            names = [printable(tag_text(side[game][:_LONGEST_QUOTE])) or "?" for side in sides]
+            players = " - ".join(names) if names != ["?", "?"] else None
+            page.skipped[game] = Skipped(piece.file, line, cause, move, players)
+        yield page
 
 
 def cause_of(fault: int, at_fault: bytes) -> str:
     return CAUSES[fault].format(_quoted(at_fault))
 
 
-def _causes(text: bytes, found: Scan) -> dict[int, tuple[int, str]]:
-    """For each bad game: where in the text, and why."""
-    bad = np.flatnonzero(found.records["fault"])
-    faults = found.records[bad][["fault", "fault_start", "fault_stop"]].tolist()
+def _causes(text: bytes, found: Scan) -> dict[int, tuple[int, str, int | None]]:
+    """Return, for each bad game, the place of its fault in the text, the cause and the move."""
+    bad, starts = np.flatnonzero(found.records["fault"]), found.records["start"]
+    faults = found.records[bad][["fault", "fault_start", "fault_stop", "move_number"]].tolist()
     causes = {
-        game: (start, cause_of(fault, text[start:stop]))
-        for game, (fault, start, stop) in zip(bad.tolist(), faults, strict=True)
+        game: (start, cause_of(fault, text[start:stop]), move if fault in AT_A_MOVE else None)
+        for game, (fault, start, stop, move) in zip(bad.tolist(), faults, strict=True)
     }
     for game, variant in tag_values(text, found.tags, "Variant"):
         if not _is_standard(variant):
-            start = int(found.records["start"][game])
-            causes[game] = start, f"variant {_quoted(variant)} is not standard chess"
+            causes[game] = starts[game], f"variant {_quoted(variant)} is not standard chess", None
+    for game, cause in tag_values(text, found.tags, FAULT_TAG):
+        causes[game] = starts[game], printable(tag_text(cause)), None
     return causes
 
 

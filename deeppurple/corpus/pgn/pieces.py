@@ -8,6 +8,7 @@ import numpy as np
 
 from deeppurple.corpus.io.archives import Text
 from deeppurple.corpus.limits import MAX_BYTES_WITHOUT_A_GAME
+from deeppurple.corpus.pgn.from_json import as_pgn
 from deeppurple.corpus.pgn.scanner.scan import scan
 from deeppurple.errors import DataError
 from deeppurple.games.chess.notation.characters import CR, LF, as_array
@@ -21,16 +22,16 @@ class Piece(NamedTuple):
     file: str
     text: bytes
     stop: int  # Its games start before this. The scanner may need to see what follows them.
-    line: int  # The number of its first, in the file.
+    line: int  # The number of its first line in the file.
     bytes_read: int
     is_cut_short: bool = False
 
 
 def pieces(texts: Iterable[Text]) -> Iterator[Piece]:
-    """About a megabyte each. The cuts depend on nothing but the text."""
+    """Yield pieces of about a megabyte. The cuts depend on nothing but the text."""
     for file, blocks, bytes_read in texts:
         text, line = b"", 1
-        for block in blocks.up_to_any_cut():
+        for block in as_pgn(blocks.up_to_any_cut(), blocks.place):
             obvious = _obvious_game_start(text)
             if cut := obvious or _last_game_start(text):
                 yield Piece(file, text[: obvious or None], cut, line, bytes_read())
@@ -43,7 +44,7 @@ def pieces(texts: Iterable[Text]) -> Iterator[Piece]:
 
 
 def _obvious_game_start(text: bytes) -> int:
-    """A line near the end that holds a tag and follows a result, or 0. This needs no scan."""
+    """Find a line near the end that holds a tag and follows a result, without a scan; or 0."""
     at = len(text)
     for _ in range(100):
         if (at := text.rfind(b"\n[", 0, at)) < 0:
@@ -58,7 +59,7 @@ def _obvious_game_start(text: bytes) -> int:
 
 
 def _last_game_start(text: bytes) -> int:
-    """Where the last game but one starts, or 0: the very last may be a word cut in half."""
+    """Return where the last game but one starts, or 0. The very last may be a word cut in half."""
     starts: list[int] = []
     at = 0
     while at < len(text):
@@ -69,7 +70,7 @@ def _last_game_start(text: bytes) -> int:
 
 @kernel
 def count_lines(text: np.ndarray, start: int, stop: int) -> int:
-    """How many lines end from `start` to `stop`, by LF, CRLF or CR."""
+    """Count the lines that end from `start` to `stop`, by LF, CRLF or CR."""
     span = text[start:stop]
     lines = 0
     for at in range(len(span)):

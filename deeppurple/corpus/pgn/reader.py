@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from deeppurple.corpus.bulk import chosen, joined
-from deeppurple.corpus.games import Games
+from deeppurple.corpus.games import Games, chosen, joined
 from deeppurple.corpus.io.archives import find_archives, texts
 from deeppurple.corpus.limits import MAX_SKIPPED_IN_A_ROW
 from deeppurple.corpus.pgn.filters import NO_FILTERS, Filters, colours_to_learn, names_of_interest

@@ -14,7 +14,6 @@ from deeppurple.games.chess.notation.characters import (
     read_number,
 )
 from deeppurple.jit import helper
-from deeppurple.text import decode
 
 Day = tuple[int, int, int]
 
@@ -39,23 +38,23 @@ _THOUSANDS_MARKS = (DOT, SPACE, *b",'")
 
 
 class TimeControl(NamedTuple):
-    seconds: float  # Of the first period.
-    increment: float  # Or delay.
+    seconds: float  # These are the seconds of the first period.
+    increment: float  # A delay counts as one.
 
 
 def tag_text(value: bytes) -> str:
-    """A value as it stands in PGN, less its escapes and line ends."""
-    text = decode(value)
+    """Return a value as it stands in PGN, without its escapes and line ends."""
+    text = value.decode(errors="replace")
     return " ".join((_ESCAPE.sub(r"\1", text) if "\\" in text else text).splitlines()).strip()
 
 
 def rating(tag: str) -> int | None:
-    """Also of `1750P`, `1500?` and `1820 (FIDE)`."""
+    """Read a rating, which may be written as `1750P`, `1500?` or `1820 (FIDE)`."""
     return read_rating(tag.encode(errors="replace")) or None
 
 
 def time_control(tag: str) -> TimeControl | None:
-    """Also of `10.5+0.1`, `900d5`, `G/90;d5`, `5|3` and `3 days per move`."""
+    """Read a time control such as `300+2`, `900d5`, `G/90;d5`, `5|3` or `3 days per move`."""
     tag = " ".join(tag.lower().split())
     if not (found := _TIME_CONTROL.fullmatch(tag)):
         return None
@@ -69,7 +68,7 @@ def _seconds(amount: str, unit: str) -> float:
 
 
 def speed(tag: str) -> str | None:
-    """One of SPEEDS, from a time control."""
+    """Return the one of SPEEDS that a time control belongs to."""
     if tag.strip().lower() in _UNTIMED:
         return SPEEDS[CORRESPONDENCE]
     if tag.lower() in _SPEED_LIMITS:
@@ -81,7 +80,7 @@ def speed(tag: str) -> str | None:
 
 
 def date_range(tag: str) -> tuple[Day, Day] | None:
-    """The first and last day that a date may stand for: 01/02/2024 may be in either month."""
+    """Return the first and last day that a date may mean. 01/02/2024 may be in either month."""
     if not (year := read_year(tag.encode(errors="replace"))):
         return None
     readings = [(0, 0)]
@@ -98,12 +97,12 @@ def date_range(tag: str) -> tuple[Day, Day] | None:
     return first, max((year, month or 12, day or 31) for month, day in readings)
 
 
-# Nearly every game has its own ratings and date, so these two take bytes, or compiled, an array.
+# Kernels call the next two functions with an array, and Python calls them with bytes.
 
 
 @helper
 def read_rating(value: Any) -> int:
-    """The first number, if it can be a rating; or 0."""
+    """Return the first number if it can be a rating, or else 0."""
     start = _next_digit(value, 0)
     number, stop = read_number(value, start)
     if stop == start + 1 and peek(value, stop) + 0 in _THOUSANDS_MARKS:
@@ -114,7 +113,7 @@ def read_rating(value: Any) -> int:
 
 @helper
 def read_year(value: Any) -> int:
-    """The first number of four digits, or the start of one like 20150630; or 0."""
+    """Return the first number of four digits, or the start of one like 20150630, or else 0."""
     start = _next_digit(value, 0)
     while start < len(value):
         number, stop = read_number(value, start)

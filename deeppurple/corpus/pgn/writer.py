@@ -1,4 +1,4 @@
-"""Games as PGN text, whatever their tags and comments hold."""
+"""Writing games as valid PGN, whatever their tags and comments hold."""
 
 import re
 
@@ -13,8 +13,13 @@ _ROUND_BRACKETS = str.maketrans("{}", "()")
 
 
 def pgn_text(game: chess.pgn.Game, *, tags: bool = True) -> str:
-    """With its variations, comments and glyphs, and no line end after the result."""
+    """Return the game with its variations, comments and glyphs, and no final line end."""
     return game.accept(_Exporter(headers=tags))
+
+
+def tag_pair(name: str, value: str) -> str:
+    escaped = printable(value, " ").replace("\\", "\\\\").replace('"', '\\"')
+    return f'[{name} "{escaped}"]'
 
 
 class _Exporter(chess.pgn.StringExporter):
@@ -22,10 +27,10 @@ class _Exporter(chess.pgn.StringExporter):
 
     def visit_header(self, tagname: str, tagvalue: str) -> None:
         if self.headers and TAG_NAME.fullmatch(tagname):
-            value = _result(tagvalue) if tagname == "Result" else printable(tagvalue, " ")
-            escaped = value.replace("\\", "\\\\").replace('"', '\\"')
             self.found_headers = True
-            self.write_line(f'[{tagname} "{escaped}"]')
+            self.write_line(
+                tag_pair(tagname, _result(tagvalue) if tagname == "Result" else tagvalue)
+            )
 
     def visit_comment(self, comment: str | list[str]) -> None:
         for text in [comment] if isinstance(comment, str) else comment:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.corpus.bulk import fingerprints
-from deeppurple.corpus.games import FACTS, LEARN_BOTH, Games
+from deeppurple.corpus.games import FACTS, LEARN_BOTH, Games, fingerprints
 from deeppurple.corpus.migrations import INDEX_ENTRY_1, widened
 from deeppurple.errors import DataError
 from deeppurple.files import check_format

@@ -20,10 +20,11 @@ from deeppurple.games.chess.notation.characters import (
     ends_line,
     peek,
     put,
+    put_eight,
 )
 from deeppurple.games.chess.notation.fen import (
     LONGEST_FEN,
-    empty_ranks,
+    fen_memo,
     is_playable,
     read_fen,
     write_fen,
@@ -33,7 +34,7 @@ from deeppurple.games.chess.position import POSITION_SIZE, Position, load, store
 from deeppurple.games.chess.squares import EVERYWHERE, MAX_MOVES
 from deeppurple.jit import helper, kernel
 
-# How a line's position stands to the one that the line before it leads to.
+# Whether a line's position is the one that the move of the line before leads to.
 UNRELATED, FOLLOWS_BUT_FOR_COUNTERS, FOLLOWS = range(3)
 
 CAUSES = (
@@ -47,42 +48,40 @@ CAUSES = (
 )
 _SOUND, _NO_FIELDS, _TOO_LONG, _BAD_FEN, _IMPOSSIBLE, _BAD_MOVE, _BAD_RESULT = range(len(CAUSES))
 
-_ENDINGS = np.array([list(f":{result}\n".encode().ljust(9)) for result in RESULT_TEXTS], np.uint8)
-_ENDING_LENGTHS = np.array([len(result) + 2 for result in RESULT_TEXTS])
-_LONGEST_LINE = LONGEST_FEN + 1 + LONGEST_UCI + _ENDINGS.shape[1]
+_ENDINGS = np.array([int.from_bytes(f":{text}".encode(), "little") for text in RESULT_TEXTS])
+_ENDING_LENGTHS = np.array([1 + len(text) for text in RESULT_TEXTS])
+_LONGEST_LINE = LONGEST_FEN + 1 + LONGEST_UCI + len(":1/2-1/2\n")
 _SHORTEST_LINE = len("k7/8/8/8/8/8/8/K7 w:e4:*")
 _COUNTERS = 2
 _PADDING = any_of(b" \t\x1a" + bytes([OPEN_SQUARE, CLOSE_SQUARE]) + "\ufeff".encode())
 
 
 def write_lines(games: Games) -> np.ndarray:
-    """The games' lines, as bytes."""
+    """Return the games' lines, as bytes."""
     text = np.empty(len(games.moves) * _LONGEST_LINE, np.uint8)
-    return text[: _write_lines(games, text, empty_ranks())]
+    return text[: _write_lines(games, text, fen_memo())]
 
 
 def fen_of(position: np.ndarray) -> str:
     text = np.empty(LONGEST_FEN, np.uint8)
-    return text[: _write_one_fen(position, text, empty_ranks())].tobytes().decode()
+    return text[: _write_one_fen(position, text, fen_memo())].tobytes().decode()
 
 
 @kernel
-def _write_one_fen(position: np.ndarray, text: np.ndarray, ranks: np.ndarray) -> int:
-    return write_fen(text, 0, load(position), ranks, EVERYWHERE)
+def _write_one_fen(position: np.ndarray, text: np.ndarray, memo: np.ndarray) -> int:
+    return write_fen(text, 0, load(position), memo, EVERYWHERE)
 
 
 @kernel
-def _write_lines(games: Games, text: np.ndarray, ranks: np.ndarray) -> int:
+def _write_lines(games: Games, text: np.ndarray, memo: np.ndarray) -> int:
     at = 0
     for game in range(len(games.results)):
         position, result, stale = load(games.starts[game]), games.results[game], EVERYWHERE
         for move in games.moves[games.offsets[game] : games.offsets[game + 1]]:
-            at = write_fen(text, at, position, ranks, stale)
+            at = write_fen(text, at, position, memo, stale)
             at = write_uci(text, put(text, at, COLON), move)
-            room = text[at:]
-            for index in range(_ENDINGS.shape[1]):
-                room[index] = _ENDINGS[result, index]
-            at += _ENDING_LENGTHS[result]
+            put_eight(text, at, _ENDINGS[result])
+            at = put(text, at + _ENDING_LENGTHS[result], LF)
             after = play(position, move)
             stale = (position.ours ^ after.theirs) | (position.theirs ^ after.ours)
             position = after

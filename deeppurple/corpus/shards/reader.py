@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deeppurple.corpus.bulk import bare_games, offsets_of
-from deeppurple.corpus.games import Games
+from deeppurple.corpus.games import Games, bare_games, offsets_of
 from deeppurple.corpus.io.lines import whole_lines
 from deeppurple.corpus.limits import MAX_PLIES, MAX_SHARD_LINE_BYTES
 from deeppurple.corpus.shards.index import (

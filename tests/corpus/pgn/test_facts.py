@@ -5,9 +5,9 @@ import h5py
 import numpy as np
 import pytest
 
-from deeppurple.corpus.bulk import joined
 from deeppurple.corpus.dataset.cache import CACHE_NAME, Split, open_cache
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT, records_of
+from deeppurple.corpus.games import joined
 from deeppurple.corpus.pgn.facts import facts_of
 from deeppurple.corpus.pgn.reader import read_games
 from deeppurple.corpus.preprocess import preprocess

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from deeppurple.corpus.bulk import SeenGames
-from deeppurple.corpus.games import LEARN_BLACK, LEARN_WHITE
+from deeppurple.corpus.games import LEARN_BLACK, LEARN_WHITE, SeenGames
 from deeppurple.corpus.pgn.names import matches, resembles
 from deeppurple.corpus.preprocess import Filters, preprocess
 from deeppurple.errors import DataError

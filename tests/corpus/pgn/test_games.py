@@ -6,7 +6,7 @@ import pytest
 
 from deeppurple.corpus.pgn.games import Entry, each_entry
 from deeppurple.errors import DataError
-from tests.pgn_support import OPENING, archive, pgn
+from tests.pgn_support import archive, pgn
 
 ENDING = "4k3/1P6/8/8/8/8/8/R3K2R w KQ - 0 30"
 
@@ -56,27 +56,56 @@ def test_variations_are_read_as_tolerantly_as_the_main_line():
     )
 
 
-def test_a_variation_is_cut_at_its_first_bad_move():
-    game = annotated("(1. a3) 1. e4 (1. d4 Ke3 (d5) {lost} c4) (1. c4 --) e5 *")
-    assert movetext_of(game) == "1. e4 ( 1. d4 ) ( 1. c4 ) 1... e5 *"
-    assert [*map(str, game.errors)] == [
-        "a variation comes before any move",
-        "illegal move 'Ke3'",
-        "null move '--'",
+def test_a_variation_becomes_a_comment_from_its_first_bad_move_on():
+    game = annotated(
+        "(1. a3) 1. e4 (1. d4 Ke3 {why} (d5 2. c4) 2. c4 {lost [%clk 0:01]} (2. a3)) (Ke2) e5 *"
+    )
+    assert movetext_of(game) == (
+        "{ Not playable: (1. a3) } 1. e4 { Not playable: 1. Ke2 } "
+        "( 1. d4 { Not playable: 1... Ke3 why 2. c4 (lost ) (2. a3) } 1... d5 2. c4 ) 1... e5 *"
+    )
+    assert [str(error).partition(";")[0] for error in game.errors] == [
+        "a variation comes before any move at move 1",
+        "illegal move 'Ke3' at move 1",
+        "illegal move 'Ke2' at move 1",
     ]
 
 
-def test_an_entry_tells_its_tags_and_length_and_refuses_to_build_too_much():
-    (entry,) = each_entry(pgn(f"{OPENING} (2... d6) 1-0", whiteelo=1500).encode())
-    assert (entry.plies, entry.tags) == (4, {"Event": "Test", "WhiteElo": "1500", "Result": "1-0"})
-    assert entry.game(max_plies=4).end().ply() == 4
-    with pytest.raises(DataError, match="more than 4 plies"):
-        entry.game(annotated=True, max_plies=4)
+def test_the_variations_beside_a_null_move_are_legal_lines():
+    text = pgn("1. d4 -- (1... d5 2. c4 Z0 (2... e6)) (1... Nf6) *") + pgn(
+        "1. e4 -- 2. d4 {idea} *"
+    )
+    anchors, plan = (entry.game(True) for entry in each_entry(text.encode(), partial=True))
+    assert (movetext_of(anchors), anchors.errors) == ("1. d4 d5 ( 1... Nf6 ) 2. c4 e6 *", [])
+    assert movetext_of(plan) == "1. e4 { Not playable: 1... -- 2. d4 (idea) } *"
+    assert [*map(str, plan.errors)] == [
+        "null move '--' at move 1; the line from there on is kept as a comment"
+    ]
+    (deep,) = each_entry(pgn(f"1. e4 -- {'(e5 ' * 200} *").encode(), partial=True)
+    assert "nest more than" in deep.cause
+
+
+def test_variations_have_no_limit_of_their_own():
+    line = "(Nf3 Nf6 Ng1 Ng8 " + "Nf3 Nf6 Ng1 Ng8 " * 24 + "{end}) "
+    game = annotated(f"1. e4 {line * 201} e5 *")
+    assert [node.end().ply() for node in game.variations[1:]] == [100] * 201
+    assert movetext_of(game).count("{ end }") == 201
+
+
+def test_past_a_given_limit_the_last_variations_are_left_out_and_counted():
+    movetext = "1. e4 (1. d4 d5 (1... f5) 2. c4 {no}) e5 {yes} (1... c5) 2. Nf3 1-0"
+    (entry,) = each_entry(pgn(movetext, whiteelo=1500).encode())
+    assert (entry.plies, entry.tags) == (3, {"Event": "Test", "WhiteElo": "1500", "Result": "1-0"})
+    game = entry.game(annotated=True, max_plies=5)
+    assert movetext_of(game) == "1. e4 ( 1. d4 d5 ) 1... e5 { yes } 2. Nf3 1-0"
+    assert "the last 3 moves of variations are left out" in str(*game.errors)
+    with pytest.raises(DataError, match="more than 2 plies"):
+        entry.game(max_plies=2)
 
 
 def test_a_partial_game_needs_no_result_and_a_position_no_moves():
     text = (pgn("", FEN=ENDING) + pgn("") + pgn("1. e4 e5")).encode()
-    assert not any(isinstance(one, Entry) for one in each_entry(text))
+    assert not any(isinstance(entry, Entry) for entry in each_entry(text))
     position, empty, game = each_entry(text, partial=True)
     assert (position.game(annotated=True).board().fen(), position.plies) == (ENDING, 0)
     assert (empty.cause, game.plies, game.tags["Result"]) == ("no moves", 2, "*")

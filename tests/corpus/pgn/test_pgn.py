@@ -73,7 +73,7 @@ def test_dialects_give_the_same_game(movetext):
         ("b8=B b8b b7b8b", "b7b8b"),
         ("O-O 0-0 o-o OO e1g1 e1h1 Ke1xh1 Kxh1 O-ON Ke1-g1 O\u2013O", "e1g1"),
         ("O-O-O 0-0-0+ e1c1 e1a1 Kxa1", "e1c1"),
-        ("exd6 ed6 exd6e.p. exd6ep e5:d6", "e5d6"),
+        ("exd6 ed6 exd6e.p. exd6ep e5:d6 ed exd e:d+ ede.p.", "e5d6"),
     ],
 )
 def test_special_moves_in_every_spelling(words, move):
@@ -81,7 +81,20 @@ def test_special_moves_in_every_spelling(words, move):
     assert [moves_of(game) for game in read_pgn(text.encode()).games] == [move] * len(words.split())
 
 
+def test_a_pawn_capture_may_name_only_its_two_files():
+    games = [
+        pgn("1. d4 d5 2. c4 e6 3. cd ed *"),
+        pgn("1. a4 b5 2. ab c6 3. bc a6 4. cd+ *"),  # The last b of "ab" is no bishop.
+        pgn("ab=N *", FEN="1r2k3/P7/8/8/8/8/8/4K3 w - - 0 1"),
+    ]
+    found = [moves_of(game).split()[-2:] for game in read_pgn("".join(games).encode()).games]
+    assert found == [["c4d5", "e6d5"], ["a7a6", "c6d7"], ["a7b8n"]]
+
+
 BAD_GAMES = {
+    "ambiguous move 'cd'": pgn("cd *", FEN="4k3/8/3p4/2P5/3p4/2P5/8/4K3 w - - 0 1"),
+    "illegal move 'ed'": pgn("1. e4 e5 2. ed *"),
+    "unreadable move 'ec'": pgn("1. e4 c5 2. ec *"),
     "illegal move 'Bc5'": pgn("1. e4 e5 2. Bc5 1-0"),
     "illegal move 'b8'": pgn("b8 *", FEN=PROMOTING),
     "illegal move 'Kg1'": pgn("Kg1 *", FEN=PROMOTING),

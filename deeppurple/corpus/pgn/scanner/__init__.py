@@ -1,1 +1,1 @@
-"""The grammar of PGN, compiled and on bytes, for speed. `scan` is the way in."""
+"""The grammar of PGN. It is compiled and reads bytes, for speed. Start reading at `scan`."""

@@ -20,14 +20,14 @@ from deeppurple.games.chess.notation.characters import (
 from deeppurple.jit import helper, inlined
 
 _MATTERS = any_of(b"{}\r\n")
-_DEEPEST = 8  # Which also bounds how often any text is searched for a closing brace.
+_DEEPEST = 8  # This also bounds how often any text is searched for a closing brace.
 _CLK = tuple(b"%clk")
-_LONGEST_CLOCK = 1 << 28  # In seconds; its tenths fit 32 bits.
+_LONGEST_CLOCK = 1 << 28  # This is in seconds, and its tenths fit 32 bits.
 
 
 @helper
 def comment_stop(text: np.ndarray, start: int) -> tuple[int, bool]:
-    """Where the comment that opens at `start` stops, and whether it was closed.
+    """Return where the comment that opens at `start` stops, and whether it was closed.
 
     Braces inside it nest if they balance; otherwise the first `}` closes it, as the standard says.
     A line of tags inside it means that it was left open, and belongs to the next game.
@@ -52,7 +52,7 @@ def comment_stop(text: np.ndarray, start: int) -> tuple[int, bool]:
 
 @helper
 def read_clock(comment: np.ndarray) -> int:
-    """The tenths of a second in `[%clk 0:02:59.9]`, and at least one; or 0 if there is none."""
+    """Return the time in `[%clk 0:02:59.9]` in tenths of a second, at least 1, or 0 for none."""
     for at in range(len(comment) - len(_CLK)):
         if (comment[at], comment[at + 1], comment[at + 2], comment[at + 3]) == _CLK:
             return _tenths(comment, skip_blanks(comment, at + len(_CLK)))

@@ -1,4 +1,4 @@
-"""Why a game is skipped: a number for kernels, and a cause for people."""
+"""The reasons for skipping a game. Kernels use their numbers, and users read their causes."""
 
 from typing import Any
 
@@ -25,6 +25,7 @@ WRONG_RESULT = _fault("result {} contradicts the Result tag")
 WRONG_MATE = _fault("the result contradicts the mate on the board")
 WRONG_STALEMATE = _fault("the result contradicts the stalemate on the board")
 DOUBLE_FORFEIT = _fault("result {}: both players forfeited")
+# The faults from here on break the structure of the text, or pass a limit.
 OPEN_COMMENT = _fault("comment is never closed")
 OPEN_VARIATION = _fault("variation is never closed")
 EARLY_VARIATION = _fault("a variation comes before any move")
@@ -40,9 +41,14 @@ DEEP_VARIATION = _fault(f"variations nest more than {limits.MAX_VARIATION_DEPTH}
 MANY_PLIES = _fault(f"more than {limits.MAX_PLIES:,} plies, or a move counter overflows")
 LONG_GAME = _fault(f"game is longer than {limits.MAX_GAME_BYTES >> 20} MB")
 
+AT_A_MOVE = (*range(UNREADABLE_MOVE, NO_MOVES), *range(OPEN_COMMENT, MALFORMED_TAG))
+
 
 @helper
 def fail(game: Any, fault: int, start: int, stop: int) -> None:
-    """Mark the game as bad. Its first fault is the one that is reported."""
-    if not game["fault"]:
+    """Mark the game as bad, with its first fault.
+
+    Some readers forgive a null move, so it must not hide a fault in the structure after it.
+    """
+    if not game["fault"] or (game["fault"] == NULL_MOVE and fault >= OPEN_COMMENT):
         game["fault"], game["fault_start"], game["fault_stop"] = fault, start, stop

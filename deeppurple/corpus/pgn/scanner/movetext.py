@@ -1,4 +1,4 @@
-"""The movetext of one game, compiled. `game` is its record; see `scan.RECORD`."""
+"""Reading the movetext of one game. `game` is always its record, a `scan.RECORD`."""
 
 from typing import Any
 
@@ -41,26 +41,27 @@ from deeppurple.games.chess.notation.characters import (
     NO_NUMBER,
     OPEN_ROUND,
     OPEN_SQUARE,
+    SPACE,
     ZERO,
     peek,
     read_number,
     read_square,
 )
 from deeppurple.games.chess.notation.fen import counters_fit
-from deeppurple.games.chess.notation.san import AMBIGUOUS, ILLEGAL, read_move
+from deeppurple.games.chess.notation.san import AMBIGUOUS, ILLEGAL, read_move, read_plain_move
 from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.squares import BLACK
 from deeppurple.jit import helper, inlined
 
 _NULL_MOVES = tuple(map(spelling, ("Z0", "0000", "@@@@")))
 _NOVELTY, _THEORETICAL = b"NT"
-_UNNUMBERED, _AFTER_ZERO = 1 << 61, 1 << 62  # As a numbering that is not yet known.
+_UNNUMBERED, _AFTER_ZERO = 1 << 61, 1 << 62  # These stand for a numbering that is not yet known.
 _LONGEST_MOVE = len("Ng1xf3")
 
 
 @helper
 def starts_movetext(text: np.ndarray, at: int, word: np.ndarray) -> bool:
-    """Whether something like a move, in any language, comes first or after a move number."""
+    """Return whether a move, in any language, seems to come first or after a move number."""
     for _ in range(3):
         length, at = read_word(text, at, word)
         if not read_move_number(word[:length])[0]:
@@ -86,6 +87,15 @@ def read_movetext(
     game["movetext"] = at
     while True:
         start = at = _next_word(text, at, game, clocks)
+        if 0 < game["plies"] < limits.MAX_PLIES and not game["fault"] and counters_fit(position):
+            move, stop = read_plain_move(
+                text, _past_number(text, at, position, numbering), position
+            )
+            if move:  # Nearly every word of real PGN takes this short way.
+                position, at = _record(move, position, game, moves, clocks), stop
+                after_number = False
+                continue
+        game["move_number"] = position.fullmove_number + numbering * (numbering < _UNNUMBERED)
         if at >= len(text) or starts_tag(text, at):
             # Without a result the text may have been cut short, unless another game follows.
             is_whole = at < len(text) and starts_tag_section(text, at)
@@ -123,16 +133,36 @@ def read_movetext(
                     return stop
                 fail(game, fault, start, glued)
             if move and not game["fault"]:
-                moves[game["plies"]], clocks[game["plies"]], game["comment_stop"] = move, 0, 0
-                game["plies"] += 1
-                position = play(position, move)
+                position = _record(move, position, game, moves, clocks)
             at = glued
         after_number = is_number
 
 
 @inlined
+def _record(
+    move: int, position: Position, game: Any, moves: np.ndarray, clocks: np.ndarray
+) -> Position:
+    moves[game["plies"]], clocks[game["plies"]], game["comment_stop"] = move, 0, 0
+    game["plies"] += 1
+    return play(position, move)
+
+
+@inlined
+def _past_number(text: np.ndarray, at: int, position: Position, numbering: int) -> int:
+    """Skip the move number at `at`, if it is the right one and written as "12." or "12..."."""
+    number, stop = read_number(text, at)
+    if stop == at or number != position.fullmove_number + numbering:
+        return at
+    for _ in range(3 if position.turn == BLACK else 1):
+        if peek(text, stop) != DOT:
+            return at
+        stop += 1
+    return stop + (peek(text, stop) == SPACE)
+
+
+@inlined
 def _next_word(text: np.ndarray, at: int, game: Any, clocks: np.ndarray) -> int:
-    """Pass comments, glyphs and variations, up to a word of the main line or a tag."""
+    """Skip comments, glyphs and variations, up to a word of the main line or a tag."""
     depth = opened = 0
     while True:
         at = start = skip_space(text, at)
@@ -170,7 +200,7 @@ def _next_word(text: np.ndarray, at: int, game: Any, clocks: np.ndarray) -> int:
 
 @inlined
 def read_move_number(word: np.ndarray) -> tuple[bool, int, bool]:
-    """Whether a word is just digits and dots; its number; whether the dots announce Black."""
+    """Return whether a word is just digits and dots, its number, and whether it is Black's."""
     if peek(word, 0) > ZERO + 9:
         return False, NO_NUMBER, False
     number, at = read_number(word, 0)
@@ -185,7 +215,7 @@ def read_move_number(word: np.ndarray) -> tuple[bool, int, bool]:
 def _in_step(
     number: int, for_black: bool, numbering: int, game: Any, position: Position
 ) -> tuple[int, bool]:
-    """How far the game's move numbers are from the position's, and whether this one agrees."""
+    """Return how far the game's move numbers are from the position's, and whether this one fits."""
     if number == 0 and not game["plies"]:  # It numbers the first move, or what comes before it.
         return _AFTER_ZERO, True
     if for_black and position.turn != BLACK:
@@ -202,7 +232,7 @@ def _in_step(
 
 @helper
 def read_played(word: np.ndarray, position: Position, legal: np.ndarray) -> tuple[int, int]:
-    """The move that a word names, or 0; and a fault if it is neither a move nor a mark."""
+    """Return the move that a word names, or 0, and a fault if it is neither a move nor a mark."""
     bare = word[: bare_length(word)]
     if not len(bare):
         is_null = word[0] == DASH and (len(word) == 1 or word[1] == DASH)
@@ -223,7 +253,7 @@ def read_played(word: np.ndarray, position: Position, legal: np.ndarray) -> tupl
 
 @helper
 def _glued_result(text: np.ndarray, start: int, stop: int, word: np.ndarray) -> int:
-    """Where a result starts inside the word, as in `Be71-0`; or `stop`."""
+    """Return where a result starts inside the word, as in `Be71-0`, or else `stop`."""
     for at in range(max(start + 1, stop - WORD_SIZE), stop):
         result, after = read_result(text, at)
         if result >= 0 and after >= stop:
@@ -237,7 +267,7 @@ def _glued_result(text: np.ndarray, start: int, stop: int, word: np.ndarray) -> 
 def _result_after_resignation(
     text: np.ndarray, at: int, tagged: int, word: np.ndarray
 ) -> tuple[int, int]:
-    """The result of a game that ends in "resigns" at `at`, and where it stops; 0 if in doubt."""
+    """Return the result of a game that ends in "resigns", and where it stops, or 0 if in doubt."""
     implied, stop = read_resignation(text, at, word)
     if implied == NO_RESULT:
         return NO_RESULT, 0

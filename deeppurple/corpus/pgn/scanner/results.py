@@ -1,4 +1,4 @@
-"""Results: as people write them, and as the board has them."""
+"""The result of a game, as people write it and as the board shows it."""
 
 import numpy as np
 
@@ -39,7 +39,7 @@ _WHITE, _BLACK, _RESIGN = (spelling(word) | _ANY_CASE for word in ("white", "bla
 
 @helper
 def read_result(text: np.ndarray, at: int) -> tuple[int, int]:
-    """The longest result at `at`, perhaps spaced out as in `1 - 0`, and where it stops."""
+    """Return the longest result at `at`, which may be spaced as `1 - 0`, and where it stops."""
     result, stop = NO_RESULT, at
     written = length = 0
     character, after = character_at(text, at)
@@ -58,7 +58,10 @@ def read_result(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @helper
 def read_resignation(text: np.ndarray, at: int, word: np.ndarray) -> tuple[int, int]:
-    """Who won by "Black resigns", UNFINISHED for a bare "resigned", or NO_RESULT; and the stop."""
+    """Return who won by "Black resigns", and where those words stop.
+
+    A bare "resigned" gives UNFINISHED, and any other words give NO_RESULT.
+    """
     result = UNFINISHED
     for _ in range(2):
         length, stop = read_word(text, at, word)
@@ -78,7 +81,7 @@ def is_decided(result: int) -> bool:
 
 @helper
 def result_on_board(position: Position, legal: np.ndarray) -> int:
-    """That of a mate or a stalemate. Games do go on past the other draws."""
+    """Return the result of a mate or a stalemate. Real games do go on past the other draws."""
     if legal_moves(position, EVERYWHERE, EVERYWHERE, legal):
         return UNFINISHED
     if not checkers(position):

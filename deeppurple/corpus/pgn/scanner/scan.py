@@ -1,4 +1,4 @@
-"""Text in; out, a record of every game, good or bad."""
+"""Scanning PGN text, which gives a record of every game in it, good or bad."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,8 +25,8 @@ from deeppurple.jit import helper, kernel
 
 _FIELDS = (
     *("start", "movetext", "movetext_stop", "plies", "result", "set_up"),
-    *("comment", "comment_stop"),  # The last one, if no move follows it.
-    *("fault", "fault_start", "fault_stop"),
+    *("comment", "comment_stop"),  # This is the last comment, if no move follows it.
+    *("fault", "fault_start", "fault_stop", "move_number"),
 )
 RECORD = np.dtype([(field, np.int64) for field in _FIELDS])
 TAG = np.dtype([(field, np.int64) for field in ("game", *Tag._fields[:-1])])
@@ -47,9 +47,10 @@ class Scan(NamedTuple):
 
 
 def scan(text: np.ndarray, at: int, stop: int, partial: bool = False) -> tuple[Scan, int]:
-    """Read a few thousand games that start from `at` up to `stop`; return where to go on, too.
+    """Read a few thousand games that start from `at` up to `stop`, and say where to go on.
 
-    With `partial`, a game needs no result, and one from a FEN no moves.
+    With `partial`, a game needs no result, one from a FEN needs no moves, and a null move ends
+    the main line.
     """
     room = Scan(
         np.zeros(_GAMES_AT_ONCE, RECORD),
@@ -65,7 +66,7 @@ def scan(text: np.ndarray, at: int, stop: int, partial: bool = False) -> tuple[S
 
 
 def tag_values(text: bytes, tags: np.ndarray, name: str) -> Iterator[tuple[int, bytes]]:
-    """Each game that has the tag, with its value as it stands in the text."""
+    """Yield each game that has the tag, with its value as it stands in the text."""
     rows = np.flatnonzero(tags["key"] == tag_key(name))
     columns = (tags[column][rows].tolist() for column in ("game", "value", "value_stop"))
     return ((game, text[start:stop]) for game, start, stop in zip(*columns, strict=True))
@@ -96,7 +97,7 @@ def _scan(
         moves, clocks = room.moves[plies:], room.clocks[plies:]
         at = read_movetext(text, at, game, load(start), moves, clocks, word, legal)
         is_a_position = game["fault"] == faults.NO_MOVES and game["set_up"]
-        if partial and (game["fault"] == faults.NO_TERMINATOR or is_a_position):
+        if partial and (game["fault"] in (faults.NO_TERMINATOR, faults.NULL_MOVE) or is_a_position):
             game["fault"] = faults.NONE
         if game["fault"]:
             game["plies"] = 0
@@ -106,7 +107,7 @@ def _scan(
 
 @helper
 def _next_game(text: np.ndarray, at: int, word: np.ndarray) -> int:
-    """Pass titles, rules and prose, up to a tag or a line that starts with moves."""
+    """Skip titles, rules and prose, up to a tag or a line that starts with moves."""
     at = skip_space(text, at)
     while at < len(text) and not starts_tag(text, at):
         if text[at] == OPEN_COMMENT:

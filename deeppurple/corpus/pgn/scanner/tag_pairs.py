@@ -42,7 +42,7 @@ class Tag(NamedTuple):
 
 @functools.lru_cache(1024)
 def tag_key(name: str) -> int:
-    """A hash of a name's letters and digits, whatever their case."""
+    """Return a hash of a name's letters and digits, whatever their case."""
     letters = name.encode(errors="replace")
     return int(_key(letters, 0, len(letters)))
 
@@ -62,7 +62,7 @@ EVENT, FEN, VARIANT = map(tag_key, ("Event", "FEN", "Variant"))
 
 @helper
 def read_tag(text: np.ndarray, at: int) -> Tag:
-    """The tag whose bracket is at `at`. Its value may hold quotes, escaped or not."""
+    """Read the tag whose bracket is at `at`. Its value may hold quotes, escaped or not."""
     name, name_stop = _word(text, at + 1)
     second, second_stop = _word(text, name_stop)
     if second < second_stop and _opens_value(text, second_stop):  # [White Elo "1500"]
@@ -98,7 +98,7 @@ def _is_tag(text: np.ndarray, at: int) -> bool:
 
 @helper
 def starts_tag_section(text: np.ndarray, at: int) -> bool:
-    """Whether the bracket at `at` starts a line, and is a game's first tag or one of several."""
+    """Return whether the bracket at `at` starts a line, and a first tag or one of several."""
     before = at - 1
     while _BEFORE_TAG[peek(text, before)]:
         before -= 1
@@ -114,7 +114,7 @@ def starts_tag_section(text: np.ndarray, at: int) -> bool:
 
 @helper
 def is_tag_line(text: np.ndarray, at: int) -> bool:
-    """Whether the line from `at` on holds a flawless tag, and no more than tags."""
+    """Return whether the line from `at` on holds a flawless tag, and nothing but tags."""
     character, after = character_at(text, at)
     while character == SPACE and not ends_line(peek(text, at)):
         at = after
@@ -158,7 +158,7 @@ def _opens_another_tag(text: np.ndarray, at: int) -> bool:
 
 @helper
 def _quoted_value(text: np.ndarray, at: int) -> tuple[int, int]:
-    """Where the value and the tag stop, or zeros if `"]` does not close them on this line."""
+    """Return where the value and the tag stop, or zeros if no `"]` closes them on this line."""
     escaped = -1
     while True:
         while not _ENDS_PLAIN_TEXT[peek(text, at)]:
@@ -176,7 +176,7 @@ def _quoted_value(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @helper
 def _loose_value(text: np.ndarray, at: int) -> tuple[int, int, int]:
-    """Up to the tag's bracket, the next tag or the end of the line, less quotes and blanks."""
+    """Read up to a bracket, the next tag or the line's end, and drop outer quotes and blanks."""
     start = stop = depth = 0
     while not ends_line(peek(text, at)) and not _opens_another_tag(text, at):
         character, after = character_at(text, at)

@@ -1,4 +1,4 @@
-"""The tags of one game. `game` is its record, and `tags` its rows; see `scan`."""
+"""Reading the tags of one game. `game` is its `scan.RECORD`, and `tags` are its `scan.TAG`s."""
 
 from typing import Any
 
@@ -109,7 +109,7 @@ def _differs(text: np.ndarray, tag: Tag, earlier: Any) -> bool:
 
 @helper
 def _names_another_game(text: np.ndarray, tag: Tag, tags: np.ndarray) -> bool:
-    """Whether another tag that names a game follows the first one's repeat, with a new value."""
+    """Return whether a repeat of the first tag is followed by a new Site, Date, player or so."""
     for _ in _NAMING_A_GAME:
         at = skip_space(text, tag.stop)
         if peek(text, at) != OPEN_SQUARE:
@@ -123,7 +123,7 @@ def _names_another_game(text: np.ndarray, tag: Tag, tags: np.ndarray) -> bool:
 
 @helper
 def _past_remarks(text: np.ndarray, tag_stop: int, at: int, word: np.ndarray) -> int:
-    """Where the tags go on after comments, or after a stray line of prose; or else `at`."""
+    """Return where the tags go on after comments or a stray line of prose, or else `at`."""
     after = at
     while peek(text, after) == OPEN_COMMENT:
         stop, closed = comment_stop(text, after)

@@ -1,4 +1,4 @@
-"""The characters and words of PGN, in UTF-8 or Windows-1252."""
+"""The characters and words of PGN. The text is UTF-8."""
 
 import numpy as np
 
@@ -33,16 +33,13 @@ _LOOKALIKES = {
 _FOLDED = np.full(max(map(ord, _LOOKALIKES)) + 1, _UNKNOWN, np.uint8)
 _FOLDED[32:127] = range(32, 127)
 _FOLDED[[*map(ord, _LOOKALIKES)]] = [*map(ord, _LOOKALIKES.values())]
-_FOLDED_1252 = np.array(
-    [ord(_LOOKALIKES.get(c, chr(_UNKNOWN))) for c in bytes(range(256)).decode("cp1252", "replace")]
-)
 ENDS_WORD = any_of(b" {}()[;$")
 _GLYPHS = any_of(b"+#!?=-/")
 _PROMOTIONS = any_of(b"QRBNqrbn")
 
 
 def spelling(word: str) -> int:
-    """A word of up to seven characters as the number that `spelt` gives for it."""
+    """Return a word of up to seven characters as the number that `spelt` gives for it."""
     return int.from_bytes(word.replace("½", chr(HALF)).encode())
 
 
@@ -59,7 +56,7 @@ def spelt(word: np.ndarray) -> int:
 
 @inlined
 def character_at(text: np.ndarray, at: int) -> tuple[int, int]:
-    """The ASCII character that the one at `at` stands for, and where the next one starts."""
+    """Return the ASCII character that the one at `at` stands for, and where the next starts."""
     first = peek(text, at)
     return (_FOLDED[first] + 0, at + 1) if first < 0x80 else _wide_character_at(text, at)
 
@@ -72,7 +69,7 @@ def _wide_character_at(text: np.ndarray, at: int) -> tuple[int, int]:
     elif 0xE0 <= first < 0xF0 and max(second, third) < 64:
         point, at = (first & 15) << 12 | second << 6 | third, at + 3
     else:
-        return _FOLDED_1252[first], at + 1
+        return _UNKNOWN, at + 1
     if point == _BYTE_ORDER_MARK:
         return SPACE, at
     return (_FOLDED[point] if point < len(_FOLDED) else _UNKNOWN), at
@@ -80,7 +77,7 @@ def _wide_character_at(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @inlined
 def skip_space(text: np.ndarray, at: int) -> int:
-    """Pass white space, `;` comments and `%` lines."""
+    """Skip white space, `;` comments and `%` lines."""
     while at < len(text):
         character, after = character_at(text, at)
         if character == SPACE:
@@ -119,7 +116,7 @@ def read_word(text: np.ndarray, at: int, word: np.ndarray) -> tuple[int, int]:
 
 @inlined
 def bare_length(word: np.ndarray) -> int:
-    """The length of a word less its check marks, glyphs and "e.p."."""
+    """Return the length of a word without its check marks, glyphs and "e.p."."""
     return len(word) if rank_named(peek(word, len(word) - 1)) >= 0 else _before_marks(word)
 
 

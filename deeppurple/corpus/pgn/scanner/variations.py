@@ -33,22 +33,22 @@ from deeppurple.games.chess.position import POSITION_SIZE, load, store
 from deeppurple.games.chess.squares import MAX_MOVES
 from deeppurple.jit import helper, kernel
 
-# A FAULT ends its variation: the next event is that variation's CLOSE.
-MOVE, MARK, NAG, COMMENT, OPEN, CLOSE, FAULT, _NOTHING, _WORD = range(9)
+# A FAULT is a bad or null move. The variations right after it are alternatives to it, and are
+# read as usual. The rest of its line cannot be played, and makes one UNPLAYABLE event.
+MOVE, MARK, NAG, COMMENT, OPEN, CLOSE, FAULT, UNPLAYABLE, _NOTHING, _WORD = range(10)
 
-# `value` is the move, the NAG's number or the fault.
-_EVENT = np.dtype([(field, np.int64) for field in ("kind", "value", "start", "stop")])
-_LINE = np.dtype(
-    [("before", np.int64, POSITION_SIZE), ("after", np.int64, POSITION_SIZE), ("moved", bool)],
-    align=True,
+# `value` is the move, the NAG's number or the fault. `ply` counts from White's first move as 2.
+_EVENT = np.dtype([(field, np.int64) for field in ("kind", "value", "start", "stop", "ply")])
+_LINE = np.dtype(  # A variation starts from `before`, the position before the line's last move.
+    [("before", np.int64, POSITION_SIZE), ("after", np.int64, POSITION_SIZE), ("last", np.int64)]
 )
 
 
 def events_of(text: np.ndarray, record: Any, start: np.ndarray) -> np.ndarray:
     """`record` and `start` are the scanner's, which has checked that the brackets match."""
     at, stop = int(record["movetext"]), int(record["movetext_stop"])
-    events, lines = np.empty(2 * (stop - at), _EVENT), np.zeros(MAX_VARIATION_DEPTH + 1, _LINE)
-    lines["after"][0] = start
+    events, lines = np.empty(stop - at, _EVENT), np.zeros(MAX_VARIATION_DEPTH + 1, _LINE)
+    lines["after"][0], lines["last"] = start, OPEN
     scratch = np.empty(WORD_SIZE, np.uint8), np.empty(MAX_MOVES, np.uint16)
     return events[: _read_events(text[:stop], at, lines, events, *scratch)]
 
@@ -63,32 +63,51 @@ def _read_events(
     legal: np.ndarray,
 ) -> int:
     found = depth = 0
-    cut = 0  # How many brackets must close to leave a variation that had a fault.
     while at < len(text):
-        start = at
+        start, line = at, lines[depth]
+        position = load(line["after"])
         kind, value, length, at = _read_token(text, at, word)
-        if cut:
-            cut += (kind == OPEN) - (kind == CLOSE)
-            kind = _NOTHING if cut else CLOSE
         if kind == _WORD:
-            kind, value = _play(word[:length], lines[depth], legal)
+            move, fault = read_played(word[:length], position, legal)
+            kind, value = (MOVE, move) if move else (FAULT, fault) if fault else (MARK, 0)
+        if line["last"] == FAULT and length and kind != MARK:
+            kind, value, at = UNPLAYABLE, 0, _end_of_line(text, at, word)
+        elif kind == OPEN and line["last"] == OPEN:
+            kind, value, at = UNPLAYABLE, faults.EARLY_VARIATION, _end_of_line(text, at, word) + 1
         elif kind == OPEN:
             depth += 1
-            store(load(lines[depth - 1]["before"]), lines[depth]["after"])
-            lines[depth]["moved"] = False
-            if not lines[depth - 1]["moved"]:
-                found = _emit(events, found, OPEN, 0, start, at)
-                kind, value = FAULT, faults.EARLY_VARIATION
-        depth -= kind == CLOSE
-        cut += kind == FAULT
+            store(load(line["before"]), lines[depth]["after"])
+            lines[depth]["last"] = OPEN
+        elif kind == CLOSE:
+            depth -= 1
+        elif kind in (MOVE, FAULT):
+            store(position, line["before"])
+            store(play(position, value) if kind == MOVE else position, line["after"])
+            line["last"] = kind
         if kind != _NOTHING:
-            found = _emit(events, found, kind, value, start, at)
+            event = events[found]
+            event["kind"], event["value"], event["start"], event["stop"] = kind, value, start, at
+            event["ply"] = 2 * position.fullmove_number + position.turn
+            found += 1
     return found
 
 
 @helper
+def _end_of_line(text: np.ndarray, at: int, word: np.ndarray) -> int:
+    """Return the place of the bracket that closes the current variation, or the end of the text."""
+    depth = 0
+    while at < len(text):
+        kind, _, _, stop = _read_token(text, at, word)
+        depth += (kind == OPEN) - (kind == CLOSE)
+        if depth < 0:
+            break
+        at = stop
+    return at
+
+
+@helper
 def _read_token(text: np.ndarray, at: int, word: np.ndarray) -> tuple[int, int, int, int]:
-    """Its kind and value, its length if it is in `word`, and where it stops."""
+    """Return a token's kind and value, its length if it is in `word`, and where it stops."""
     character, after = character_at(text, at)
     if character == SPACE:
         return _NOTHING, 0, 0, after
@@ -102,26 +121,7 @@ def _read_token(text: np.ndarray, at: int, word: np.ndarray) -> tuple[int, int, 
     if character == DOLLAR and number != NO_NUMBER:
         return NAG, number, 0, stop
     result, stop = read_result(text, at)
-    if result >= 0:  # As the end of a variation.
+    if result >= 0:  # A variation may end in one.
         return _NOTHING, 0, 0, stop
     length, stop = read_word(text, at, word)
     return _NOTHING if read_move_number(word[:length])[0] else _WORD, 0, length, stop
-
-
-@helper
-def _play(word: np.ndarray, line: Any, legal: np.ndarray) -> tuple[int, int]:
-    position = load(line["after"])
-    move, fault = read_played(word, position, legal)
-    if not move:
-        return (FAULT, fault) if fault else (MARK, 0)
-    store(position, line["before"])
-    store(play(position, move), line["after"])
-    line["moved"] = True
-    return MOVE, move
-
-
-@helper
-def _emit(events: np.ndarray, found: int, kind: int, value: int, start: int, stop: int) -> int:
-    event = events[found]
-    event["kind"], event["value"], event["start"], event["stop"] = kind, value, start, stop
-    return found + 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deeppurple.jit import helper
+from deeppurple.jit import helper, inlined
 
 LF, CR, TAB, SPACE = b"\n\r\t "
 ZERO, ONE, DASH, SLASH, COLON, DOT = b"01-/:."
@@ -18,7 +18,7 @@ KIND_OF_CAPITAL[PIECE_LETTERS[1:]] = range(1, 7)
 
 
 def any_of(characters: bytes) -> np.ndarray:
-    """A table that says of each byte whether it is one of `characters`."""
+    """Return a table that says of each byte whether it is one of `characters`."""
     return np.isin(np.arange(256), list(characters))
 
 
@@ -28,7 +28,7 @@ def as_array(text: bytes) -> np.ndarray:
 
 @helper
 def peek(text: np.ndarray, at: int) -> int:
-    """The byte at `at`. Text is surrounded by line ends, so no reader can run off it."""
+    """Return the byte at `at`, or a line end outside the text, so no reader can run off it."""
     return text[at] if 0 <= at < len(text) else LF
 
 
@@ -63,14 +63,14 @@ def rank_named(character: int) -> int:
 
 @helper
 def read_square(text: np.ndarray, at: int) -> int:
-    """The square named at `at`, or -1."""
+    """Return the square named at `at`, or -1."""
     file, rank = file_named(peek(text, at)), rank_named(peek(text, at + 1))
     return 8 * rank + file if min(file, rank) >= 0 else -1
 
 
 @helper
 def read_number(text: np.ndarray, at: int) -> tuple[int, int]:
-    """The digits at `at` as a number, or NO_NUMBER, and where they stop."""
+    """Return the digits at `at` as a number, or NO_NUMBER, and the place where they stop."""
     number, start = 0, at
     while 0 <= peek(text, at) - ZERO <= 9:
         number = min(10 * number + peek(text, at) - ZERO, _LARGEST_NUMBER)
@@ -80,9 +80,25 @@ def read_number(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @helper
 def put(text: np.ndarray, at: int, character: int) -> int:
-    """Like every writer, return where the next byte goes."""
-    text[at] = character
+    """Write one byte. Like every writer, return the place where the next byte goes."""
+    text[np.uint64(at)] = character  # An unsigned index needs no test for being negative.
     return at + 1
+
+
+@inlined
+def eight_bytes(text: np.ndarray, at: int) -> int:
+    """Return the eight bytes at `at` as a little-endian number. This compiles to one load."""
+    packed = 0
+    for index in range(8):
+        packed |= (text[np.uint64(at + index)] + 0) << 8 * index
+    return packed
+
+
+@inlined
+def put_eight(text: np.ndarray, at: int, packed: int) -> None:
+    """Write what `eight_bytes` would read back. This compiles to one store."""
+    for index in range(8):
+        put(text, at + index, packed >> 8 * index)
 
 
 @helper
@@ -92,6 +108,9 @@ def write_square(text: np.ndarray, at: int, square: int) -> int:
 
 @helper
 def write_number(text: np.ndarray, at: int, number: int) -> int:
+    if number < 100:  # Nearly all are, and this way needs no loop.
+        put(text, at, ZERO + number // 10)
+        return put(text, at + (number >= 10), ZERO + number % 10)
     stop, rest = at + 1, number
     while rest >= 10:
         stop, rest = stop + 1, rest // 10

@@ -1,5 +1,7 @@
 """FEN in kernels: written as python-chess writes it, read as `boards.board_from_fen` reads it."""
 
+import re
+
 import numpy as np
 
 from deeppurple.games.bits import count, has, lowest, without_lowest
@@ -15,6 +17,7 @@ from deeppurple.games.chess.notation.characters import (
     ZERO,
     peek,
     put,
+    put_eight,
     rank_named,
     read_number,
     read_square,
@@ -42,9 +45,9 @@ from deeppurple.games.chess.squares import (
     WHITE,
     forward,
 )
-from deeppurple.jit import helper
+from deeppurple.jit import helper, inlined
 
-LONGEST_FEN = 93  # As written: 71 for the board, 10 for the flags, 12 for the counters.
+LONGEST_FEN = 93  # The board takes 71 bytes, the flags 10 and the counters 12.
 MAX_COUNTER = 99_999
 
 _OURS, _THEIRS, _CASTLING, _EN_PASSANT, _TURN, _HALFMOVES, _FULLMOVES = range(6, POSITION_SIZE)
@@ -53,27 +56,54 @@ _CASTLING_LETTERS = tuple(b"KQkq")
 _ROOK_FILE_LETTERS = tuple(b"HAha")  # As Shredder writes them.
 _CORNERS = (7, 0, 63, 56)
 _E1, _E8 = 4, 60
-_RANK_ROOM = len("rnbqkbnr/")
-_MALFORMED = -1  # As a place in the text; each field's reader passes it on.
+_MALFORMED = -1  # This stands for a place in the text, and each field's reader passes it on.
+_RANK_TEXTS, _RANK_LENGTHS = 64, 72  # Where these follow the squares' letters in a FEN's memo.
 
 
-def empty_ranks() -> np.ndarray:
-    """Room in which `write_fen` keeps the text of each rank, and its length, between calls."""
-    return np.zeros((8, _RANK_ROOM + 1), np.uint8)
+def _rank_layout(occupied: int) -> list[int]:
+    """Return, for a rank with these files occupied, the bit at which each file's letter goes in
+    its text. The text's digits follow, packed with gaps for the letters, and then its length."""
+    squares = bytes(1 - (occupied >> file & 1) for file in range(8))
+    text = re.sub(b"\1+", lambda empty: b"%d" % len(empty[0]), squares)
+    gaps = (8 * place for place, byte in enumerate(text) if not byte)
+    shifts = [0 if is_empty else next(gaps) for is_empty in squares]
+    return [*shifts, int.from_bytes(text, "little"), len(text)]
 
 
-@helper
-def write_fen(text: np.ndarray, at: int, position: Position, ranks: np.ndarray, stale: int) -> int:
-    """`stale` holds the squares that changed since the last call, which are few after a move."""
+_RANK_LAYOUTS = np.array([_rank_layout(occupied) for occupied in range(256)])
+
+
+def fen_memo() -> np.ndarray:
+    """Return room in which `write_fen` keeps each square's letter and each rank's text."""
+    return np.zeros(_RANK_LENGTHS + 8, np.int64)
+
+
+@inlined
+def _update_memo(memo: np.ndarray, position: Position, stale: int) -> None:
+    occupied, squares = position.ours | position.theirs, stale
+    black = occupied & ~white_pieces(position)
+    while squares:
+        square = lowest(squares)
+        letter = PIECE_LETTERS[kind_at(position, square)] * has(occupied, square)
+        memo[square & 63] = letter | LOWER_CASE * has(black, square)
+        squares = without_lowest(squares)
     while stale:
-        rank = lowest(stale) >> 3
-        ranks[rank, _RANK_ROOM] = _write_rank(ranks[rank], position, rank)
+        rank = lowest(stale) >> 3 & 7
+        files = occupied >> 8 * rank & RANK_1
+        packed = _RANK_LAYOUTS[files, 8]
+        for file in range(8):
+            packed |= memo[8 * rank + file] << _RANK_LAYOUTS[files, file]
+        memo[_RANK_TEXTS + rank], memo[_RANK_LENGTHS + rank] = packed, _RANK_LAYOUTS[files, 9]
         stale &= ~(RANK_1 << 8 * rank)
+
+
+@inlined
+def write_fen(text: np.ndarray, at: int, position: Position, memo: np.ndarray, stale: int) -> int:
+    """`stale` holds the squares that changed since the last call, which are few after a move."""
+    _update_memo(memo, position, stale)
     for rank in range(7, -1, -1):
-        room, written = text[at:], ranks[rank]
-        for index in range(_RANK_ROOM):  # Copying too much is quicker than a loop that varies.
-            room[index] = written[index]
-        at += written[_RANK_ROOM]
+        put_eight(text, at, memo[_RANK_TEXTS + rank])
+        at = put(text, at + memo[_RANK_LENGTHS + rank], SLASH if rank else SPACE)
     at = put(text, put(text, at, _TURN_LETTERS[position.turn]), SPACE)
     for right in range(4):
         if has(position.castling, _CORNERS[right]):
@@ -90,25 +120,8 @@ def write_fen(text: np.ndarray, at: int, position: Position, ranks: np.ndarray, 
 
 
 @helper
-def _write_rank(text: np.ndarray, position: Position, rank: int) -> int:
-    """A run of empty squares is always written, then overwritten if it is 0: that saves a jump."""
-    black = ~white_pieces(position)
-    files = (position.ours | position.theirs) >> 8 * rank & RANK_1
-    at = done = 0
-    while files:
-        file = lowest(files)
-        square = 8 * rank + file
-        text[at] = ZERO + file - done
-        letter = PIECE_LETTERS[kind_at(position, square)] | LOWER_CASE * has(black, square)
-        at = put(text, at + (file > done), letter)
-        done, files = file + 1, without_lowest(files)
-    text[at] = ZERO + 8 - done
-    return put(text, at + (done < 8), SLASH if rank else SPACE)
-
-
-@helper
 def read_fen(text: np.ndarray, row: np.ndarray) -> bool:
-    """Store the FEN that fills `text` in `row`; False if it is malformed.
+    """Store the FEN that fills `text` in `row`. Return False if it is malformed.
 
     Fields after the turn may be missing. Check `is_playable` before moving from the position.
     """
@@ -203,7 +216,7 @@ def _read_counter(text: np.ndarray, at: int, row: np.ndarray, field: int) -> int
 
 @helper
 def is_playable(position: Position) -> bool:
-    """Whether the other kernels, which check no bounds, may be given this position."""
+    """Return whether the other kernels, which check no bounds, may be given this position."""
     if not (_material_fits(position, position.ours) and _material_fits(position, position.theirs)):
         return False
     if position.pawns & BACK_RANKS or not counters_fit(position):
