@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from deeppurple.cli.common import json_option, print_json
+from deeppurple.cli.common import json_option, overwrite_option, print_json
 from deeppurple.cli.preprocess import filter_options
 from deeppurple.places import RUNS
 
@@ -40,7 +40,7 @@ from deeppurple.places import RUNS
     help="Weigh a move by the points that it scored, or by its games.  [default: results]",
 )
 @filter_options
-@click.option("--overwrite", is_flag=True, help="Replace the file at --out.")
+@overwrite_option
 @json_option
 def command(
     files: tuple[str, ...],
@@ -60,12 +60,15 @@ def command(
       deeppurple book games.pgn --player Tal --min-games 1 --weights games
     """
     from deeppurple.corpus.book import selected_games, write_book
+    from deeppurple.corpus.io.archives import find_archives
     from deeppurple.corpus.pgn.filters import Filters
+    from deeppurple.files import check_outputs
 
-    if out.exists() and not overwrite:
-        raise click.ClickException(f"{out}: exists; add --overwrite, or choose another --out")
+    inputs = find_archives(files)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    check_outputs([out], inputs, overwrite)
     by_results = weights == "results"
-    with closing(selected_games(files, Filters(**filters), out)) as games:
+    with closing(selected_games(inputs, Filters(**filters), out)) as games:
         counts = write_book(games, out, plies=plies, min_games=min_games, by_results=by_results)
     if as_json:
         print_json({"book": str(out), **counts})

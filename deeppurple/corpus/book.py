@@ -6,9 +6,13 @@ that of book_format.html in Polyglot's documentation; `engine.book` reads it.
 
 import errno
 import os
+import sqlite3
+import struct
 import tempfile
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -35,13 +39,23 @@ from deeppurple.games.chess.squares import (
 )
 from deeppurple.jit import helper, kernel
 
-ROWS_IN_MEMORY = 1 << 20
-
-_ENTRY = np.dtype([("key", ">u8"), ("move", ">u2"), ("weight", ">u2"), ("learn", ">u4")])
+_ENTRY = struct.Struct(">QHH4x")  # A key, a move, a weight and a field that we leave empty.
 _HEAVIEST = 0xFFFF
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# A row is a move in a position: how often it was played, and its half points for the mover.
-_KEY, _MOVE, _GAMES, _POINTS = range(4)
+_KEY_OFFSET = 1 << 63  # SQLite's integers are signed, and a book is in the order of unsigned keys.
+
+_CREATE = """
+PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -65536;
+CREATE TABLE moves (key, move, points, games, PRIMARY KEY (key, move)) WITHOUT ROWID
+"""
+_COUNT = """
+INSERT INTO moves VALUES (?, ?, ?, 1)
+ON CONFLICT (key, move) DO UPDATE SET points = points + excluded.points, games = games + 1
+"""
+_SELECT = """
+SELECT key, move, CASE WHEN :by_results THEN points ELSE games END AS weight FROM moves
+WHERE games >= :min_games AND weight > 0 ORDER BY key, weight DESC, move
+"""
 
 _ZOBRIST = np.array(POLYGLOT_RANDOM_ARRAY, np.uint64).view(np.int64)
 _CASTLING, _EN_PASSANT, _WHITE_TO_MOVE = 768, 772, 780  # Where their keys start.
@@ -49,7 +63,7 @@ _CASTLING_ROOKS = (7, 0, 63, 56)
 
 
 def selected_games(files: Sequence[str | Path], filters: Filters, near: Path) -> Generator[Games]:
-    """The games that `preprocess` keeps. They pass through shards, in a folder beside `near`."""
+    """Yield the games that `preprocess` keeps. They pass through shards beside `near`."""
     with _scratch_folder(near) as folder:
         preprocess(files, Path(folder), filters=filters, valid_share=0, zstd=True)
         for split in SPLITS:
@@ -70,21 +84,27 @@ def write_book(
     A move weighs 2 for each win and 1 for each draw if `by_results`, else 1 for each game.
     """
     counts = dict.fromkeys(("games", "positions", "moves"), 0)
-
-    def batches() -> Iterator[np.ndarray]:
+    with (
+        _scratch_folder(out) as folder,
+        closing(sqlite3.connect(Path(folder, "moves.sqlite"))) as table,
+        atomic(out) as unfinished,
+        unfinished.open("wb") as book,
+    ):
+        table.executescript(_CREATE)
         for games in source:
             counts["games"] += len(games.results)
-            rows = np.empty((np.minimum(np.diff(games.offsets), plies).sum(), 4), np.int64)
-            yield rows[: _fill_rows(games, plies, rows)].view(np.uint64)
-
-    with _scratch_folder(out) as folder, atomic(out) as unfinished, unfinished.open("wb") as book:
-        for rows in _sorted_on_disk(batches(), Path(folder, "rows")):
-            weights = rows[:, _POINTS if by_results else _GAMES]
-            kept = (rows[:, _GAMES] >= min_games) & (weights > 0)
-            entries = _entries(rows[kept], weights[kept])
-            book.write(entries.tobytes())
-            counts["positions"] += len(np.unique(entries["key"]))
-            counts["moves"] += len(entries)
+            rows = np.empty((np.minimum(np.diff(games.offsets), plies).sum(), 3), np.int64)
+            rows = rows[: _fill_rows(games, plies, rows)]
+            rows[:, 0] ^= -_KEY_OFFSET
+            table.executemany(_COUNT, zip(*rows.T.tolist(), strict=True))
+        kept = table.execute(_SELECT, {"by_results": by_results, "min_games": min_games})
+        for key, group in groupby(kept, itemgetter(0)):
+            moves = list(group)
+            scale = max(moves[0][2], _HEAVIEST)  # The heaviest move must fit in 16 bits.
+            for _, move, weight in moves:
+                book.write(_ENTRY.pack(key + _KEY_OFFSET, move, weight * _HEAVIEST // scale or 1))
+            counts["positions"] += 1
+            counts["moves"] += len(moves)
         if not counts["moves"]:
             raise DataError(
                 f"{out}: not written: no move of the {counts['games']:,} games was played "
@@ -95,11 +115,13 @@ def write_book(
 
 @contextmanager
 def _scratch_folder(near: Path) -> Iterator[str]:
-    """Not in the system's temporary folder, which may be in memory. A full disk names `near`."""
+    """Yield a folder beside `near`, as the system's may be in memory. A full disk names `near`."""
     near.parent.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(prefix=f".{near.name}-", dir=near.parent) as folder:
             yield folder
+    except sqlite3.OperationalError as error:
+        raise DataError(f"{near}: cannot write: {error}") from error
     except (DataError, OSError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
@@ -107,66 +129,9 @@ def _scratch_folder(near: Path) -> Iterator[str]:
         raise
 
 
-def _entries(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each position's moves, heaviest first, scaled down if that one would not fit."""
-    _, position = np.unique(rows[:, _KEY], return_inverse=True)
-    heaviest = np.full(len(rows), _HEAVIEST, np.uint64)
-    np.maximum.at(heaviest, position, weights)
-    entries = np.zeros(len(rows), _ENTRY)
-    entries["key"], entries["move"] = rows[:, _KEY], rows[:, _MOVE]
-    entries["weight"] = np.maximum(weights * _HEAVIEST // heaviest[position], 1)
-    return entries[np.lexsort((~weights, position))]
-
-
-def _sorted_on_disk(
-    batches: Iterable[np.ndarray], folder: Path, shift: int = 60
-) -> Iterator[np.ndarray]:
-    """Summed rows in the order of their keys, with no key split between two arrays.
-
-    What does not fit in memory is spread over files by four bits of the key (a radix sort).
-    """
-    held = [np.empty((0, 4), np.uint64)]
-    for rows in batches:
-        held.append(rows)
-        if sum(map(len, held)) > ROWS_IN_MEMORY and shift >= 0:
-            _spill(_summed(held), folder, shift)
-            held = held[:1]
-    if not folder.exists():
-        yield _summed(held)
-        return
-    _spill(_summed(held), folder, shift)
-    del held
-    for part in sorted(folder.iterdir()):
-        yield from _sorted_on_disk(_stored_rows(part), part.with_suffix(".rows"), shift - 4)
-        part.unlink()
-
-
-def _summed(batches: list[np.ndarray]) -> np.ndarray:
-    rows = np.concatenate(batches)
-    rows = rows[np.lexsort((rows[:, _MOVE], rows[:, _KEY]))]
-    is_first = np.ones(len(rows), bool)
-    is_first[1:] = (rows[1:, :_GAMES] != rows[:-1, :_GAMES]).any(axis=1)
-    totals = rows[is_first]
-    totals[:, _GAMES:] = np.add.reduceat(rows[:, _GAMES:], np.flatnonzero(is_first))
-    return totals
-
-
-def _spill(rows: np.ndarray, folder: Path, shift: int) -> None:
-    folder.mkdir(exist_ok=True)
-    digits = rows[:, _KEY] >> shift & 15
-    for digit in np.unique(digits):
-        with (folder / f"{digit:x}").open("ab") as part:
-            part.write(rows[digits == digit].tobytes())
-
-
-def _stored_rows(path: Path) -> Iterator[np.ndarray]:
-    with path.open("rb") as part:
-        while len(words := np.fromfile(part, np.uint64, 4 * (ROWS_IN_MEMORY // 8))):
-            yield words.reshape(-1, 4)
-
-
 @kernel
 def _fill_rows(games: Games, plies: int, rows: np.ndarray) -> int:
+    """Fill in a row for each move to learn: its position's key, itself and its half points."""
     filled = 0
     for game in range(len(games.results)):
         position, first = load(games.starts[game]), games.offsets[game]
@@ -176,10 +141,9 @@ def _fill_rows(games: Games, plies: int, rows: np.ndarray) -> int:
         for at in range(first, min(first + plies, games.offsets[game + 1])):
             move = games.moves[at] + 0
             if games.learn[game] >> position.turn & 1:
-                rows[filled, _KEY] = _zobrist_key(position, skipped)
-                rows[filled, _MOVE] = _polyglot_move(position, move)
-                rows[filled, _GAMES] = 1
-                rows[filled, _POINTS] = white_points if position.turn == WHITE else 2 - white_points
+                rows[filled, 0] = _zobrist_key(position, skipped)
+                rows[filled, 1] = _polyglot_move(position, move)
+                rows[filled, 2] = white_points if position.turn == WHITE else 2 - white_points
                 filled += 1
             origin, target = origin_of(move), target_of(move)
             is_double_step = has(position.pawns, origin) and abs(target - origin) == 16

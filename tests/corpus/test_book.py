@@ -3,6 +3,7 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 from collections import Counter
 from itertools import islice
@@ -87,14 +88,6 @@ def test_the_book_is_the_one_that_polyglot_makes(pgn, tmp_path, least):
     assert sorted(entries(tmp_path / "ours.bin")) == sorted(entries(tmp_path / "theirs.bin"))
 
 
-def test_rows_that_do_not_fit_in_memory_give_the_same_book(pgn, tmp_path, monkeypatch):
-    book.write_book(read_games([pgn]), tmp_path / "whole.bin", min_games=1)
-    monkeypatch.setattr(book, "ROWS_IN_MEMORY", 32)
-    book.write_book(read_games([pgn]), tmp_path / "parts.bin", min_games=1)
-    assert (tmp_path / "parts.bin").read_bytes() == (tmp_path / "whole.bin").read_bytes()
-    assert len(list(tmp_path.iterdir())) == 3
-
-
 def test_weights_past_16_bits_keep_their_proportions(tmp_path):
     text = "1. e4 1-0\n\n" * 40_000 + "1. d4 1-0\n\n" * 10_000 + "1. a3 1/2-1/2\n\n1. h3 0-1\n"
     (tmp_path / "games.pgn").write_text(text)
@@ -125,24 +118,43 @@ def test_a_match_opens_with_the_books_lines(tmp_path):
     assert sorted(board.peek().uci() for board in boards) == ["d2d4", "e7e5", "g1f3"]
 
 
-@pytest.mark.parametrize("writer", ["preprocess.ShardWriter.add", "book._spill"])
-def test_a_full_disk_names_the_book_and_promises_nothing(pgn, tmp_path, monkeypatch, writer):
+def test_a_full_disk_names_the_book_and_promises_nothing(pgn, tmp_path, monkeypatch):
     def fill(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), "scratch")
 
-    monkeypatch.setattr(book, "ROWS_IN_MEMORY", 32)
-    monkeypatch.setattr(f"deeppurple.corpus.{writer}", fill)
+    monkeypatch.setattr("deeppurple.corpus.preprocess.ShardWriter.add", fill)
     out = tmp_path / "book.bin"
     failed = CliRunner().invoke(commands, ["book", str(pgn), "--out", str(out)])
     assert str(failed.exception) == f"{out}: cannot write: {os.strerror(errno.ENOSPC)}"
     assert list(tmp_path.iterdir()) == [pgn]
 
 
+def test_a_full_database_names_the_book(pgn, tmp_path, monkeypatch):
+    def connect_to_a_small_disk(path, connect=sqlite3.connect):
+        connection = connect(path)
+        connection.execute("PRAGMA max_page_count = 2")
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", connect_to_a_small_disk)
+    with pytest.raises(DataError, match=r"book\.bin: cannot write: database or disk is full"):
+        book.write_book(read_games([pgn]), tmp_path / "book.bin")
+    assert list(tmp_path.iterdir()) == [pgn]
+
+
+def test_the_book_never_replaces_its_input(pgn):
+    before = pgn.read_bytes()
+    failed = CliRunner().invoke(
+        commands, ["book", str(pgn.parent), "--out", str(pgn), "--overwrite"]
+    )
+    assert "is also an input" in str(failed.exception)
+    assert pgn.read_bytes() == before
+
+
 def test_the_command_loses_no_book(pgn, tmp_path):
     arguments = ["book", str(pgn), "--out", str(tmp_path / "book.bin")]
     report = json.loads(CliRunner().invoke(commands, [*arguments, "--json"]).stdout)
     assert (report["games"], report["moves"]) == (75, len(entries(tmp_path / "book.bin")))
-    assert "add --overwrite" in CliRunner().invoke(commands, arguments).stderr
+    assert "add --overwrite" in str(CliRunner().invoke(commands, arguments).exception)
     failed = CliRunner().invoke(commands, [*arguments, "--overwrite", "--min-games", "99"])
     assert "no move of the 75 games" in str(failed.exception)
     assert len(entries(tmp_path / "book.bin")) == report["moves"]
