@@ -65,7 +65,6 @@ def command(
     from deeppurple.files import check_outputs
 
     inputs = find_archives(files)
-    out.parent.mkdir(parents=True, exist_ok=True)
     check_outputs([out], inputs, overwrite)
     by_results = weights == "results"
     with closing(selected_games(inputs, Filters(**filters), out)) as games:

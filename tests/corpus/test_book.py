@@ -114,7 +114,7 @@ def test_a_file_that_is_no_book_is_named(tmp_path, content):
 def test_a_match_opens_with_the_books_lines(tmp_path):
     (tmp_path / "lines.pgn").write_text("1. e4 e5 *\n\n1. e4 c5 2. Nf3 *\n\n1. d4 *\n")
     book.write_book(read_games([tmp_path / "lines.pgn"]), tmp_path / "book.bin", min_games=1)
-    boards = islice(from_book(tmp_path / "book.bin", 0, 3).boards, 3)
+    boards = islice(from_book(tmp_path / "book.bin", 0).boards, 3)
     assert sorted(board.peek().uci() for board in boards) == ["d2d4", "e7e5", "g1f3"]
 
 

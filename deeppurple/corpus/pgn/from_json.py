@@ -13,7 +13,7 @@ from typing import Annotated
 
 import msgspec
 
-from deeppurple.corpus.pgn.writer import tag_pair
+from deeppurple.corpus.pgn.tags import tag_pair
 from deeppurple.errors import DataError
 from deeppurple.files import MAX_JSON_BYTES
 

@@ -14,6 +14,7 @@ from deeppurple.games.chess.notation.characters import (
     read_number,
 )
 from deeppurple.jit import helper
+from deeppurple.text import printable
 
 Day = tuple[int, int, int]
 
@@ -46,6 +47,11 @@ def tag_text(value: bytes) -> str:
     """Return a value as it stands in PGN, without its escapes and line ends."""
     text = value.decode(errors="replace")
     return " ".join((_ESCAPE.sub(r"\1", text) if "\\" in text else text).splitlines()).strip()
+
+
+def tag_pair(name: str, value: str) -> str:
+    escaped = printable(value, " ").replace("\\", "\\\\").replace('"', '\\"')
+    return f'[{name} "{escaped}"]'
 
 
 def rating(tag: str) -> int | None:

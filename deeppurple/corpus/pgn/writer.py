@@ -4,6 +4,7 @@ import re
 
 import chess.pgn
 
+from deeppurple.corpus.pgn.tags import tag_pair
 from deeppurple.text import printable
 
 TAG_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+#=:-]{0,254}")
@@ -15,11 +16,6 @@ _ROUND_BRACKETS = str.maketrans("{}", "()")
 def pgn_text(game: chess.pgn.Game, *, tags: bool = True) -> str:
     """Return the game with its variations, comments and glyphs, and no final line end."""
     return game.accept(_Exporter(headers=tags))
-
-
-def tag_pair(name: str, value: str) -> str:
-    escaped = printable(value, " ").replace("\\", "\\\\").replace('"', '\\"')
-    return f'[{name} "{escaped}"]'
 
 
 class _Exporter(chess.pgn.StringExporter):

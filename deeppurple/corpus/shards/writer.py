@@ -180,6 +180,10 @@ class ShardWriter:
             with file:
                 file.flush()
                 os.fsync(file.fileno())
+                # The next shard then reuses this one's page cache, which costs far less than
+                # fresh memory, and an archive does not push everything else out of the cache.
+                if hasattr(os, "posix_fadvise"):
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             write_bytes(index_path(Path(file.name)), index)
         os.fsync(self._skip_list.fileno())
         write_json(self.folder / _CHECKPOINT, state)
