@@ -1,15 +1,20 @@
 """PGN to shards: speed beside two peers, scaling to two cores, and memory at ten times the input.
 
     python benchmarks/preprocess.py FILES... [--json]
+    python benchmarks/preprocess.py FILES... --baseline CHECKOUT [--flags="--min-elo 2400"]
+
+The second form compares CPU time with another checkout, and checks that the shards are the same.
 
 Every figure is from a whole process, start-up included. Needs Linux, to pin cores. The shards
 of the larger run take about nine times the PGN's size in the temporary folder.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -44,26 +49,32 @@ with open(sys.argv[1], "wb") as out:
 class Run(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
-def measure(command: list[str | Path], cores: int, stderr: int | None = None) -> Run:
+def measure(
+    command: list[str | Path], cores: int, stderr: int | None = None, cwd: Path | None = None
+) -> Run:
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started = time.perf_counter()
     process = subprocess.Popen(
         command,
         stdout=subprocess.DEVNULL,
         stderr=stderr,
+        cwd=cwd,
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{command[0]} failed")
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Run(
+        time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+    )
 
 
 def ours(source: Path, cores: int, repeats: int, *flags: str) -> tuple[Run, int]:
-    """The best of some runs, and the positions written."""
+    """Return the best of some runs, and the positions written."""
     out, runs = source.with_name("shards"), []
     for _ in range(repeats):
         shutil.rmtree(out, ignore_errors=True)
@@ -72,7 +83,7 @@ def ours(source: Path, cores: int, repeats: int, *flags: str) -> tuple[Run, int]
 
 
 def excerpt(source: Path, name: str, size: int) -> Path:
-    """The games that start in the first `size` bytes."""
+    """Copy the games that start in the first `size` bytes."""
     with source.open("rb") as lines, source.with_name(name).open("wb") as out:
         for line in lines:
             if line.startswith(b"[Event ") and out.tell() >= size:
@@ -82,7 +93,7 @@ def excerpt(source: Path, name: str, size: int) -> Path:
 
 
 def python_chess_rate(source: Path) -> float:
-    """Positions a second for the plain script, which must write the very lines that we do."""
+    """Return the plain script's positions a second. It must write the very lines that we do."""
     theirs = source.with_name("lines.txt")
     run = measure([sys.executable, "-c", PYTHON_CHESS_SCRIPT, source, theirs], 1)
     _, positions = ours(source, 1, 1, "--valid-share", "0")
@@ -125,15 +136,46 @@ def benchmark(files: list[str], folder: Path, repeats: int, script_bytes: int) -
     }
 
 
+def compare(files: list[str], folder: Path, repeats: int, baseline: Path, flags: str) -> dict:
+    """Run the two checkouts in turn. `python -m` takes the package from the current folder."""
+    out, trees = folder / "shards", {"baseline": baseline, "our": Path(__file__).parents[1]}
+    command = [*DEEPPURPLE, *(Path(file).resolve() for file in files), "--out", out, *flags.split()]
+    seconds, digests = {name: [] for name in trees}, set()
+    for tree in trees.values():
+        measure([*command, "--max-games", "1"], 1, cwd=tree)  # This compiles, the first time.
+        shutil.rmtree(out)
+    for name, tree in [*trees.items()] * repeats:
+        seconds[name].append(measure(command, 1, cwd=tree).cpu_seconds)
+        positions = json.loads((out / "manifest.json").read_bytes())["positions"]
+        shards = sorted(out.glob("*-[0-9]*"))
+        digests.add(tuple(hashlib.sha256(path.read_bytes()).digest() for path in shards))
+        shutil.rmtree(out)
+    if len(digests) > 1:
+        sys.exit("the two checkouts wrote different shards")
+    ratios = [theirs / mine for theirs, mine in zip(*seconds.values(), strict=True)]
+    return {
+        "positions": positions,
+        **{f"{name}_cpu_seconds": statistics.mean(runs) for name, runs in seconds.items()},
+        "times_as_fast": statistics.mean(ratios),
+        "standard_error": statistics.stdev(ratios) / repeats**0.5 if repeats > 1 else None,
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("files", nargs="+", help="clean PGN; 100 MB or more hides start-up")
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--script-bytes", type=int, default=500_000, help="PGN for python-chess")
+    parser.add_argument("--baseline", type=Path, help="another checkout to compare with")
+    parser.add_argument("--flags", default="", help="more flags for both, with --baseline")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        figures = benchmark(options.files, Path(folder), options.repeats, options.script_bytes)
+        shared = options.files, Path(folder), options.repeats
+        if options.baseline:
+            figures = compare(*shared, options.baseline, options.flags)
+        else:
+            figures = benchmark(*shared, options.script_bytes)
     if options.json:
         print(json.dumps(figures))
         return

@@ -1,1 +1,1 @@
-"""PGN text to games and back: the readers, what tags mean, the filters and the writer."""
+"""Reading and writing games: the PGN readers, JSON, the meaning of tags, and the filters."""

@@ -1,4 +1,4 @@
-"""Which games to keep, judged by their tags."""
+"""Choosing which games to keep, by their tags."""
 
 import functools
 import re
@@ -21,7 +21,7 @@ TIME_CONTROLS = SPEEDS[1:]
 _COLOURS = {"White": LEARN_WHITE, "Black": LEARN_BLACK}
 _DATE = re.compile(r"(\d{4})(?:[./-](\d\d?|\?\?)(?:[./-](\d\d?|\?\?))?)?")
 _BLANK = re.compile(r"[-?.*/ 0]*|unrated|unr|none|unknown|n/a", re.IGNORECASE)
-_BOTS = {  # By what follows White or Black in the name of the tag.
+_BOTS = {  # Each key is what follows White or Black in a tag's name.
     "": r"(lichess )?(ai|a\.i\.|stockfish|computer) level \d.*",
     "Title": "bot",
     "Type": "program",
@@ -32,10 +32,13 @@ _COMMONEST = 3  # How many of a page's commonest names to offer when a player is
 
 @dataclass(frozen=True)
 class Filters:
-    """All are off by default. A game that lacks the tag that a filter needs is left out."""
+    """Which games to keep. Every filter is off by default.
+
+    A game that lacks the tag that a filter needs is left out.
+    """
 
     max_games: int | None = None
-    min_elo: int | None = None  # Of both players.
+    min_elo: int | None = None  # Both players must be in the range.
     max_elo: int | None = None
     player: str | None = None  # Keep this player's games, and learn only this player's moves.
     exclude_players: tuple[str, ...] = ()
@@ -67,7 +70,7 @@ class Filters:
 def colours_to_learn(
     page: Page, filters: Filters, namesakes: frozenset[str]
 ) -> tuple[np.ndarray, Counter[str]]:
-    """For each game, whose moves to learn, or 0; and the good games left out, by first cause.
+    """Return whose moves to learn in each game, or 0, and count the games left out by cause.
 
     `namesakes` are spellings that match `filters.player` but may be someone else.
     """
@@ -85,7 +88,7 @@ def colours_to_learn(
 
 
 def _objections(page: Page, filters: Filters) -> Iterator[np.ndarray]:
-    """For each tag that a filter looks at, why it rules out each game; or ""."""
+    """For each tag that a filter looks at, yield why it rules out each game, or "" if not."""
     for colour in _COLOURS:
         if filters.exclude_players:
             yield _each(page.values(colour), _against_name, filters.exclude_players)
@@ -105,7 +108,7 @@ def _objections(page: Page, filters: Filters) -> Iterator[np.ndarray]:
 
 
 def names_of_interest(page: Page, wanted: tuple[str, ...]) -> Counter[str]:
-    """Games played by everyone whose name resembles a wanted one, and by the commonest few."""
+    """Count the games of everyone whose name resembles a wanted one, and of the commonest few."""
     found: Counter[str] = Counter()
     if wanted:
         played = Counter(page.values("White") + page.values("Black"))
@@ -116,7 +119,7 @@ def names_of_interest(page: Page, wanted: tuple[str, ...]) -> Counter[str]:
 
 
 def is_among(name: str, players: tuple[str, ...]) -> bool:
-    """Whether the name, or a partner in a team such as "Shirov/Kramnik", may be one of them."""
+    """Return whether the name, or a partner in a team like "Shirov/Kramnik", may be a player."""
     if not _resembles_any(name, players):
         return False
     partners = [part.strip() for part in re.split(r"[/&+]", name)]
@@ -181,13 +184,12 @@ def _unknown(what: str, tag: str) -> str:
 
 
 def _period(since: str | None, until: str | None) -> tuple[Day, Day]:
-    return _days("0000" if since is None else since)[0], _days("9999" if until is None else until)[
-        1
-    ]
+    first, _ = _days("0000" if since is None else since)
+    return first, _days("9999" if until is None else until)[1]
 
 
 def _days(date: str) -> tuple[Day, Day]:
-    """The first and last day of a year, a month or a day, as an option gives it."""
+    """Return the first and last day of a year, a month or a day, as an option gives it."""
     if parts := _DATE.fullmatch(date):
         year, month, day = (int(part.strip("?") or 0) for part in parts.groups(""))
         if month <= 12 and day <= 31:

@@ -1,4 +1,4 @@
-"""Whether two spellings name the same player."""
+"""Deciding whether two spellings name the same player."""
 
 import functools
 import re
@@ -18,7 +18,7 @@ _LONGEST_NAME = 100
 
 class _Given(NamedTuple):
     letters: str
-    is_short: bool  # An initial or an abbreviation.
+    is_short: bool  # It is an initial or an abbreviation.
 
 
 class _Reading(NamedTuple):
@@ -27,12 +27,12 @@ class _Reading(NamedTuple):
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents."""
+    """Return the text in lower case, without accents."""
     return anyascii(text).lower()
 
 
 def matches(wanted: str, name: str) -> bool:
-    """Whether `name` may be the player `wanted`. A bare surname asks for all who bear it."""
+    """Return whether `name` may be the player `wanted`. A bare surname fits all who have it."""
     wanted, name = _bare(wanted), _bare(name)
     if _is_username(wanted) and _is_username(name):
         return not _foldings(wanted).isdisjoint(_foldings(name))
@@ -44,7 +44,7 @@ def matches(wanted: str, name: str) -> bool:
 
 
 def resembles(wanted: str, name: str) -> bool:
-    """A quick test that passes every match, every namesake and most misspellings."""
+    """Make a quick test that passes every match, every namesake and most misspellings."""
     spellings = [_NOT_A_LETTER.sub("", folded) for folded in _foldings(name)]
     return any(clue in spelling for spelling in spellings for clue in _clues(wanted))
 
@@ -64,7 +64,7 @@ def _is_username(name: str) -> bool:
 
 
 def _foldings(text: str) -> set[str]:
-    """Hübner is also written Hubner and Huebner."""
+    """Return the plain spellings of a name. Hübner is also written Hubner and Huebner."""
     if text.isascii():
         return {text.lower()}
     return {fold(text), fold(unicodedata.normalize("NFC", text).lower().translate(_SPELT_OUT))}
@@ -74,21 +74,21 @@ def _given_names_agree(ours: tuple[_Given, ...], theirs: tuple[_Given, ...]) -> 
     if ours and not theirs:
         return False
     return all(
-        _transliterated(one.letters) == _transliterated(other.letters)
-        or (one.is_short and other.letters.startswith(one.letters))
-        or (other.is_short and one.letters.startswith(other.letters))
-        for one, other in zip(ours, theirs, strict=False)
+        _transliterated(our.letters) == _transliterated(their.letters)
+        or (our.is_short and their.letters.startswith(our.letters))
+        or (their.is_short and our.letters.startswith(their.letters))
+        for our, their in zip(ours, theirs, strict=False)
     )
 
 
 def _transliterated(given: str) -> str:
-    """Gary is Garry, and Alexey is Alexei."""
+    """Even out transliterations, so that Gary is Garry and Alexey is Alexei."""
     return re.sub(r"(?<=\w\w)y$", "i", re.sub(r"(\w)\1", r"\1", given))
 
 
 @functools.lru_cache(4096)
 def _readings(name: str) -> list[_Reading]:
-    """Every way to take a name apart. With no comma, the surname may come first or last."""
+    """Return every way to split a name. With no comma, the surname may come first or last."""
     name = _bare(name)
     surname, comma, given = name.partition(",")
     if comma:

@@ -1,4 +1,4 @@
-"""Which of the names met in a run are the players that the filters asked for."""
+"""Finding, among the names that an archive has, the players that the user asked for."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -11,11 +11,11 @@ from deeppurple.errors import DataError
 NameCounts = Mapping[str, int]  # How many games each spelling played.
 
 _MOST_CANDIDATES = 8
-_RARE_NAMESAKE = 0.1  # One with at most this share of the player's games does not matter.
+_RARE_NAMESAKE = 0.1  # A namesake with at most this share of the player's games is ignored.
 
 
 def spellings_of(player: str, counts: NameCounts, namesakes: frozenset[str]) -> dict[str, int]:
-    """The spellings that are this player's, or DataError unless they are one person's."""
+    """Return the player's spellings. Raise DataError if they are nobody's, or several people's."""
     taken = _commonest(counts, (n for n in counts if n not in namesakes and matches(player, n)))
     if not taken:
         raise DataError(f"no player is named {player!r}{suggestions(player, counts)}")
@@ -25,7 +25,7 @@ def spellings_of(player: str, counts: NameCounts, namesakes: frozenset[str]) -> 
 
 
 def doubtful(player: str, counts: NameCounts) -> frozenset[str]:
-    """Spellings that fit the player, but may well be someone else.
+    """Return the spellings that fit the player, but may well be someone else.
 
     They are abbreviations that also fit a namesake who plays often enough to matter. If the
     player was asked for by such an abbreviation, just as the archive has it, they are all the rest.
@@ -48,7 +48,7 @@ def excluded_spellings(players: tuple[str, ...], counts: NameCounts) -> dict[str
 
 
 def suggestions(player: str, counts: NameCounts) -> str:
-    """The end of a message about an unknown player: the nearest names, or else the commonest."""
+    """Return the nearest names, or else the commonest, to end a message about an unknown one."""
     plain = {_sorted_words(name): name for name in counts}
     near = difflib.get_close_matches(_sorted_words(player), plain, _MOST_CANDIDATES)
     candidates = {plain[words]: counts[plain[words]] for words in near}

@@ -1,4 +1,4 @@
-"""PGN straight to games, with no shards in between."""
+"""Reading PGN straight into arrays of games, with no shards in between."""
 
 import logging
 from collections import Counter
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class PieceReport(NamedTuple):
-    """All that a piece of PGN held, but for the games that were kept."""
+    """What a piece of PGN held, apart from the games that were kept."""
 
     skipped: list[Skipped]
     filtered: Counter[str]  # By cause.
@@ -33,7 +33,7 @@ class ParsedPiece(NamedTuple):
 
 
 def read_games(inputs: Sequence[str | Path]) -> Iterator[Games]:
-    """The good games of PGN files, archives and folders, a few thousand at a time."""
+    """Yield the good games of PGN files, archives and folders, a few thousand at a time."""
     paths = find_archives(inputs)
     usable, skipped, first_skipped = 0, 0, None
     for games, report in unless_all_bad(map(parse, pieces(texts(paths)))):
