@@ -1,4 +1,4 @@
-"""Board2Array beside the plain python-chess statement of the same planes, on one core.
+"""Board2Array beside the plain python-chess statement of the same planes, on board core.
 
 python -m benchmarks.encoder GAMES.pgn
 """
@@ -36,7 +36,7 @@ def compare(planes: str, boards: list[chess.Board]) -> bool:
     few, fens = boards[::10], [board.fen() for board in boards]
     measured = {
         "python-chess": rates(
-            lambda: [plain_planes.to_array(plain(one), encoder.names) for one in few], len(few)
+            lambda: [plain_planes.to_array(plain(board), encoder.names) for board in few], len(few)
         ),
         "from boards": rates(lambda: encoder.batch(boards), len(boards)),
         "from FENs": rates(lambda: encoder.batch(fens), len(fens)),

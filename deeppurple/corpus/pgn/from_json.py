@@ -20,7 +20,7 @@ from deeppurple.files import MAX_JSON_BYTES
 FAULT_TAG = "JsonFault"  # A record that is no game gets this tag, whose value is the cause.
 
 _STARTS_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"\w+"\s*:')
-_BETWEEN_DOCUMENTS = re.compile(r"\s*")
+_NOT_BLANK = re.compile(r"\S")
 _GAMES_A_BLOCK = 500
 _UNFINISHED = ("created", "started", "aborted", "noStart", "unknownFinish")
 _TERMINATIONS = {
@@ -66,41 +66,32 @@ def as_pgn(blocks: Iterator[bytes], place: str) -> Iterator[bytes]:
     if not _STARTS_JSON.match(first):
         yield from blocks
         return
-    games = (" ".join(game.split()) + "\n" for game in _games(_lines(blocks, place), place))
+    games = (" ".join(game.split()) + "\n" for game in _games(blocks, place))
     while block := "".join(islice(games, _GAMES_A_BLOCK)):
         yield block.encode(errors="replace")
 
 
-def _games(lines: Iterator[bytes], place: str) -> Iterator[str]:
+def _games(blocks: Iterator[bytes], place: str) -> Iterator[str]:
     """The file is NDJSON if its first line is whole JSON. Then a bad line costs only one game."""
-    is_ndjson = False
+    lines, is_ndjson = _lines(blocks, place), False
     for number, line in enumerate(lines):
         try:
             yield from _games_in(json.loads(line)) if line.strip() else [""]
             is_ndjson |= bool(line.strip())
         except (ValueError, RecursionError):
-            if not is_ndjson:
-                text = _joined(chain([b"\n" * number, line], lines), place)
-                yield from chain.from_iterable(map(_games_in, _documents(text, place)))
-                return
-            yield _fault("not valid JSON; was the download cut short?")
+            if is_ndjson:
+                yield _fault("not valid JSON; was the download cut short?")
+            else:
+                yield from _games_in_documents(chain([b"\n" * number, line], lines), place)
 
 
 def _lines(blocks: Iterator[bytes], place: str) -> Iterator[bytes]:
     rest = b""
     for block in blocks:
         *lines, rest = (rest + block).splitlines(keepends=True) or [b""]
-        yield from lines
         _check_size(len(rest), place)
+        yield from lines
     yield rest
-
-
-def _joined(lines: Iterator[bytes], place: str) -> str:
-    text = bytearray()
-    for line in lines:
-        text += line
-        _check_size(len(text), place)
-    return text.decode()
 
 
 def _check_size(size: int, place: str) -> None:
@@ -108,15 +99,19 @@ def _check_size(size: int, place: str) -> None:
         raise DataError(f"{place}: a JSON document may have at most {MAX_JSON_BYTES >> 20} MB")
 
 
-def _documents(text: str, place: str) -> Iterator[object]:
-    """Yield each JSON document of the text, since people join months of games end to end."""
-    decoder, at = json.JSONDecoder(), 0
-    while (at := _BETWEEN_DOCUMENTS.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+def _games_in_documents(lines: Iterator[bytes], place: str) -> Iterator[str]:
+    """There may be several documents, since people join months of games end to end."""
+    content = bytearray()
+    for line in lines:
+        content += line
+        _check_size(len(content), place)
+    text, decoder, at = content.decode(), json.JSONDecoder(), 0
+    while start := _NOT_BLANK.search(text, at):
         try:
-            document, at = decoder.raw_decode(text, at)
+            document, at = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as cause:
             raise DataError(f"{place}: not valid JSON: {cause}") from None
-        yield document
+        yield from _games_in(document)
 
 
 def _games_in(document: object) -> Iterator[str]:

@@ -161,7 +161,7 @@ def test_bots(sift):
     ],
 )
 def test_what_can_be_read_is_kept_and_the_rest_is_counted(sift, filters, tag, values, causes):
-    kept, summary = sift([{tag: one, "BlackElo": 1800} for one in values.split("|")], **filters)
+    kept, summary = sift([{tag: text, "BlackElo": 1800} for text in values.split("|")], **filters)
     assert (list(kept), summary.filtered_by) == ([0, 1, 2], dict.fromkeys(causes, 1))
 
 

@@ -4,10 +4,7 @@ import numpy as np
 
 from deeppurple.corpus.limits import MAX_COMMENT_BYTES
 from deeppurple.corpus.pgn.scanner.tag_pairs import is_tag_line
-from deeppurple.corpus.pgn.scanner.tokens import (
-    CLOSE_COMMENT,
-    OPEN_COMMENT,
-)
+from deeppurple.corpus.pgn.scanner.tokens import CLOSE_COMMENT, OPEN_COMMENT
 from deeppurple.games.chess.notation.characters import (
     COLON,
     DOT,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import chess
 import numpy as np
 
 from deeppurple.corpus import limits
@@ -14,11 +13,8 @@ from deeppurple.corpus.pgn.scanner.results import NO_RESULT
 from deeppurple.corpus.pgn.scanner.tag_pairs import Tag, starts_tag, tag_key
 from deeppurple.corpus.pgn.scanner.tag_section import obey_tag, read_tag_section
 from deeppurple.corpus.pgn.scanner.tokens import OPEN_COMMENT, WORD_SIZE, skip_space
-from deeppurple.games.chess.boards import position_of
-from deeppurple.games.chess.notation.characters import (
-    ends_line,
-    peek,
-)
+from deeppurple.games.chess.notation.characters import as_array, ends_line, peek
+from deeppurple.games.chess.notation.fen import read_fen
 from deeppurple.games.chess.position import POSITION_SIZE, load, store
 from deeppurple.games.chess.squares import MAX_MOVES
 from deeppurple.jit import helper, kernel
@@ -33,7 +29,7 @@ TAG = np.dtype([(field, np.int64) for field in ("game", *Tag._fields[:-1])])
 
 _GAMES_AT_ONCE = 4096
 _TAGS_AT_ONCE = 16 * _GAMES_AT_ONCE
-_USUAL_START = np.array(position_of(chess.Board()))
+_USUAL_FEN = as_array(b"rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1")
 
 
 class Scan(NamedTuple):
@@ -83,13 +79,15 @@ def _scan(
     legal: np.ndarray,
 ) -> tuple[int, int, int, int]:
     games = plies = tags = 0
+    read_fen(_USUAL_FEN, room.starts[0])
+    usual_start = load(room.starts[0])
     while games < len(room.records) and tags + limits.MAX_TAGS <= len(room.tags):
         at = _next_game(text, at, word)
         if at >= stop:
             break
         game, start = room.records[games], room.starts[games]
         game["start"], game["result"] = at, NO_RESULT
-        store(load(_USUAL_START), start)
+        store(usual_start, start)
         at, found = read_tag_section(text, at, game, room.tags[tags:], word)
         for tag in room.tags[tags : tags + found]:
             tag["game"] = games

@@ -1,3 +1,0 @@
-"""The old home of `widened`."""
-
-from deeppurple.corpus.migrations import widened as widened
