@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from deeppurple.cli.common import model_option
+from deeppurple.cli.common import book_option, model_option, syzygy_option
 from deeppurple.places import RUNS
 
 
@@ -17,29 +17,43 @@ from deeppurple.places import RUNS
     "--host",
     default="127.0.0.1",
     show_default=True,
-    help="The address to listen on; 0.0.0.0 lets in everyone on your network.",
+    help="The address to listen on; 0.0.0.0 lets in a phone, by a link with a secret token.",
 )
-@model_option("runs/ if it holds a net, else fast")
+@model_option("fast")
 @click.option(
     "--runs",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Where to look for your nets and their logs.  [default: runs]",
 )
-def command(port: int, host: str, model: str | None, runs: Path | None) -> None:
-    """Play chess and Quoridor, and watch training, in a browser.
+@book_option
+@syzygy_option
+def command(
+    port: int,
+    host: str,
+    model: str | None,
+    runs: Path | None,
+    book: Path | None,
+    syzygy: str | None,
+) -> None:
+    """Play chess and other games, meet the coach, and watch training, in a browser.
 
     \b
     Example:
       deeppurple serve --port 8000
     """
+    from deeppurple.engine.book import Book
+    from deeppurple.engine.tablebase import open_tables
     from deeppurple.frontends.web.catalog import Catalog
-    from deeppurple.frontends.web.guard import is_loopback
     from deeppurple.frontends.web.server import Server
 
-    server = Server(Catalog(runs or RUNS, model), host, port)
+    tables = open_tables(syzygy) if syzygy else None
+    server = Server(Catalog(runs or RUNS, model, Book(book) if book else None, tables), host, port)
     server.warm_up()
-    if not is_loopback(host):
-        click.echo("There is no password: anyone who can reach this port can play.", err=True)
+    link, *others = server.links()
     with contextlib.suppress(KeyboardInterrupt):
-        click.echo(f"DeepPurple is at {server.url}/ (Ctrl-C stops it)")
+        click.echo(f"DeepPurple is at {link} (Ctrl-C stops it)")
+        for other in others:
+            click.echo(f"On another device, open {other}")
+        if server.token:
+            click.echo("Anyone who has the token can read and change your games.", err=True)
         server.run_until_stopped()

@@ -6,12 +6,11 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import ASGIApp
 
 from deeppurple.engine.levels import LEVELS
 from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.web import coach
-from deeppurple.frontends.web.api import chess, pgn, quoridor, spar, training
+from deeppurple.frontends.web.api import chess, games, pgn, quoridor, spar, training
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.guard import Guard
 from deeppurple.frontends.web.messages import Json, Refusal, refusal
@@ -20,14 +19,15 @@ from deeppurple.frontends.web.searches import Searches
 from deeppurple.frontends.web.site import site_routes
 
 
-def create_app(catalog: Catalog, searches: Searches, host: str = "127.0.0.1") -> ASGIApp:
+def create_app(catalog: Catalog, searches: Searches, host: str = "127.0.0.1") -> Guard:
     routes = [
         get("/api/options", partial(_options, catalog)),
         *chess.routes(catalog, searches),
-        *spar.routes(catalog),
+        *spar.routes(catalog, searches),
         *pgn.routes(),
         *training.routes(catalog),
         *quoridor.routes(catalog, searches),
+        *games.routes(catalog, searches),
         *coach.routes(catalog, searches),
         *site_routes(),
     ]
@@ -36,7 +36,7 @@ def create_app(catalog: Catalog, searches: Searches, host: str = "127.0.0.1") ->
 
 
 def _options(catalog: Catalog) -> Json:
-    engines = {"models": list(catalog.chess_models()), "levels": [one.name for one in LEVELS]}
+    engines = {"models": list(catalog.chess_models()), "levels": [level.name for level in LEVELS]}
     return {
         "chess": engines | spar.options(catalog),
         "quoridor": quoridor.options(catalog),

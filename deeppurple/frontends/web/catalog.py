@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from chess.syzygy import Tablebase
+
+from deeppurple.engine.book import Book
 from deeppurple.errors import DeepPurpleError
-from deeppurple.games.quoridor.game import Quoridor
+from deeppurple.games.registry import find_game
 from deeppurple.inference.card import CARD, METRICS, Card, LikenessCard, open_card
 from deeppurple.inference.model import FAST, ROLES, SHIPPED, Model, open_model
 from deeppurple.inference.selfplay import SelfPlayNet, load_net
@@ -20,12 +23,12 @@ Stamp = tuple[int, int] | None
 
 @dataclass(frozen=True)
 class Catalog:
-    """Looks afresh on every call, so a net is on offer as soon as its fit ends."""
+    """It looks at the disk on every call, so a net is on offer as soon as its fit ends."""
 
     runs: Path = RUNS
     model: str | None = None  # The chess model to offer first: a shipped name or any folder.
-    book: Path | None = None  # The opening book and the endgame tables of every chess engine.
-    syzygy: str | None = None
+    book: Book | None = None
+    tables: Tablebase | None = None
 
     def chess_models(self) -> dict[str, str | Path]:
         """The default comes first: `model`, or else `fast`."""
@@ -70,18 +73,19 @@ class Catalog:
         return ("runs", self.runs), ("", SHIPPED_MODELS)
 
 
-def chess_nets(model: str | Path) -> Model:
+def chess_model(model: str | Path) -> Model:
     """Open a model, or return the one opened earlier if none of its nets has changed since."""
     folders = open_model(model).folders.values()
-    return _chess_nets(model, tuple(stamp(folder / CARD) for folder in folders))
+    return _chess_model(model, tuple(stamp(folder / CARD) for folder in folders))
 
 
-def quoridor_net(folder: Path) -> SelfPlayNet:
-    return _quoridor_net(folder, stamp(folder / CARD))
+def selfplay_net(game: str, folder: Path) -> SelfPlayNet:
+    """Load the net of a self-play game, or return the one loaded earlier if it has not changed."""
+    return _selfplay_net(game, folder, stamp(folder / CARD))
 
 
 def stamp(path: Path) -> Stamp:
-    """When a file was written, in nanoseconds, and its size."""
+    """Return when a file was written, in nanoseconds, and its size."""
     try:
         status = path.stat()
     except OSError:
@@ -90,13 +94,13 @@ def stamp(path: Path) -> Stamp:
 
 
 @functools.lru_cache(_MODELS_KEPT)
-def _chess_nets(model: str | Path, _: tuple[Stamp, ...]) -> Model:
+def _chess_model(model: str | Path, _: tuple[Stamp, ...]) -> Model:
     return open_model(model).load()
 
 
 @functools.lru_cache(_MODELS_KEPT)
-def _quoridor_net(folder: Path, _: Stamp) -> SelfPlayNet:
-    return load_net(folder, Quoridor())
+def _selfplay_net(game: str, folder: Path, _: Stamp) -> SelfPlayNet:
+    return load_net(folder, find_game(game))
 
 
 def _name(label: str, root: Path, folder: Path) -> str:

@@ -9,7 +9,6 @@ MAX_TREE_BYTES = 4 << 20  # Such a game as JSON, with its comments.
 MAX_UPLOAD_BYTES = 16 << 20
 MAX_UNPACKED_BYTES = 32 << 20
 MAX_LISTED_GAMES = 50_000
-MAX_PGN_GAMES = 50  # That read-pgn gives whole.
 MAX_CLOCK_SECONDS = 100 * 24 * 3600
 MAX_SECONDS = 30.0
 SEARCH_SLOTS = min(max(usable_cores(), 2), 4)

@@ -1,7 +1,7 @@
 """Reading requests and writing replies. msgspec checks each request against a struct."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sized
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -10,21 +10,20 @@ from starlette.responses import Response
 from starlette.types import Receive
 
 from deeppurple.errors import DeepPurpleError
-from deeppurple.frontends.web.limits import MAX_BODY_BYTES, MAX_PLIES, MAX_SECONDS
+from deeppurple.frontends.web.limits import (
+    MAX_BODY_BYTES,
+    MAX_CLOCK_SECONDS,
+    MAX_PLIES,
+    MAX_SECONDS,
+)
 
 Json = dict[str, Any]
 Kind = TypeVar("Kind")
 Moves = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_PLIES)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=MAX_SECONDS)]
+ClockSeconds = Annotated[float, msgspec.Meta(ge=0, le=MAX_CLOCK_SECONDS)]
 
 _LONGEST_MESSAGE = 300
-_KINDS = {
-    str: "a string",
-    int: "an integer",
-    bool: "true or false",
-    list: "a list",
-    dict: "an object",
-}
 
 
 class Refusal(DeepPurpleError):
@@ -62,68 +61,10 @@ def one_of(name: str, value: str | None, options: Collection[str]) -> str:
     return chosen
 
 
-class Fields:
-    """A request's JSON object."""
-
-    def __init__(self, body: bytes) -> None:
-        try:
-            self._content = json.loads(body)
-        except (ValueError, RecursionError):
-            raise Refusal("the body is not valid JSON") from None
-        if not isinstance(self._content, dict):
-            raise Refusal("the body must be a JSON object")
-
-    @classmethod
-    def of(cls, content: object, what: str) -> "Fields":
-        """An object within a request."""
-        if not isinstance(content, dict):
-            raise Refusal(f"{what} must be an object")
-        fields = cls(b"{}")
-        fields._content = content
-        return fields
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._content
-
-    def get(self, name: str, default: Any) -> Any:
-        """The field, which must be of the same type as its default."""
-        value = self._content.get(name, default)
-        if type(value) is not type(default):
-            raise Refusal(f"{name} must be {_KINDS[type(default)]}")
-        return value
-
-    def choice(self, name: str, options: Collection[str], default: str | None = None) -> str:
-        """One of `options`; unless there is another default, the first."""
-        value = self.get(name, default or next(iter(options), ""))
-        if value not in options:
-            raise Refusal(f"{name} must be one of: {', '.join(options) or '(there is none)'}")
-        return value
-
-    def moves(self) -> list[str]:
-        moves = self.get("moves", [])
-        if len(moves) > MAX_PLIES:
-            raise Refusal(f"a game may have at most {MAX_PLIES} plies")
-        if not all(isinstance(move, str) for move in moves):
-            raise Refusal("moves must be strings")
-        return moves
-
-    def since(self) -> int:
-        """How many of the game's positions the client has already."""
-        if not 0 <= (since := self.get("since", 0)) <= len(self.moves()):
-            raise Refusal("since must be between 0 and the number of moves")
-        return since
-
-    def number(self, name: str, default: float, low: float, high: float) -> float:
-        value = self._content.get(name, default)
-        if type(value) not in (int, float) or not low <= value <= high:
-            raise Refusal(f"{name} must be a number from {low:g} to {high:g}")
-        return value
-
-    def seconds(self) -> float:
-        seconds = self._content.get("seconds", 1.0)
-        if type(seconds) not in (int, float) or not 0 < seconds <= MAX_SECONDS:
-            raise Refusal(f"seconds must be above 0 and at most {MAX_SECONDS:g}")
-        return seconds
+def check_since(since: int, moves: Sized) -> None:
+    """`since` is how many of the game's positions the client has already."""
+    if not 0 <= since <= len(moves):
+        raise Refusal("since must be between 0 and the number of moves")
 
 
 async def read_body(request: Request, max_bytes: int = MAX_BODY_BYTES) -> bytes:
@@ -142,13 +83,13 @@ async def read_body(request: Request, max_bytes: int = MAX_BODY_BYTES) -> bytes:
 
 
 async def until_gone(receive: Receive) -> None:
-    """Ends when the client leaves."""
+    """Return when the client leaves."""
     while (await receive())["type"] != "http.disconnect":
         pass
 
 
 def encoded(content: Json) -> bytes:
-    """One line of ASCII. UTF-8 would fail on a lone surrogate in a user's text."""
+    """Return one line of ASCII. UTF-8 would fail on a lone surrogate in the name of a file."""
     return json.dumps(content, separators=(",", ":")).encode() + b"\n"
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -11,7 +11,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from deeppurple.frontends.web.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
-from deeppurple.frontends.web.messages import Fields, Json, from_body, read_body, reply, until_gone
+from deeppurple.frontends.web.messages import Json, Kind, from_body, read_body, reply, until_gone
 
 
 def get(path: str, answer: Callable[[], Json]) -> Route:
@@ -20,19 +20,17 @@ def get(path: str, answer: Callable[[], Json]) -> Route:
 
 def post(
     path: str,
-    answer: Callable[[Any], Any],
-    kind: type = Fields,
+    answer: Callable[[Kind], Any],
+    kind: type[Kind],
     respond: Callable[[Any], ASGIApp] = reply,
     max_bytes: int = MAX_BODY_BYTES,
+    run: Callable[[Callable[[], ASGIApp]], Awaitable[ASGIApp]] = run_in_threadpool,
 ) -> Route:
-    """`answer` is given the JSON body as the struct `kind`."""
-
-    def parse(body: bytes) -> object:
-        return Fields(body) if kind is Fields else from_body(body, kind)
+    """`answer` is given the JSON body as the struct `kind`. `run` finds it a thread."""
 
     async def endpoint(request: Request) -> ASGIApp:
         body = await read_body(request, max_bytes)
-        return await run_in_threadpool(lambda: respond(answer(parse(body))))
+        return await run(lambda: respond(answer(from_body(body, kind))))
 
     return Route(path, endpoint, methods=["POST"])
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -14,7 +13,7 @@ from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.web.limits import QUEUE_LENGTH, SEARCH_SLOTS
 from deeppurple.frontends.web.messages import Json, encoded, refusal, until_gone
 
-Report = Callable[[Json], Any]
+Report = Callable[[Json], object]
 # Reports as it goes, ends soon after the event is set, and returns a last report with its `move`.
 Job = Callable[[Report, threading.Event], Json]
 
@@ -26,6 +25,8 @@ class Searches:
     def __init__(self, slots: int = SEARCH_SLOTS, queue_length: int = QUEUE_LENGTH) -> None:
         self.slots, self.queue_length = slots, queue_length
         self._threads = ThreadPoolExecutor(slots, "search")
+        self._brief_thread = ThreadPoolExecutor(1, "brief search")
+        self._brief_count = 0  # The brief searches that are running or waiting.
         self._stops: set[threading.Event] = set()  # One for each search, running or waiting.
         self._is_closed = False
         self._closers: list[Callable[[], object]] = []
@@ -36,6 +37,20 @@ class Searches:
     def response(self, job: Job) -> ASGIApp:
         """The job's reports, one JSON object a line."""
         return partial(self._respond, job)
+
+    async def briefly(self, work: Callable[[], ASGIApp]) -> ASGIApp:
+        """Run a search of a fraction of a second, such as a rated opponent's.
+
+        These take turns on a thread of their own. They never wait for a long analysis, and a
+        burst of them needs the memory of only one.
+        """
+        if self._is_closed or self._brief_count > self.queue_length:
+            return self._refusal()
+        self._brief_count += 1
+        try:
+            return await asyncio.wrap_future(self._brief_thread.submit(work))
+        finally:
+            self._brief_count -= 1
 
     def at_close(self, stop: Callable[[], object]) -> None:
         """For work that outlives its request, and must end with the server."""
@@ -48,10 +63,13 @@ class Searches:
         for closer in self._closers:
             closer()
 
+    def _refusal(self) -> ASGIApp:
+        busy = f"the engine is busy: {self.queue_length} searches are waiting already"
+        return refusal(_STOPPING if self._is_closed else busy, 503)
+
     async def _respond(self, job: Job, scope: Scope, receive: Receive, send: Send) -> None:
         if self._is_closed or len(self) >= self.slots + self.queue_length:
-            busy = f"the engine is busy: {self.queue_length} searches are waiting already"
-            await refusal(_STOPPING if self._is_closed else busy, 503)(scope, receive, send)
+            await self._refusal()(scope, receive, send)
             return
         reports: asyncio.Queue[Json | None] = asyncio.Queue()
         if len(self) >= self.slots:

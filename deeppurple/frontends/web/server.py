@@ -1,21 +1,23 @@
 """Listening, warming up and stopping."""
 
+import ipaddress
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import psutil
 import uvicorn
 
 from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.web.api import chess, pgn, quoridor, spar
 from deeppurple.frontends.web.app import create_app
 from deeppurple.frontends.web.catalog import Catalog
-from deeppurple.frontends.web.messages import Fields, encoded
 from deeppurple.frontends.web.searches import Job, Searches
 
 _GRACE_SECONDS = 3
+_WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # Each with the address of this machine.
 
 
 class Server(uvicorn.Server):
@@ -30,11 +32,12 @@ class Server(uvicorn.Server):
     ) -> None:
         self.catalog, self.searches = catalog, Searches() if searches is None else searches
         self._socket = _listen(host, port)
-        shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        shown = f"[{shown}]" if ":" in shown else shown
-        self.url = f"http://{shown}:{self._socket.getsockname()[1]}"
+        self.host, self.port = host, self._socket.getsockname()[1]
+        self.url = _url(_WILDCARDS.get(host, host), self.port)
+        app = create_app(catalog, self.searches, host)
+        self.token = app.token
         config = uvicorn.Config(
-            create_app(catalog, self.searches, host),
+            app,
             ws="none",
             lifespan="off",
             log_level="warning",
@@ -43,19 +46,23 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
 
+    def links(self) -> list[str]:
+        """Return the link for this machine, and then any for other devices, with the token."""
+        others = _network_addresses(self._socket.family) if self.host in _WILDCARDS else []
+        urls = [self.url, *(_url(address, self.port) for address in others)]
+        return [f"{url}/?token={self.token}" if self.token else f"{url}/" for url in urls]
+
     def warm_up(self) -> None:
         """Load the default model and every kernel now, rather than during someone's move."""
-        self._run_once(chess.search, moves=["e2e4"])
-        self._run_once(quoridor.search, player="greedy")
-        with suppress(DeepPurpleError):  # Quoridor can be played without a net.
-            self._run_once(quoridor.search, player="mcts")
-        quoridor.positions(Fields(b"{}"))
-        spar.reply(self.catalog, Fields(b"{}"))
+        _finish(chess.search(self.catalog, chess.SearchRequest(moves=("e2e4",), seconds=0.01)))
+        chess.positions(chess.PositionsRequest())
+        spar.reply(self.catalog, spar.ReplyRequest())
         pgn.open_game({}, b"1. e4 (1. d4) *")
-
-    def _run_once(self, search: Callable[[Catalog, Fields], Job], **fields: object) -> None:
-        job = search(self.catalog, Fields(encoded({"seconds": 0.01, **fields})))
-        job(lambda _: None, threading.Event())
+        quoridor.positions(quoridor.QuoridorRequest())
+        with suppress(DeepPurpleError):  # Quoridor can be played without a net.
+            for player in ("greedy", "mcts"):
+                request = quoridor.QuoridorRequest(player=player, seconds=0.01)
+                _finish(quoridor.search(self.catalog, request))
 
     def run_until_stopped(self) -> None:
         self.run([self._socket])
@@ -73,6 +80,25 @@ class Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.searches.close()  # Or else uvicorn would wait for each to end.
         await super().shutdown(sockets)
+
+
+def _finish(job: Job) -> None:
+    job(lambda _: None, threading.Event())
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _network_addresses(family: socket.AddressFamily) -> list[str]:
+    """List the addresses at which other devices can reach this machine."""
+    addresses = [
+        ipaddress.ip_address(entry.address)
+        for entries in psutil.net_if_addrs().values()
+        for entry in entries
+        if entry.family == family
+    ]
+    return [str(ip) for ip in addresses if not (ip.is_loopback or ip.is_link_local)]
 
 
 def _listen(host: str, port: int) -> socket.socket:

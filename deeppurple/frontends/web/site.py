@@ -12,7 +12,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 _HERE = Path(__file__).parent
-_PAGES = {"/": "chess", "/coach": "coach", "/quoridor": "quoridor", "/training": "training"}
+_PAGES = {"/": "chess"} | {f"/{name}": name for name in ("coach", "quoridor", "games", "training")}
 
 
 def site_routes() -> list[BaseRoute]:

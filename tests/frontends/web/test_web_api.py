@@ -5,7 +5,7 @@ import shutil
 import chess
 import pytest
 
-from deeppurple.frontends.web.limits import MAX_PGN_GAMES, MAX_PLIES, MAX_POINTS
+from deeppurple.frontends.web.limits import MAX_PLIES, MAX_POINTS
 from deeppurple.games.quoridor.board import Board
 from deeppurple.places import SHIPPED_MODELS
 from tests.support import boards_along, random_game
@@ -14,6 +14,10 @@ from tests.web_support import fit_rows, write_log
 MATE_IN_ONE = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1"
 FOOLS_MATE = ["f2f3", "e7e5", "g2g4", "d8h4"]
 SHUFFLE = ["g1f3", "g8f6", "f3g1", "f6g8"]
+
+
+def moves_of(opened):
+    return [node["move"] for node in opened["nodes"][1:]]
 
 
 def test_positions_agree_with_python_chess(ask):
@@ -75,10 +79,10 @@ def test_planes_lie_on_the_real_squares_for_either_mover(ask, moves):
 @pytest.mark.parametrize("fen", [chess.STARTING_FEN, "r3k3/p7/8/8/8/8/7P/4K2R b Kq - 3 40"])
 def test_pgn_comes_back_as_it_went_out(ask, client, fen):
     moves = [move.uci() for move in random_game(5, 60, fen).move_stack]
-    tags = {"White": 'A "B" \\ é', "Black": 'x"]\n[Result "1-0', "Event": "\ud800", "FEN": "no"}
+    tags = {"White": 'A "B" \\ é', "Black": 'x"]\n[Result "1-0', "FEN": "no"}
     pgn = ask("chess/write-pgn", fen=fen, moves=moves, tags=tags)["pgn"]
-    (game,) = client.post("/api/chess/read-pgn", content=pgn).json()["games"]
-    assert (game["fen"], game["moves"]) == (fen, moves)
+    game = client.post("/api/chess/open-pgn", content=pgn).json()
+    assert (game.get("fen", chess.STARTING_FEN), moves_of(game)) == (fen, moves)
     assert game["tags"]["White"] == tags["White"]
     assert game["tags"]["Black"] == 'x"] [Result "1-0'
 
@@ -93,14 +97,16 @@ def test_pgn_files_are_read_as_people_save_them(client):
     text = '[White "Müller"]\r\n\r\n1. e4 {a comment} e5 (1... c5) 1-0\r\n'
     plain = text.encode()
     for content in (plain, text.encode("cp1252"), text.encode("utf-16"), gzip.compress(plain)):
-        (game,) = client.post("/api/chess/read-pgn", content=content).json()["games"]
-        assert (game["tags"]["White"], game["moves"]) == ("Müller", ["e2e4", "e7e5"])
+        game = client.post("/api/chess/open-pgn", content=content).json()
+        assert (game["tags"]["White"], moves_of(game)) == ("Müller", ["e2e4", "e7e5", "c7c5"])
 
 
-def test_a_file_of_many_games_gives_the_first_and_names_the_bad(client):
-    found = client.post("/api/chess/read-pgn", content="1. e5 *\n" + "1. e4 *\n" * 99).json()
-    assert len(found["games"]) == MAX_PGN_GAMES - 1 and found["more"]
-    assert "line 1" in found["skipped"][0]
+def test_positions_name_the_opening_whatever_the_order_of_moves(ask):
+    orders = (["d2d4", "g8f6", "c2c4", "e7e6", "b1c3"], ["c2c4", "e7e6", "b1c3", "g8f6", "d2d4"])
+    for moves in orders:
+        first, *_, last = ask("chess/positions", moves=[*moves, "f8b4"])["positions"]
+        assert first["opening"] is None
+        assert last["opening"] == {"eco": "E20", "name": "Nimzo-Indian Defense"}
 
 
 def test_quoridor_positions(ask):
@@ -125,7 +131,7 @@ def test_nets_are_on_offer_as_soon_as_they_are_on_disk(ask, client, runs):
     (runs / "broken").mkdir()
     (runs / "broken/card.json").write_text("{")
     models = client.get("/api/options").json()["chess"]["models"]
-    assert (models[0], set(models)) == ("runs", {"runs", "runs/old", "fast", "accurate", "human"})
+    assert (models[0], set(models)) == ("fast", {"runs", "runs/old", "fast", "accurate", "human"})
     assert ask("chess/search", fen=MATE_IN_ONE, model="runs/old")["move"] == "a1a8"
     (runs / "policy/model.onnx").write_bytes(b"torn")
     assert "checksum" in client.post("/api/chess/search", json={}).json()["error"]
@@ -154,32 +160,37 @@ def test_curves_follow_the_logs(client, runs):
 
 BAD_REQUESTS = [
     ("chess/positions", "{", "not valid JSON"),
-    ("chess/positions", "[" * 100_000, "not valid JSON"),
-    ("chess/positions", "[]", "JSON object"),
-    ("chess/positions", {"fen": "nonsense \ud800"}, "bad FEN"),
+    ("chess/positions", '{"other": ' + "[" * 100_000, "not valid JSON"),
+    ("chess/positions", "[]", "Expected `object`"),
+    ("chess/positions", {"fen": "nonsense"}, "bad FEN"),
+    ("chess/positions", {"fen": "\ud800"}, "not valid JSON"),
     ("chess/positions", {"fen": "8/8/8/8/8/8/8/8 w - - 0 1"}, "no king"),
-    ("chess/positions", {"fen": 7}, "fen must be a string"),
+    ("chess/positions", {"fen": 7}, "got `int` - at `$.fen`"),
     ("chess/positions", {"moves": ["e2e4", "e2e4"]}, "move 2"),
     ("chess/positions", {"moves": ["0000"]}, "move 1"),
-    ("chess/positions", {"moves": [["e2e4"]]}, "strings"),
-    ("chess/positions", {"moves": SHUFFLE * MAX_PLIES}, "at most 2000 plies"),
+    ("chess/positions", {"moves": [["e2e4"]]}, "$.moves[0]"),
+    ("chess/positions", {"moves": SHUFFLE * MAX_PLIES}, "length <= 2000"),
     ("chess/positions", {"since": 1}, "since"),
     ("chess/planes", {"planes": "all"}, "rich, paper"),
     ("chess/search", {"moves": FOOLS_MATE}, "over"),
-    ("chess/search", {"level": "best"}, "beginner"),
-    *(("chess/search", {"seconds": one}, "at most 30") for one in (31, 0, float("nan"), "1", True)),
+    ("chess/search", {"level": "club"}, "unknown field `level`"),
+    *(("chess/search", {"seconds": bad}, "$.seconds") for bad in (31, 0, "1", True)),
+    ("chess/search", {"seconds": float("nan")}, "not valid JSON"),
     ("chess/search", {"model": str(SHIPPED_MODELS / "fast")}, "model must be one of"),
     ("chess/search", {"model": "../models/fast"}, "model must be one of"),
-    ("chess/read-pgn", "", "PGN"),
-    ("chess/read-pgn", "1. e4 e4 *", "line 1"),
-    ("chess/read-pgn", "Nf3 Nf6 Ng1 Ng8 " * 501 + "*", "2000 plies"),
+    ("chess/list-pgn", "", "PGN"),
+    ("chess/list-pgn", "1. e4 e4 *", "line 1"),
+    ("chess/list-pgn", "Nf3 Nf6 Ng1 Ng8 " * 501 + "*", "2000 plies"),
     ("chess/write-pgn", {"tags": {'A "b"] [C': ""}}, "name of a tag"),
-    ("chess/write-pgn", {"tags": {"White": 1}}, "must be a string"),
+    ("chess/write-pgn", {"tags": {"White": 1}}, "$.tags"),
+    ("games/positions", {"game": "go"}, "no game 'go'"),
+    ("games/positions", {"moves": ["4"] * 7}, "the column is full"),
+    ("games/search", {"player": "best"}, "mcts, net, greedy, random"),
     ("quoridor/positions", {"size": 4}, "3, 5, 7 or 9"),
     ("quoridor/positions", {"moves": ["e2h", "e2v"]}, "move 2"),
     ("quoridor/search", {"size": 3}, "no net"),
     ("quoridor/search", {"level": 0}, "the levels go from 1"),
-    ("quoridor/search", {"level": "1"}, "level must be an integer"),
+    ("quoridor/search", {"level": "1"}, "$.level"),
     ("quoridor/search", {"size": 3, "moves": ["b2", "b1"], "player": "random"}, "over"),
 ]
 

@@ -45,14 +45,14 @@ def test_a_game_as_long_as_the_limit_is_a_tree_too(ask, client):
 def test_games_are_listed_under_their_numbers_in_the_file(client):
     text = '1. e4 *\n1. e5 *\n[White "Ann"]\n\n1. d4 1-0\n'
     found = client.post("/api/chess/list-pgn?name=club.pgn", content=text).json()
-    assert [(one["number"], one["white"]) for one in found["games"]] == [(1, "?"), (3, "Ann")]
-    assert found["causes"] == ["club.pgn, line 2: illegal move 'e5'"]
+    assert [(row["number"], row["white"]) for row in found["games"]] == [(1, "?"), (3, "Ann")]
+    assert found["causes"][0].startswith("club.pgn, line 2: illegal move 'e5'")
     opened = [client.post(f"/api/chess/open-pgn?number={n}", content=text) for n in (2, 3, 4)]
-    assert [one.status_code for one in opened] == [400, 200, 400]
+    assert [reply.status_code for reply in opened] == [400, 200, 400]
     assert opened[1].json()["nodes"][1]["name"] == "d4"
 
 
-@pytest.mark.parametrize("route", ["read-pgn", "list-pgn", "open-pgn"])
+@pytest.mark.parametrize("route", ["list-pgn", "open-pgn"])
 def test_overlong_games_are_refused_before_their_moves_are_built(client, route):
     packed = gzip.compress(("Nf3 Nf6 Ng1 Ng8 " * 5000 + "*\n").encode() * 51)
     tracemalloc.start()
@@ -86,9 +86,9 @@ def nested(depth):
 
 
 BAD_REQUESTS = [
-    ("positions", {"play_on": 1}, "true or false"),
-    ("write-pgn", {"nodes": []}, "the root"),
-    ("write-pgn", {"nodes": [{}, 7]}, "must be an object"),
+    ("positions", {"play_on": 1}, "$.play_on"),
+    ("write-pgn", {"nodes": []}, "$.nodes"),
+    ("write-pgn", {"nodes": [{}, 7]}, "$.nodes[1]"),
     ("write-pgn", {"nodes": [{}, {"parent": 1, "move": "e2e4"}]}, "earlier node"),
     ("write-pgn", {"nodes": [{}, {"parent": 0, "move": "e2e5"}]}, "node 1"),
     ("write-pgn", {"nodes": [{}, {"parent": 0, "move": "e2e4", "nags": ["}"]}]}, "nags"),

@@ -1,24 +1,24 @@
 """Chess: the positions of a game, the engine's thinking, and what the nets see."""
 
 import threading
-from collections.abc import Iterator
 from functools import partial
+from typing import Annotated
 
 import chess
 import numpy as np
+from msgspec import Meta
 from starlette.routing import Route
 
+from deeppurple.coach.prepare.openings import named_openings
 from deeppurple.engine.analysis import Analysis
 from deeppurple.engine.engine import Engine
-from deeppurple.engine.levels import FULL, LEVELS
 from deeppurple.engine.player import SearchControl
-from deeppurple.errors import RulesError
-from deeppurple.frontends.web.catalog import Catalog, chess_nets
+from deeppurple.frontends.web.api.boards import ChessRequest
+from deeppurple.frontends.web.catalog import Catalog, chess_model
 from deeppurple.frontends.web.limits import TREE_MEGABYTES
-from deeppurple.frontends.web.messages import Fields, Json
+from deeppurple.frontends.web.messages import Json, Seconds, check_since, one_of
 from deeppurple.frontends.web.routing import post
 from deeppurple.frontends.web.searches import Job, Report, Searches
-from deeppurple.games.chess.boards import board_from_fen
 from deeppurple.games.chess.features.board2array import Board2Array
 from deeppurple.games.chess.features.planes import PLANE_SETS
 from deeppurple.games.chess.outcome import outcome_of
@@ -37,21 +37,39 @@ _REASONS = {
 }
 
 
+class PositionsRequest(ChessRequest):
+    since: int = 0
+
+
+class PlanesRequest(ChessRequest):
+    planes: str | None = None
+
+
+class SearchRequest(ChessRequest, forbid_unknown_fields=True):
+    """Unknown fields are refused, or a caller who asks for a level would get full strength."""
+
+    model: str | None = None
+    seconds: Seconds = 1.0
+    lines: Annotated[int, Meta(ge=1, le=_LINES)] = _LINES
+    playing: bool = False  # Whether the move is for a game, and so may come from the book.
+
+
 def routes(catalog: Catalog, searches: Searches) -> list[Route]:
     return [
-        post("/api/chess/positions", positions),
-        post("/api/chess/planes", planes),
-        post("/api/chess/search", partial(search, catalog), respond=searches.response),
+        post("/api/chess/positions", positions, PositionsRequest),
+        post("/api/chess/planes", planes, PlanesRequest),
+        post("/api/chess/search", partial(search, catalog), SearchRequest, searches.response),
     ]
 
 
-def positions(fields: Fields) -> Json:
-    boards, plays_on = _replay(fields, fields.since()), fields.get("play_on", False)
-    return {"positions": [position_json(board, plays_on) for board in boards]}
+def positions(request: PositionsRequest) -> Json:
+    check_since(request.since, request.moves)
+    boards = request.boards(request.since)
+    return {"positions": [position_json(board, request.play_on) for board in boards]}
 
 
-def planes(fields: Fields) -> Json:
-    kind, board = fields.choice("planes", PLANE_SETS), final_board(fields)
+def planes(request: PlanesRequest) -> Json:
+    kind, board = one_of("planes", request.planes, PLANE_SETS), request.final_board()
     marks = Board2Array(kind)(board)
     if kind == "rich" and board.turn == chess.BLACK:
         marks = marks[::-1]  # Back from the mover's side to the real ranks.
@@ -64,68 +82,34 @@ def planes(fields: Fields) -> Json:
     }
 
 
-def search(catalog: Catalog, fields: Fields) -> Job:
-    board, limit = board_to_play(fields), Limit(seconds=fields.seconds())
-    lines = round(fields.number("lines", _LINES, 1, _LINES))
-    level = fields.choice("level", [level.name for level in LEVELS], FULL.name)
-    models = catalog.chess_models()
-    nets = chess_nets(models[fields.choice("model", models)])
+def search(catalog: Catalog, request: SearchRequest) -> Job:
+    board, lines, models = request.board_to_play(), request.lines, catalog.chess_models()
+    model = chess_model(models[one_of("model", request.model, models)])
 
     def job(report: Report, stop: threading.Event) -> Json:
-        engine = Engine(nets, level=level, megabytes=TREE_MEGABYTES)
+        engine = Engine(model, megabytes=TREE_MEGABYTES)
         engine.parameters.variety = _VARIETY
+        engine.book = catalog.book if request.playing else None
+        engine.use_tables(catalog.tables)
         engine.warm_up()
         report(_thought(board, engine.analyse(board, Limit(nodes=0), lines=lines)))
         control = SearchControl(stop=stop, report=lambda found: report(_thought(board, found)))
-        found = engine.analyse(board, limit, lines=lines, watch=control)
+        found = engine.analyse(board, Limit(seconds=request.seconds), lines=lines, watch=control)
         return {**_thought(board, found), "move": str(found.move)}
 
     return job
 
 
-def final_board(fields: Fields) -> chess.Board:
-    (board,) = _replay(fields, len(fields.moves()))
-    return board
-
-
-def board_to_play(fields: Fields) -> chess.Board:
-    """With `play_on`, a draw that nobody claimed does not end the game."""
-    board = final_board(fields)
-    if not any(board.legal_moves) or (outcome_of(board) and not fields.get("play_on", False)):
-        raise RulesError("the game is over")
-    return board
-
-
-def legal_move(board: chess.Board, text: str, place: str) -> chess.Move:
-    try:
-        move = board.parse_uci(text)
-    except ValueError:
-        move = chess.Move.null()
-    if not move:
-        raise RulesError(f"{place}: {text[:20]!r} is not a legal move")
-    return move
-
-
 def result_of(board: chess.Board) -> Json | None:
-    """White is seat 0."""
+    """Say how the game has ended on the board, if it has. White is seat 0."""
     if not (outcome := outcome_of(board)):
         return None
     reason = "stalemate" if board.is_stalemate() else _REASONS[outcome.termination]
     return {"winner": None if outcome.winner is None else int(not outcome.winner), "reason": reason}
 
 
-def _replay(fields: Fields, since: int) -> Iterator[chess.Board]:
-    """Yields the same board, changed in place, after `since` plies and after each later one."""
-    board = board_from_fen(fields.get("fen", chess.STARTING_FEN))
-    for ply, text in enumerate(fields.moves()):
-        if ply >= since:
-            yield board
-        board.push(legal_move(board, text, f"move {ply + 1}"))
-    yield board
-
-
 def position_json(board: chess.Board, plays_on: bool = False) -> Json:
-    result, name = result_of(board), None
+    result, opening, name = result_of(board), named_openings().get(board.epd()), None
     if board.move_stack:
         name = board.san_and_push(board.pop())
     return {
@@ -136,13 +120,14 @@ def position_json(board: chess.Board, plays_on: bool = False) -> Json:
         "check": board.is_check(),
         "legal": [move.uci() for move in board.legal_moves] if plays_on or not result else [],
         "result": result,
+        "opening": opening and {"eco": opening.eco, "name": opening.name},
     }
 
 
 def _thought(board: chess.Board, found: Analysis) -> Json:
-    """A line's share is its part of the visits; before there are any, its prior."""
+    """A line's share is its part of the visits of MCTS, and otherwise the policy's probability."""
     simulations = max(found.simulations, sum(line.visits for line in found.lines))
-    is_alpha_beta = found.nodes != found.simulations  # Which scores a line that has no visits too.
+    is_alpha_beta = found.nodes != found.simulations
     lines = [
         {
             "move": line.move.uci(),

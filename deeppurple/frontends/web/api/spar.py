@@ -1,56 +1,74 @@
-"""An opponent at a rating: its replies, and its answers to offers of a draw.
+"""Sparring: a rated opponent's replies and answers to draw offers, and the coach's view of a move.
 
-Each takes milliseconds, so neither waits in the queue of searches, nor for a review.
+Each takes a fraction of a second, so they wait in the queue of brief searches, and never behind
+an analysis or a review.
 """
 
 from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
 
 import chess
+import numpy as np
+from msgspec import Meta
 from starlette.routing import Route
 
 from deeppurple.engine.human.model import human_model
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.engine.levels import LEVELS, RATINGS
-from deeppurple.frontends.web.api.chess import board_to_play
-from deeppurple.frontends.web.catalog import Catalog, chess_nets
-from deeppurple.frontends.web.limits import MAX_CLOCK_SECONDS
-from deeppurple.frontends.web.messages import Fields, Json
+from deeppurple.frontends.web.api.boards import ChessRequest
+from deeppurple.frontends.web.catalog import Catalog, chess_model
+from deeppurple.frontends.web.messages import ClockSeconds, Json, Seconds, one_of
 from deeppurple.frontends.web.routing import post
+from deeppurple.frontends.web.searches import Searches
 from deeppurple.inference.model import HUMAN
 
-_USUAL_RATING = 1500
 _LINES = 5
 
 
-def routes(catalog: Catalog) -> list[Route]:
+class SparRequest(ChessRequest):
+    rating: Annotated[float, Meta(ge=RATINGS[0], le=RATINGS[-1])] = 1500
+    likeness: str | None = None
+
+
+class ReplyRequest(SparRequest):
+    clock: ClockSeconds | None = None
+    increment: ClockSeconds = 0
+    seconds: Seconds = 1.0  # Without a clock, the longest that the opponent takes.
+
+
+class DrawOffer(SparRequest):
+    seat: Literal[0, 1] = 1  # That of the opponent, to whom the draw is offered.
+
+
+def routes(catalog: Catalog, searches: Searches) -> list[Route]:
+    brief = partial(post, run=searches.briefly)
     return [
-        post("/api/chess/reply", partial(reply, catalog)),
-        post("/api/chess/draw-offer", partial(draw_offer, catalog)),
+        brief("/api/chess/reply", partial(reply, catalog), ReplyRequest),
+        brief("/api/chess/draw-offer", partial(draw_offer, catalog), DrawOffer),
     ]
 
 
 def options(catalog: Catalog) -> Json:
     return {
         "ratings": [RATINGS[0], RATINGS[-1]],
-        "level_ratings": {one.name: one.rating for one in LEVELS if one.rating},
+        "level_ratings": {level.name: level.rating for level in LEVELS if level.rating},
         "likenesses": catalog.likenesses(),
     }
 
 
-def reply(catalog: Catalog, fields: Fields) -> Json:
-    """The client does the waiting. Without a clock, `seconds` is the most that it will wait."""
-    board, player = board_to_play(fields), _player(catalog, fields)
-    clock = fields.number("clock", 0, 0, MAX_CLOCK_SECONDS) if "clock" in fields else None
-    increment = fields.number("increment", 0, 0, MAX_CLOCK_SECONDS)
-    decision = player.choose(board)
-    seconds = player.think_seconds(board, decision, clock, increment)
+def reply(catalog: Catalog, request: ReplyRequest) -> Json:
+    """Answer at once, with the seconds that a person would take. The client does the waiting."""
+    board, player, clock = request.board_to_play(), _player(catalog, request), request.clock
+    decision = player.choose(board, _book_move(catalog, request, board))
+    seconds = player.think_seconds(board, decision, clock, request.increment)
     lines = [
         {"move": move.uci(), "text": board.variation_san([move]), "share": share}
         for move, share in list(decision.probabilities.items())[:_LINES]
     ]
     return {
         "move": str(decision.move),
-        "seconds": min(seconds, fields.seconds()) if clock is None else seconds,
+        "seconds": min(seconds, request.seconds) if clock is None else seconds,
         "resigns": bool(player.resigns(board)),
         "rating": player.rating,
         "lines": lines,
@@ -58,15 +76,22 @@ def reply(catalog: Catalog, fields: Fields) -> Json:
     }
 
 
-def draw_offer(catalog: Catalog, fields: Fields) -> Json:
-    """`seat` is that of the opponent, to whom the draw is offered."""
-    colour = chess.BLACK if fields.number("seat", 1, 0, 1) else chess.WHITE
-    return {"accepts": bool(_player(catalog, fields).accepts_draw(board_to_play(fields), colour))}
+def draw_offer(catalog: Catalog, request: DrawOffer) -> Json:
+    colour = chess.BLACK if request.seat else chess.WHITE
+    board, player = request.board_to_play(), _player(catalog, request)
+    return {"accepts": bool(player.accepts_draw(board, colour))}
 
 
-def _player(catalog: Catalog, fields: Fields) -> RatedPlayer:
-    rating = round(fields.number("rating", _USUAL_RATING, RATINGS[0], RATINGS[-1]))
-    if "likeness" not in fields:
-        return RatedPlayer(human_model(chess_nets(HUMAN)), rating)
-    folder = catalog.chess_models()[fields.choice("likeness", catalog.likenesses())]
-    return RatedPlayer(human_model(chess_nets(folder)), rating)
+def _book_move(catalog: Catalog, request: SparRequest, board: chess.Board) -> list[chess.Move]:
+    """Return the book's choice, if it has one. A likeness plays its own player's openings."""
+    if not catalog.book or request.likeness or board.is_repetition(2):
+        return []
+    move = catalog.book.choose(board, np.random.default_rng())
+    return [move] if move else []
+
+
+def _player(catalog: Catalog, request: SparRequest) -> RatedPlayer:
+    model: str | Path = HUMAN
+    if request.likeness is not None:
+        model = catalog.chess_models()[one_of("likeness", request.likeness, catalog.likenesses())]
+    return RatedPlayer(human_model(chess_model(model)), round(request.rating))

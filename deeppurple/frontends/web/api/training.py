@@ -20,6 +20,9 @@ _CURVES = (
     *("loss", "valid_loss", "accuracy", "valid_accuracy"),
     *("policy_loss", "value_loss", "mcts_vs_greedy", "net_vs_greedy", "elo"),
 )
+_PATIENCE = 3
+_SHORTEST_SILENCE = 30  # In seconds, as is the next.
+_LONGEST_START = 150  # A run may read its data or validate for this long without writing a row.
 
 
 def routes(catalog: Catalog) -> list[Route]:
@@ -41,8 +44,24 @@ def runs(catalog: Catalog) -> Json:
 
 
 def _run(written: tuple[int, int], name: str, folder: Path) -> Json:
-    age = round(time.time() - written[0] / 1e9)
-    return {"name": name, "age": age, **_stages(folder, written, stamp(folder / CARD))}
+    age, card = round(time.time() - written[0] / 1e9), stamp(folder / CARD)
+    stages = _stages(folder, written, card)
+    has_new_card = card is not None and card[0] >= written[0]
+    return {"name": name, "age": age, "state": _state(stages, age, has_new_card), **stages}
+
+
+def _state(stage: Json, age: int, has_new_card: bool) -> str:
+    """Tell whether a run is "training", has "finished", or has "stopped" before its end.
+
+    A fit writes its card last. Self-play writes one after every generation, so it has finished
+    once its log has been silent for several times as long as its latest rows took.
+    """
+    curves = stage["curves"] or {}
+    seconds = [point[1] for point in next(iter(curves.values()), [])[-2:]]
+    pause = _PATIENCE * (seconds[-1] - seconds[0]) if seconds else 0
+    if has_new_card and ("policy_loss" not in curves or age > max(pause, _SHORTEST_SILENCE)):
+        return "finished"
+    return "training" if age <= max(pause, _LONGEST_START) else "stopped"
 
 
 @functools.lru_cache(2 * MAX_RUNS)

@@ -4,15 +4,32 @@ The root comes first. Every other node has the index of an earlier one as its `p
 `move`. Among siblings, the first continues the line.
 """
 
+from typing import Annotated
+
 import chess
 import chess.pgn
+from msgspec import Meta, Struct
 
 from deeppurple.corpus.limits import MAX_COMMENT_BYTES, MAX_VARIATION_DEPTH
-from deeppurple.frontends.web.api.chess import legal_move
+from deeppurple.frontends.web.api.boards import legal_move
 from deeppurple.frontends.web.limits import MAX_CLOCK_SECONDS, MAX_NODES, MAX_PLIES
-from deeppurple.frontends.web.messages import Fields, Json, Refusal
+from deeppurple.frontends.web.messages import ClockSeconds, Json, Refusal
 
-_NAGS = range(256)
+_LAST_NAG = 255
+
+Comment = Annotated[str, Meta(max_length=MAX_COMMENT_BYTES)]
+
+
+class MoveNode(Struct):
+    parent: int = -1
+    move: str = ""
+    comment: Comment = ""
+    intro: Comment = ""  # A comment before the move.
+    nags: tuple[Annotated[int, Meta(ge=0, le=_LAST_NAG)], ...] = ()
+    clock: ClockSeconds | None = None
+
+
+Nodes = Annotated[list[MoveNode], Meta(min_length=1, max_length=MAX_NODES + 1)]
 
 
 def nodes_of(game: chess.pgn.Game) -> list[Json]:
@@ -30,47 +47,32 @@ def nodes_of(game: chess.pgn.Game) -> list[Json]:
     return nodes
 
 
-def game_of(start: chess.Board, nodes: list[object]) -> chess.pgn.Game:
-    if not 0 < len(nodes) <= MAX_NODES + 1:
-        raise Refusal(f"nodes must be the root and at most {MAX_NODES:,} moves")
+def game_of(start: chess.Board, nodes: list[MoveNode]) -> chess.pgn.Game:
     game = chess.pgn.Game.from_board(start)
-    game.add_line([], comment=_text(Fields.of(nodes[0], "a node"), "comment"))
+    game.add_line([], comment=nodes[0].comment)
     built: list[tuple[chess.pgn.GameNode, chess.Board, int]] = [(game, start, 0)]
-    for index, fields in enumerate((Fields.of(one, "a node") for one in nodes[1:]), 1):
-        if not 0 <= fields.get("parent", -1) < index:
+    for index, node in enumerate(nodes[1:], 1):
+        if not 0 <= node.parent < index:
             raise Refusal(f"node {index}: parent must be the index of an earlier node")
-        parent, before, depth = built[fields.get("parent", -1)]
+        parent, before, depth = built[node.parent]
         if (depth := depth + bool(parent.variations)) > MAX_VARIATION_DEPTH:
             raise Refusal(f"variations may nest at most {MAX_VARIATION_DEPTH} deep")
         board = before.copy(stack=False)
-        board.push(legal_move(board, fields.get("move", ""), f"node {index}"))
-        built.append((_annotated(parent, board.peek(), fields), board, depth))
+        board.push(legal_move(board, node.move, f"node {index}"))
+        child = parent.add_variation(
+            board.peek(), comment=node.comment, starting_comment=node.intro, nags=node.nags
+        )
+        if node.clock is not None:
+            child.set_clock(node.clock)
+        built.append((child, board, depth))
     return game
-
-
-def _annotated(parent: chess.pgn.GameNode, move: chess.Move, fields: Fields) -> chess.pgn.GameNode:
-    if not all(type(nag) is int and nag in _NAGS for nag in fields.get("nags", [])):
-        raise Refusal(f"nags must be integers from 0 to {_NAGS[-1]}")
-    comment, intro = _text(fields, "comment"), _text(fields, "intro")
-    node = parent.add_variation(
-        move, comment=comment, starting_comment=intro, nags=fields.get("nags", [])
-    )
-    if "clock" in fields:
-        node.set_clock(fields.number("clock", 0, 0, MAX_CLOCK_SECONDS))
-    return node
-
-
-def _text(fields: Fields, name: str) -> str:
-    if len(text := fields.get(name, "")) > MAX_COMMENT_BYTES:
-        raise Refusal(f"a comment may be at most {MAX_COMMENT_BYTES >> 10} KB")
-    return text
 
 
 def _notes(node: chess.pgn.GameNode) -> Json:
     notes: Json = {
         "comment": _comment(node, "comment"),
         "intro": _comment(node, "starting_comment"),
-        "nags": sorted(nag for nag in node.nags if nag in _NAGS),
+        "nags": sorted(nag for nag in node.nags if 0 <= nag <= _LAST_NAG),
     }
     notes = {name: value for name, value in notes.items() if value}
     clock = node.clock()
