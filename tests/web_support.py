@@ -51,8 +51,8 @@ def load(page, kind, text):
 
 
 def without_engine(page):
-    page.uncheck("#settings [name=thinking]")
     choose(page, side="both")
+    page.uncheck("#settings [name=thinking]")
     page.evaluate("scrollTo(0, 0)")
     return page
 
@@ -72,11 +72,34 @@ def downloaded(page):
     return download.value.path().read_text("utf-8")
 
 
-def drag(page, move):
+def movetext(page):
+    return " ".join(downloaded(page).split("\n\n")[1].split())
+
+
+def new_game(page, colour="White", fen=None, **menus):
+    page.click("#new")
+    page.get_by_role("radio", name=colour).check()
+    for name, value in (menus | ({"start": "fen"} if fen else {})).items():
+        page.locator(f"#new-game [name={name}]").select_option(str(value))
+    if fen:
+        page.fill("#new-game [name=fen]", fen)
+    page.click("#start-game")
+    page.locator("#new-game:not([open]), .question").first.wait_for(state="attached")
+
+
+def kept(client):
+    return client.get("/api/coach/games").json()["games"]
+
+
+def kept_pgn(client, number):
+    return client.get("/api/coach/game", params={"id": number}).json()["pgn"]
+
+
+def drag(page, move, button="left"):
     page.mouse.move(*centre(page, move[:2]))
-    page.mouse.down()
+    page.mouse.down(button=button)
     page.mouse.move(*centre(page, move[2:]), steps=2)
-    page.mouse.up()
+    page.mouse.up(button=button)
 
 
 def type_move(page, text):
@@ -89,6 +112,14 @@ def groove(page, wall):
     box = square(page, wall[:2]).bounding_box()
     across, down = (0.8, -0.125) if wall[2] == "h" else (1.125, 0.2)
     return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+
+def expect_plies(page, count):
+    expect(page.locator("#moves button")).to_have_count(count)
+
+
+def expect_current(page, name):
+    expect(page.locator("#moves [aria-current]")).to_have_text(name)
 
 
 def expect_moves(page, names):

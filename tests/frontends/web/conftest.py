@@ -5,11 +5,14 @@ import shutil
 import httpx
 import pytest
 
+from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.server import Server
 from deeppurple.places import SHIPPED_MODELS
 from tests.firefox_support import FirefoxPage, find_firefox, launch_firefox
 from tests.web_support import find_chromium, launch, wait_until
+
+_PREFERENCES = json.dumps({"advanced": True, "sound": False})
 
 
 @pytest.fixture(scope="package")
@@ -42,6 +45,18 @@ def likeness(runs):
     card["likeness"] = {"player": "<i>Ann</i>", "rating": 1640}
     (folder / "card.json").write_text(json.dumps(card))
     return "runs/likeness-ann"
+
+
+@pytest.fixture
+def opponent(monkeypatch):
+    """The rated opponent answers at once and never gives up, until a test says otherwise."""
+
+    def behave(**replies):
+        for name, reply in replies.items():
+            monkeypatch.setattr(RatedPlayer, name, lambda *_, reply=reply: reply)
+
+    behave(think_seconds=0, resigns=False, accepts_draw=False)
+    return behave
 
 
 @pytest.fixture
@@ -96,15 +111,18 @@ def visit(_window, server):
     def watch(page):
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda note: "Policy" in note.text and problems.append(note.text))
-        page.on("request", lambda one: server.url in one.url or problems.append(one.url))
+        page.on("request", lambda sent: server.url in sent.url or problems.append(sent.url))
 
-    def visit(path="/", **device):
+    def visit(path="/", newcomer=False, **device):
+        """Unless the visitor is a `newcomer`, the advanced settings are on and the sound is off."""
         if (window := _window(device)) not in windows:
             windows.add(window)
             window.on("page", watch)
+        if not newcomer:
+            window.pages[0].evaluate(f"localStorage.preferences = '{_PREFERENCES}'")
         page = window.new_page()
         page.goto(server.url + path)
-        page.locator("[data-square], .card:visible").first.wait_for()
+        page.locator("[data-square], [data-cell], .card:visible").first.wait_for()
         return page
 
     yield visit

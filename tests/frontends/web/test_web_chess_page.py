@@ -45,13 +45,17 @@ def test_a_whole_game_by_click_drag_keyboard_and_typing(visit):
     type_move(page, "Qh4#")
     expect(page.locator("#status")).to_have_text("Black wins by checkmate")
     expect(page.locator(".check")).to_have_attribute("aria-label", "e1, white king")
-    assert [one.get_attribute("data-square") for one in page.locator(".last").all()] == ["d8", "h4"]
+    assert [last.get_attribute("data-square") for last in page.locator(".last").all()] == [
+        "d8",
+        "h4",
+    ]
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth)")
 
 
 def test_the_engine_replies_and_undo_takes_back_both_moves(visit):
     page = visit()
     choose(page, level="beginner", seconds=0.1)
+    page.check("[name=opponentThinking]")
     drag(page, "e2e4")
     expect(page.locator("#moves button")).to_have_count(2)
     page.click("#back")
@@ -79,6 +83,7 @@ def test_engine_against_engine_plays_to_the_end(visit):
 def test_a_search_ends_with_move_now_with_undo_and_with_its_tab(visit, server):
     page = visit()
     choose(page, level="full", seconds=30)
+    page.check("[name=opponentThinking]")
     for move, ending in (("e4", "#action"), ("Nf3", "#undo"), ("Nf3", None)):
         type_move(page, move)
         expect(page.locator(".arrows path").first).to_be_attached()
@@ -156,7 +161,7 @@ def test_hostile_tags_stay_text_from_file_to_page_to_download(visit, tmp_path):
     page.set_input_files("#pgn-file", tmp_path / "two.pgn")
     page.locator("#pgn-games button", has_text=hostile).click()
     expect(page.locator("#near .name")).to_have_text(hostile)
-    expect(page.locator("#event")).to_have_text(f"{hostile} · 1-0")
+    expect(page.locator("#event")).to_have_text(hostile)
     assert page.title() == "Chess · DeepPurple"
     expect(page.locator("img[src=x], body script")).to_have_count(0)
     expect(page.locator("#moves q")).to_have_text(hostile)

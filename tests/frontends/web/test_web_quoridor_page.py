@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -12,6 +13,7 @@ from deeppurple.games.quoridor.notation import NAMES
 from tests.web_support import (
     PHONE,
     SIDEWAYS,
+    answer,
     centre,
     choose,
     drag,
@@ -22,6 +24,8 @@ from tests.web_support import (
     type_move,
     without_engine,
 )
+
+SHORT_PHONE = PHONE | {"viewport": {"width": 375, "height": 553}}
 
 
 def quoridor_without_engine(visit, moves="", **device):
@@ -36,6 +40,18 @@ def near(page, name, across, down):
     """A point so many squares' widths from the middle of a square. Grooves are 0.625 away."""
     (x, y), width = centre(page, name), square(page, name).bounding_box()["width"]
     return x + across * width, y + down * width
+
+
+def finger(page):
+    """Return a function that touches the screen at one point and lets go at another."""
+    screen = page.context.new_cdp_session(page)
+
+    def touch(down, up):
+        for kind, places in (("touchStart", [down]), ("touchMove", [up]), ("touchEnd", [])):
+            points = [{"x": x, "y": y} for x, y in places]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    return touch
 
 
 def expect_preview(page, wall):
@@ -121,7 +137,8 @@ def test_a_tap_in_a_groove_beside_a_dot_previews_a_wall_and_never_steps(visit):
             page.touchscreen.tap(*near(page, dot, *offset))
             expect_preview(page, f"{chr(ord(dot[0]) + files)}{int(dot[1]) + ranks}{direction}")
     expect_moves(page, "e2 e8 e3 e7")
-    page.touchscreen.tap(*near(page, "e4", 0.3, 0.3))
+    page.tap("#drop-wall")
+    page.touchscreen.tap(*near(page, "e4", 0.2, 0.2))
     expect_moves(page, "e2 e8 e3 e7 e4")
 
 
@@ -129,10 +146,10 @@ def test_a_tap_in_a_groove_beside_a_dot_previews_a_wall_and_never_steps(visit):
 def test_a_phone_adjusts_a_wall_and_builds_the_one_that_it_shows(visit, device):
     page = quoridor_without_engine(visit, **device)
     page.touchscreen.tap(*near(page, "c5", 0.2, -0.625))
-    expect(page.locator("#advice")).to_contain_text("Tap again to build c5h")
-    page.touchscreen.tap(*near(page, "d5", 0.2, -0.625))  # On the far half of c5h.
+    expect(page.locator("#advice")).to_contain_text("Tap the wall to build c5h")
+    page.touchscreen.tap(*near(page, "e5", -0.2, -0.625))  # Just beyond the end of c5h.
     expect_preview(page, "d5h")
-    page.touchscreen.tap(*near(page, "d5", 0.625, -0.55))  # At its middle, a hair nearer d5v.
+    page.touchscreen.tap(*near(page, "e5", 0.4, -0.5))  # On its far end, and nearer to e5h.
     expect_moves(page, "d5h")
     page.touchscreen.tap(*groove(page, "g2h"))
     page.tap("#aim-v")
@@ -193,11 +210,61 @@ def test_dragging_moves_the_pawn_and_never_builds_a_wall(visit):
 
 def test_a_finger_drags_the_pawn(visit):
     page = quoridor_without_engine(visit, **PHONE)
-    screen = page.context.new_cdp_session(page)
-    for kind, names in (("touchStart", ["e1"]), ("touchMove", ["e2"]), ("touchEnd", [])):
-        points = [dict(zip("xy", centre(page, name), strict=True)) for name in names]
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    finger(page)(centre(page, "e1"), centre(page, "e2"))
     expect_moves(page, "e2")
+
+
+def test_scattered_and_rolling_taps_beside_the_pawn_never_move_it(visit):
+    page = quoridor_without_engine(visit, "e2 e8 e3 e7", **SHORT_PHONE)
+    page.locator("#typed").blur()
+    touch, rng = finger(page), random.Random(0)
+    grooves = [
+        near(page, "e3", *offset) for offset in ((0, -0.625), (0.625, 0), (0, 0.625), (-0.625, 0))
+    ]
+    for x, y in 10 * grooves:
+        down = x + rng.uniform(-9, 9), y + rng.uniform(-9, 9)
+        touch(down, [place + rng.choice((-6, 6)) for place in down])
+        expect(page.locator("#board .preview")).to_have_count(1)
+        page.keyboard.press("Escape")
+    for start, end in (("e4", "e4"), ("e3", "e4")):  # Nor does anything while a wall is on preview.
+        touch(*[groove(page, "b6h")] * 2)
+        touch(centre(page, start), centre(page, end))
+    expect_moves(page, "e2 e8 e3 e7")
+
+
+def test_a_short_phone_shows_build_and_why_a_wall_is_illegal(visit):
+    page = quoridor_without_engine(visit, "d1v e8 f1v e7", **SHORT_PHONE)
+    page.evaluate("scrollTo(0, 0)")
+    page.touchscreen.tap(*groove(page, "e2h"))
+    expect(page.locator("#advice")).to_contain_text("no way to its goal")
+    for part in ("#board", "#advice", "#build"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+def test_new_game_asks_first_and_the_model_menu_follows_the_board(visit):
+    page = quoridor_without_engine(visit, "e2")
+    model = page.locator("[name=model] option")
+    choose(page, size=5)
+    for label, moves in (("Cancel", "e2"), ("New game", "")):
+        page.click("#new")
+        answer(page, label)
+        expect_moves(page, moves)
+    expect(model).to_have_text(["No net for 5 \N{MULTIPLICATION SIGN} 5"])
+    choose(page, size=3)
+    expect(model).to_have_text(["No net for 3 \N{MULTIPLICATION SIGN} 3"])
+    page.reload()
+    expect(model).to_have_text(["No net for 3 \N{MULTIPLICATION SIGN} 3"])
+    choose(page, size=9)
+    expect(page.locator("[name=model]")).to_have_value("quoridor")
+
+
+def test_the_game_goes_on_after_a_failed_request(visit):
+    page = visit("/quoridor")
+    page.route("**/search", lambda route: route.abort(), times=1)
+    type_move(page, "e2")
+    expect(page.locator("#action")).to_have_text("Try again")
+    type_move(page, "e3")  # Its refusal takes the place of the notice that offered to try again.
+    expect(page.locator("#moves button")).to_have_count(2)
 
 
 def test_the_keys_for_walls_are_on_show_and_work_from_anywhere(visit):
@@ -217,7 +284,7 @@ def test_the_rules_are_taught_with_true_positions(visit):
     page.tap("#show-rules")
     pictures = page.locator("#rules svg")
     expect(page.locator("#rules svg:has(.pawn)")).to_have_count(6)
-    boards = [Board(Quoridor.sized(5), one.get_attribute("data-moves")) for one in pictures.all()]
+    boards = [Board(Quoridor.sized(5), svg.get_attribute("data-moves")) for svg in pictures.all()]
     *_, sealed, jump, around = boards
     with pytest.raises(RulesError, match="cut a pawn off"):
         sealed.push(pictures.nth(3).get_attribute("data-forbidden"))
@@ -231,6 +298,7 @@ def test_the_rules_are_taught_with_true_positions(visit):
 def test_firefox_steps_drags_and_builds(firefox):
     firefox.goto("/quoridor")
     firefox.expect("#status", "Your move")
+    firefox.click("#settings [name=advanced]")
     firefox.choose("#settings [name=seconds]", "0.1")
     firefox.click("[data-square=e2]")
     firefox.expect("#status", "Your move, after")
@@ -242,4 +310,6 @@ def test_firefox_steps_drags_and_builds(firefox):
     firefox.expect("#status", "Amber to move")
     firefox.click("#aim-v")
     firefox.click("#build")
-    firefox.until(lambda: [one[2:] or one for one in firefox.texts("#moves button")] == ["d1", "v"])
+    firefox.until(
+        lambda: [move[2:] or move for move in firefox.texts("#moves button")] == ["d1", "v"]
+    )

@@ -9,22 +9,18 @@ from tests.web_support import (
     SIDEWAYS,
     answer,
     downloaded,
+    expect_current,
     expect_moves,
     fits_its_window,
+    kept,
+    kept_pgn,
     load,
+    movetext,
     type_move,
     without_engine,
 )
 
 SCHOLARS_MATE = '[White "Ann"]\n[Black "Bob"]\n\n1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7# 1-0'
-
-
-def movetext(page):
-    return " ".join(downloaded(page).split("\n\n")[1].split())
-
-
-def expect_current(page, name):
-    expect(page.locator("#moves [aria-current]")).to_have_text(name)
 
 
 def test_variations_grow_beside_an_opened_game_and_undo_takes_only_them(visit):
@@ -63,7 +59,7 @@ def test_a_download_is_of_the_game_as_it_stands_or_does_not_happen(visit):
     page.click("#open-exchange")
     page.fill("#pgn", "1. d4 *")
     assert movetext(page) == "1. e4 *"
-    page.on("download", lambda one: downloads.append(one))
+    page.on("download", lambda download: downloads.append(download))
     page.route("**/api/**", lambda route: route.abort())
     page.click("#open-exchange")
     page.click("#save-pgn")
@@ -75,8 +71,12 @@ def test_every_game_of_a_file_opens_from_a_list_that_stays(visit, tmp_path):
     tags = '[White "P{0}"]\n[Black "Müller"]\n[Round "{0}"]\n[Date "2001.02.03"]\n\n'
     games = "".join(tags.format(n) + f"1. {'e4' if n < 120 else 'h4'} *\n" for n in range(1, 121))
     (tmp_path / "club.pgn.gz").write_bytes(gzip.compress(games.encode()))
+    (tmp_path / "empty.pgn").touch()
     page = without_engine(visit())
+    page.set_input_files("#pgn-file", tmp_path / "empty.pgn")
+    expect(page.locator("#notice")).to_contain_text("mpty.pgn")
     page.set_input_files("#pgn-file", tmp_path / "club.pgn.gz")
+    expect(page.locator("#notice")).to_be_hidden()
     page.click("#more-of-file")
     expect(page.locator("#pgn-games button")).to_have_count(120)
     page.fill("#game-search", "muller p120")
@@ -87,6 +87,12 @@ def test_every_game_of_a_file_opens_from_a_list_that_stays(visit, tmp_path):
     expect_moves(page, "h4")
     page.click("#show-games")
     expect(page.locator("#pgn-games [aria-current]")).to_be_visible()
+    page.reload()
+    page.click("#show-games")
+    expect(page.locator("#file-title")).to_have_text("club.pgn.gz: 120 games")
+    page.locator("#pgn-games button").first.click()
+    expect_moves(page, "e4")
+    page.click("#show-games")
     page.click("#close-file")
     expect(page.locator("#pgn-games")).to_be_hidden()
     page.click("#new")
@@ -144,7 +150,7 @@ def test_a_review_on_a_phone_shows_the_mistake_and_its_lines(visit):
     card = page.locator("#mistakes li", has_text="3... Nf6??")
     expect(card.locator(".found")).to_have_text(re.compile(r"\d+% at 1500\d+% at 1900"))
     expect(page.locator("#accuracy button")).to_have_text(
-        [re.compile(r"Ann\d+%"), re.compile("Bob")]
+        [re.compile(r"Ann\d+%.*No blunders"), re.compile("Bob.*1 blunder$")]
     )
     page.select_option("#review-rating", "900")
     expect(card.locator(".found")).to_have_text(re.compile(r"\d+% at 900\d+% at 1300"))
@@ -167,7 +173,9 @@ def test_a_review_on_a_phone_shows_the_mistake_and_its_lines(visit):
         expect(part).to_be_in_viewport(ratio=0.99)
     with page.expect_download() as download:
         page.tap("#save-review")
-    assert "Nf6 $4" in download.value.path().read_text()
+    annotated = " ".join(download.value.path().read_text().split())
+    assert "Nf6 $4" in annotated
+    assert download.value.suggested_filename.startswith("Ann - Bob ")
 
 
 def test_a_kept_game_is_reviewed_by_one_click_or_by_a_link(visit, ask):
@@ -193,8 +201,67 @@ def test_keeping_a_known_game_adds_its_variations_to_those_kept_before(visit, as
     load(page, "pgn", "1. h4 *")
     answer(page, "Keep")
     expect_moves(page, "h4")
-    kept = client.get("/api/coach/game", params={"id": number}).json()["pgn"]
-    assert "1. e4 { Mine } ( 1. c4 ) ( 1. d4 ) 1... e5 1-0" in kept
+    assert "1. e4 { Mine } ( 1. d4 ) ( 1. c4 ) 1... e5 1-0" in kept_pgn(client, number)
+
+
+def test_two_tabs_on_one_game_keep_each_others_variations(visit, ask, client):
+    number = ask("coach/keep", pgn="1. e4 e5 1-0", source="import")["id"]
+    tabs = {move: without_engine(visit(f"/?game={number}")) for move in ("d4", "c4")}
+    for move, page in tabs.items():
+        type_move(page, move)
+        expect_current(page, f"1. {move}")
+        load(page, "pgn", "1. h4 *")
+        answer(page, "Keep")
+        expect_moves(page, "h4")
+    assert "1. e4 ( 1. d4 ) ( 1. c4 ) 1... e5 1-0" in kept_pgn(client, number)
+
+
+def test_a_stale_id_neither_replaces_nor_reviews_another_game(visit, ask, client):
+    number = ask("coach/keep", pgn="1. e4 e5 1-0")["id"]
+    page = without_engine(visit(f"/?game={number}"))
+    expect_moves(page, "e4 e5")
+    other = ask("coach/keep", pgn="1. d4 d5 2. c4 0-1")["id"]
+    stale = """(id) => {
+        const tab = JSON.parse(sessionStorage.chess);
+        tab.details.id = id;
+        sessionStorage.chess = JSON.stringify(tab);
+    }"""
+    page.evaluate(stale, other)
+    page.reload()
+    page.click("#review-now")
+    expect(page.locator("#graph")).to_have_attribute("aria-valuemax", "2")
+    assert "1. d4 d5 2. c4 0-1" in kept_pgn(client, other) and len(kept(client)) == 2
+
+
+def test_kept_games_are_found_by_several_words_and_say_when_and_how_they_ended(visit, ask):
+    tags = {"White": "Müller", "Black": "Bob", "UTCDate": "2024.05.06", "UTCTime": "12:07:00"}
+    tags |= {"TimeControl": "300+3", "Termination": "Time forfeit"}
+    ask(
+        "coach/keep",
+        pgn="".join(f'[{name} "{value}"]\n' for name, value in tags.items()) + "\n1. e4 1-0",
+    )
+    ask("coach/keep", pgn=SCHOLARS_MATE)
+    page = visit()
+    page.click("#show-games")
+    expect(page.locator("#kept-games small")).to_contain_text(["on time", "by checkmate"])
+    page.fill("#game-search", "bob muller")
+    facts = re.compile(r"^2024\.05\.0\d \d\d:\d7 · 5\+3 · on time")
+    expect(page.locator("#kept-games small")).to_have_text([facts])
+
+
+def test_a_double_click_reviews_and_a_replay_leads_back_to_the_review(visit, ask, opponent):
+    page = visit("/?moves=e2e4,e7e5,d1h5,b8c6,f1c4,g8f6&side=white&rating=1200")
+    type_move(page, "Qxf7")
+    page.dblclick("#review-now")
+    page.click("#accuracy .seat-1")
+    page.locator("#mistakes li", has_text="Nf6??").get_by_text("Play it again from here").click()
+    expect(page.locator("#status")).to_have_text("Your move")
+    page.click("#back-to-review")
+    expect(page.locator("#graph-reading")).to_contain_text("After Bc4")
+    expect(page.locator("#moves button")).to_have_count(7)
+    # The link hid the opponent's thinking, which must leave the analysis on.
+    page.click("#show-moves")
+    expect(page.locator("#lines .share").first).to_be_visible()
 
 
 def test_both_boards_fit_a_phone_held_sideways(visit):

@@ -5,6 +5,7 @@ from marionette_driver.keys import Keys
 from playwright.sync_api import expect
 
 from deeppurple.cli import deeppurple
+from deeppurple.inference.stages import read_stages
 from deeppurple.places import SHIPPED_MODELS
 from tests.web_support import PHONE, fit_rows, fits_its_window, write_log
 
@@ -65,6 +66,22 @@ def test_different_quantities_never_share_an_axis(visit):
     expect(chart(value, "Loss").locator("polyline")).to_have_count(3)
     value.get_by_text("the first 2 trained a policy net").click()
     expect(chart(value, "Loss").last.locator("polyline.series-1")).to_have_count(2)
+
+
+def test_the_strength_of_a_net_adds_up_over_its_stages(visit):
+    strength = chart(card(visit("/training"), "quoridor"), "Strength")
+    logs = (stage.log for stage in read_stages(SHIPPED_MODELS / "quoridor"))
+    total = sum([row["elo"] for row in log.rows if "elo" in row][-1] for log in logs)
+    expect(strength.locator(".legend")).to_have_text(f"net alone {total:.0f}")
+
+
+def test_the_page_says_when_a_fit_has_finished(visit, runs):
+    write_log(runs / "policy", fit_rows(3))
+    page = visit("/training")
+    expect(card(page, "runs/policy").get_by_role("status")).to_have_text("Training…")
+    shutil.copyfile(SHIPPED_MODELS / "fast/policy/card.json", runs / "policy/card.json")
+    expect(card(page, "runs/policy").get_by_role("status")).to_have_text("Finished")
+    expect(page).to_have_title(re.compile("^Finished: runs/policy"))
 
 
 def test_values_are_read_by_finger_and_by_key_while_the_log_grows(visit, runs):

@@ -25,12 +25,13 @@ export function setText(element, text) {
 
 /** Leaves the same children alone, so that none of them loses the focus. */
 export function setChildren(element, children) {
-  const isSame = children.length === element.children.length && children.every((one, index) => one === element.children[index]);
+  const isSame = children.length === element.children.length && children.every((child, index) => child === element.children[index]);
   if (!isSame) element.replaceChildren(...children);
 }
 
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 export const percent = (share) => `${Math.round(100 * share)}%`;
+export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
 /** Show a problem until it is dismissed or retried; with no `text`, take it away. */
 export function notice(text, retry) {
@@ -65,6 +66,22 @@ export function keepFocusOff(board) {
     event.preventDefault();
     document.activeElement?.blur();
   });
+}
+
+/** A button that changes the layout calls this, so that a double click cannot hit what takes its place. */
+export function ignoreSecondClick() {
+  const ignore = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", ignore, { capture: true, once: true });
+}
+
+/** Whether a key press belongs to a field, a dialog or the browser, and not to the page's shortcuts. */
+export function isTaken(event) {
+  const isModified = event.ctrlKey || event.metaKey || event.altKey;
+  return event.defaultPrevented || isModified || Boolean(event.target.closest("input:not([type=checkbox]), select, dialog"));
 }
 
 /** Save `text` as a file. */

@@ -1,13 +1,14 @@
-// One tab's game, of either kind: its tree of moves, the position on show, and when the engine thinks.
+// One tab's game, of any kind: its tree of moves, the position on show, and when the engine thinks.
 // It fires "change" for anything but news from a search, for which it fires "thought".
 
 import { ask, GONE, stream } from "./api.js";
 import { notice } from "./dom.js";
-import { restored, save } from "./saved.js";
+import { prefer, preferences, restored, save } from "./saved.js";
 import { movesOf, Node } from "./tree.js";
 
 const LEAST_THINKING_SECONDS = 0.5; // An instant reply is hard to follow.
 const ANALYSIS_DELAY_SECONDS = 0.15; // Stepping quickly through a game starts no searches.
+const RETRY_SECONDS = 3;
 
 const sleep = (seconds) => new Promise((wake) => setTimeout(wake, 1000 * seconds));
 
@@ -28,7 +29,7 @@ export class Game extends EventTarget {
     super();
     const { settings, ...saved } = restored(kind);
     Object.assign(this, saved, { kind, engine });
-    this.settings = { side: "0", seconds: "1", thinking: true, ...defaults, ...settings };
+    this.settings = { side: "0", seconds: "1", thinking: true, ...defaults, ...settings, ...preferences() };
   }
 
   get root() { return this.line[0]; }
@@ -40,7 +41,7 @@ export class Game extends EventTarget {
   get atEnd() { return this.cursor === this.line.length - 1; }
   get isBusy() { return Boolean(this.#edit) || !this.position; }
   get legal() { return !this.isBusy && this.isHuman(this.position.turn) ? this.position.legal : []; }
-  get showsThinking() { return this.settings.thinking || this.#hinted === this.node; }
+  get showsThinking() { return this.wantsThinking || this.#hinted === this.node; }
 
   /** The player's seat against the engine, or null. */
   get seat() { return ["0", "1"].includes(this.settings.side) ? Number(this.settings.side) : null; }
@@ -56,7 +57,7 @@ export class Game extends EventTarget {
   async start(useOptions) {
     let known = "";
     const refresh = async () => {
-      const options = (await ask("options"))[this.kind];
+      const options = await this.fetchOptions();
       if (JSON.stringify(options) === known) return;
       known = JSON.stringify(options);
       useOptions(options);
@@ -88,7 +89,7 @@ export class Game extends EventTarget {
     if (from.child(move)) return this.visit(from.child(move));
     const node = new Node(from, move, this.notesOfMove(this.line[ply].position.turn));
     const accept = () => {
-      node.line.forEach((one) => one.attach());
+      node.line.forEach((step) => step.attach());
       if (this.isLive) node.promote();
       return { cursor: this.cursor < ply ? this.cursor : ply + 1 }; // A player who is looking back stays there.
     };
@@ -109,13 +110,16 @@ export class Game extends EventTarget {
 
   undo() {
     if (this.undoPly < 0) return;
-    let gone = this.line[this.undoPly + 1];
-    if (gone.parent.notes.repeats && gone.siblings.length === 1) gone = gone.parent;
-    const [cursor, paused] = [this.undoPly, this.settings.side === "none"];
-    const next = gone.siblings.find((one) => one !== gone);
+    return this.remove(this.line[this.undoPly + 1], { paused: this.settings.side === "none" });
+  }
+
+  /** Delete a node of the line on show and all that follows it, and show the position before it. */
+  remove(node, changes = {}) {
+    const gone = node.parent.notes.repeats && node.siblings.length === 1 ? node.parent : node;
+    const next = gone.siblings.find((sibling) => sibling !== gone);
     const accept = () => {
       gone.detach();
-      return { cursor, paused };
+      return { cursor: node.ply - 1, ...changes };
     };
     return this.#change(next?.line ?? this.line.slice(0, gone.ply), accept).catch((error) => this.fail(error));
   }
@@ -126,6 +130,7 @@ export class Game extends EventTarget {
 
   set(name, value) {
     this.settings[name] = value;
+    prefer(name, value);
     if (name === "side") this.paused = false;
     if (name === "side" && this.seat !== null) this.flipped = this.seat === 1;
     this.update();
@@ -134,6 +139,11 @@ export class Game extends EventTarget {
   hint() {
     this.#hinted = this.node;
     this.update();
+  }
+
+  /** Ask the engine again after a search that failed. */
+  retry() {
+    this.update({ search: null });
   }
 
   /** Cut the engine's thinking short, and play its best move so far. */
@@ -155,7 +165,10 @@ export class Game extends EventTarget {
 
   /** Whether the engine is playing this game, so that the newest move is always on the main line. */
   get isLive() { return this.settings.side !== "both" && !Object.keys(this.tags).length; }
-  notesOfMove(turn) { return {}; }
+  get wantsThinking() { return this.settings.thinking; }
+  get mayReply() { return !this.paused; }
+  async fetchOptions() { return (await ask("options"))[this.kind]; }
+  notesOfMove(_turn) { return {}; }
   branchPoint(node) { return node; }
   answer({ move }) { return this.play(move, this.line.length - 1); }
   fail(error, retry) { notice(error.message, retry); }
@@ -184,7 +197,7 @@ export class Game extends EventTarget {
   }
 
   #wantedSearch() {
-    const playing = !this.latest.result && !this.isHuman(this.latest.turn) && !this.paused;
+    const playing = !this.latest.result && !this.isHuman(this.latest.turn) && this.mayReply;
     const analysing = this.#hinted || (this.settings.side === "both" && this.settings.thinking);
     if (!playing && !(analysing && this.position.legal.length)) return null;
     const node = playing ? this.line.at(-1) : this.node;
@@ -200,6 +213,7 @@ export class Game extends EventTarget {
     if (!wanted) return;
     Object.assign(wanted, { controller: new AbortController(), running: true });
     const [{ signal }, { route = "search", ...request }] = [wanted.controller, wanted.request];
+    let isRefused = false; // The server would only refuse the same request again.
     try {
       const started = performance.now();
       if (!wanted.playing) await sleep(ANALYSIS_DELAY_SECONDS);
@@ -215,9 +229,15 @@ export class Game extends EventTarget {
       if (this.#edit && !signal.aborted) this.search = null;
       else if (wanted.playing && !signal.aborted) await this.answer(last);
     } catch (error) {
-      if (!signal.aborted) this.fail(error, () => this.update({ search: null }));
+      isRefused = error.status < 500;
+      if (!signal.aborted) this.fail(error, () => this.retry());
     }
-    wanted.running = false;
+    // If the engine still owes its move, the search failed or the move could not be played.
+    const isOwed = () => this.search === wanted && wanted.playing;
+    Object.assign(wanted, { running: false, failed: isOwed() });
     this.dispatchEvent(new Event("thought"));
+    if (!wanted.failed || isRefused) return;
+    await sleep(RETRY_SECONDS);
+    if (isOwed()) this.retry();
   }
 }

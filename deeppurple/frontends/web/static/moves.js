@@ -1,29 +1,47 @@
 // The list of moves: the main line in two columns, with comments and variations between its rows.
+// A right click on a move makes the game fire "menu".
 
 import { byId, html } from "./dom.js";
 
 const GLYPHS = { 1: "!", 2: "?", 3: "!!", 4: "??", 5: "!?", 6: "?!", 10: " =", 13: " ∞", 14: " ⩲", 15: " ⩱", 16: " ±", 17: " ∓", 18: " +−", 19: " −+" };
-export const MARKS = { inaccuracy: "?!", mistake: "?", blunder: "??" };
+const MARKS = { good: "!", inaccuracy: "?!", mistake: "?", blunder: "??" };
+
+/** The commands in a comment, such as [%clk 0:03:00], are for programs. */
+export const COMMANDS = /\[%[^\]]*\]/g;
+export const wordsOf = (comment = "") => comment.replace(COMMANDS, "").trim();
+
+/** The number of a node's move, and the seat that made it. */
+function numberIn(game, { ply }) {
+  const { number, turn } = game.root.position;
+  const plies = turn + ply - 1;
+  return { number: number + (plies >> 1), turn: plies % 2 };
+}
+
+/** Such as "12… Qxb2". */
+export function labelOf(game, node) {
+  const { number, turn } = numberIn(game, node);
+  return `${number}${turn ? "…" : "."} ${node.name}`;
+}
 
 export function mountMoves(game) {
   const list = byId("moves");
-  let [buttons, listed] = [new Map(), ""];
+  let [buttons, listed] = [new Map(), {}];
 
-  function numberOf({ ply }) {
-    const { number, turn } = game.root.position;
-    const plies = turn + ply - 1;
-    return { number: number + (plies >> 1), turn: plies % 2 };
-  }
+  const numberOf = (node) => numberIn(game, node);
 
   function buttonOf(node, prefix = "") {
     const glyphs = MARKS[node.mark] ?? node.notes.nags?.map((nag) => GLYPHS[nag] ?? "").join("") ?? "";
-    const attributes = { class: `seat-${numberOf(node).turn} ${node.mark ?? ""}`, tabindex: -1, onclick: () => game.visit(node) };
+    const attributes = {
+      class: `seat-${numberOf(node).turn} ${node.mark ?? ""}`,
+      tabindex: -1,
+      onclick: () => game.visit(node),
+      oncontextmenu: (event) => game.dispatchEvent(new CustomEvent("menu", { detail: { node, event } })),
+    };
     return buttons.set(node, html("button", attributes, prefix + node.name + glyphs)).get(node);
   }
 
-  /** Commands such as [%clk 0:03:00] are for programs. */
-  function commentOf(text = "") {
-    const words = text.replace(/\[%[^\]]*\]/g, "").trim();
+  function commentOf(text) {
+    const words = wordsOf(text);
     return words ? [html("q", {}, words), " "] : [];
   }
 
@@ -59,9 +77,9 @@ export function mountMoves(game) {
 
   game.addEventListener("change", () => {
     const nodes = game.root.all();
-    const shape = String(nodes.map(({ ply, name, mark }) => [ply, name, mark]));
-    if (shape !== listed || !nodes.every((node) => buttons.has(node))) {
-      [buttons, listed] = [new Map([[game.root, null]]), shape];
+    const shape = String(nodes.map(({ children, name, mark, notes }) => [children.length, name, mark, wordsOf(notes.comment), notes.nags]));
+    if (shape !== listed.shape || nodes.some((node, index) => node !== listed.nodes[index])) {
+      [buttons, listed] = [new Map(), { shape, nodes }];
       list.replaceChildren(...rows());
     }
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");

@@ -1,7 +1,8 @@
-// The panel beside either board: status, buttons, settings and the list of moves.
+// The panel beside every board: status, buttons, settings and the list of moves.
 
-import { byId, html, notice, setText } from "./dom.js";
+import { byId, confirmed, html, isTaken, notice, setText } from "./dom.js";
 import { mountMoves } from "./moves.js";
+import { mountSounds } from "./sounds.js";
 import { showThought } from "./thought.js";
 
 /**
@@ -16,12 +17,13 @@ export function mountPanel(game, { seats, parse, explain, newSetup, newGame }) {
     last: () => game.goTo(Infinity),
     undo: () => game.undo(),
     flip: () => game.update({ flipped: !game.flipped }),
-    new: newGame ?? (() => game.restart(newSetup())),
+    new: newGame ?? (() => restart(game, newSetup())),
   };
   for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
   listenForKeys(game, actions);
   listenForTypedMoves(game, parse, explain);
   mountMoves(game);
+  mountSounds(game);
   bindSettings(game);
   const showNews = () => {
     setText(byId("status"), statusOf(game, seats));
@@ -31,11 +33,20 @@ export function mountPanel(game, { seats, parse, explain, newSetup, newGame }) {
   };
   game.addEventListener("thought", showNews);
   game.addEventListener("change", () => {
+    document.body.classList.toggle("simple", !game.settings.advanced);
     showNews();
     for (const id of ["first", "back"]) byId(id).ariaDisabled = game.cursor === 0;
     for (const id of ["forward", "last"]) byId(id).ariaDisabled = game.atEnd;
     byId("undo").ariaDisabled = game.undoPly < 0;
   });
+}
+
+/** Start again from `setup`, asking first if that would end a game. Resolves to whether it did. */
+export async function restart(game, setup) {
+  const isUnderWay = game.position && game.moves.length > 0 && !game.latest.result;
+  if (isUnderWay && !(await confirmed("This game is not finished. Start a new one?", "New game"))) return false;
+  game.restart(setup);
+  return true;
 }
 
 export const setting = (name) => byId("settings").querySelector(`[name=${name}]`);
@@ -44,8 +55,10 @@ export const setting = (name) => byId("settings").querySelector(`[name=${name}]`
 export function offer(game, name, values, label = (value) => value) {
   if (!values.includes(game.settings[name])) game.settings[name] = values[0];
   const menu = setting(name);
-  if (String([...menu.options].map(({ value }) => value)) !== String(values)) {
+  const shown = [...menu.options].map(({ value, text }) => [value, text]);
+  if (JSON.stringify(shown) !== JSON.stringify(values.map((value) => [value, label(value)]))) {
     menu.replaceChildren(...values.map((value) => html("option", { value }, label(value))));
+    menu.value = game.settings[name];
   }
 }
 
@@ -61,8 +74,7 @@ export function showPlayers(game, nameOf, details) {
 function listenForKeys(game, { first, back, forward, last, undo, flip }) {
   const keys = { Home: first, ArrowLeft: back, ArrowRight: forward, End: last, u: undo, f: flip };
   document.addEventListener("keydown", (event) => {
-    const taken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-    if (taken || event.target.closest("input:not([type=checkbox]), select, dialog")) return;
+    if (isTaken(event)) return;
     const { siblings } = game.node;
     const variation = siblings[siblings.indexOf(game.node) + { ArrowUp: -1, ArrowDown: 1 }[event.key]];
     const action = variation ? () => game.visit(variation) : keys[event.key];
@@ -100,6 +112,7 @@ function statusOf(game, seats) {
   if (game.settings.side === "both" || result) return `${seats[game.position.turn]} to move`;
   if (!game.isHuman(turn)) {
     if (game.paused) return "Paused";
+    if (game.search?.failed) return "The engine has not answered";
     if (!game.search?.running) return `${seats[turn]} to move`;
     return game.search.waiting ? "Waiting for a free engine…" : `${seats[turn]} is thinking…`;
   }
@@ -108,8 +121,8 @@ function statusOf(game, seats) {
 }
 
 /** `seat` is the player's own, if they have one. */
-function verdictOf({ winner, reason, seat }, seats) {
-  const how = !reason || reason === "goal" ? "" : reason === "time" ? " on time" : ` by ${reason}`;
+export function verdictOf({ winner, reason, seat }, seats) {
+  const how = ["", "goal", "the rules"].includes(reason ?? "") ? "" : reason === "time" ? " on time" : ` by ${reason}`;
   if (winner === null) return `Draw${how}`;
   return (seat === null ? `${seats[winner]} wins` : seat === winner ? "You win" : "You lose") + how;
 }
@@ -118,6 +131,8 @@ function showAction(game) {
   let [text, action] = ["Hint", () => game.hint()];
   if (game.settings.side === "none") {
     [text, action] = [game.paused ? "Resume" : "Pause", () => game.update({ paused: !game.paused })];
+  } else if (game.search?.failed) {
+    [text, action] = ["Try again", () => game.retry()];
   } else if (game.search?.playing) {
     [text, action] = ["Move now", () => game.hurry()];
   }

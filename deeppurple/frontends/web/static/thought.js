@@ -1,27 +1,40 @@
 // The engine's opinion: the win/draw/loss bar and the best lines, from the first player's side.
 
-import { byId, html, percent, setText } from "./dom.js";
+import { byId, counted, html, percent, setText } from "./dom.js";
 
 const LINES = 3;
 
 /** The lines to draw on the board. */
 export const linesOnShow = (game) => (game.showsThinking && game.node.thought?.lines) || [];
 
-export function showThought(game, seats) {
-  // Until there is an opinion of this position, the last one stays up.
+/** The ply whose thought is on show. Until there is an opinion of this position, the last one stays up. */
+function plyOfThought(game) {
   const plies = game.showsThinking ? [game.cursor, game.cursor - 1, game.cursor - 2] : [];
-  const ply = plies.find((one) => game.line[one]?.thought);
+  return plies.find((ply) => game.line[ply]?.thought);
+}
+
+/** The first player's `wdl` and, if there is one, the best line's `score`, as far as they are on show. */
+export function evaluationOf(game) {
+  const result = game.position.result && game.result; // A resignation settles nothing on the board.
+  if (result) return { wdl: [0, null, 1].map((winner) => Number(winner === result.winner)), score: "" };
+  const { thought, position } = game.line[plyOfThought(game)] ?? {};
+  if (!thought?.wdl) return {};
+  const sign = position.turn ? -1 : 1;
+  return { wdl: sign < 0 ? thought.wdl.toReversed() : thought.wdl, score: scoreOf(thought.lines[0] ?? {}, sign) };
+}
+
+export function showThought(game, seats) {
+  const ply = plyOfThought(game);
   const [thought, turn] = [game.line[ply]?.thought, game.line[ply]?.position.turn];
   const isOld = thought && ply !== game.cursor;
   const source = thought?.rating ? `People rated ${thought.rating}` : "Engine";
   setText(byId("thought-title"), isOld ? `${source}, before ${game.line[ply + 1].name}` : source);
-  const efforts = [thought?.depth && `depth ${thought.depth}`, thought?.simulations && `${thought.simulations.toLocaleString("en")} simulations`];
+  const simulations = game.settings.advanced && thought?.simulations && counted(thought.simulations, "simulation");
+  const efforts = [thought?.depth && `depth ${thought.depth}`, simulations];
   setText(byId("effort"), efforts.filter(Boolean).join(" · "));
   byId("thought").classList.toggle("idle", !game.showsThinking);
   byId("thought").ariaBusy = Boolean(game.search?.running);
-  const result = game.position.result && game.result; // A resignation settles nothing on the board.
-  if (result) showWdl([0, null, 1].map((winner) => Number(winner === result.winner)), seats);
-  else showWdl(turn ? thought?.wdl?.toReversed() : thought?.wdl, seats);
+  showWdl(evaluationOf(game).wdl, seats);
   const empty = game.showsThinking ? "Its best lines appear here as it thinks." : "Its thinking is hidden.";
   const rows = thought?.lines.slice(0, LINES).map((line) => rowOf(line, turn));
   byId("lines").replaceChildren(...(rows ?? [html("li", { class: "empty" }, empty)]));

@@ -17,6 +17,13 @@ export class Node {
   get isGiven() { return !this.parent || Boolean(this.notes.given); }
   get siblings() { return this.parent?.children ?? [this]; }
 
+  /** The first move of the variation that this node is in; null on the main line. */
+  get branch() {
+    let node = this;
+    while (node && node.siblings[0] === node) node = node.parent;
+    return node;
+  }
+
   /** From the root through this node, and on by first children to a leaf. */
   get line() {
     const line = [];
@@ -27,7 +34,7 @@ export class Node {
   }
 
   child(move) {
-    return this.children.find((one) => one.move === move);
+    return this.children.find((child) => child.move === move);
   }
 
   attach() {
@@ -36,20 +43,23 @@ export class Node {
   }
 
   detach() {
-    this.parent.children = this.siblings.filter((one) => one !== this);
+    this.parent.children = this.siblings.filter((sibling) => sibling !== this);
   }
 
   /** A sibling with the same move. PGN has no other way to write a variation that follows the last move. */
   repeated() {
-    const known = this.siblings.find((one) => one !== this && one.move === this.move);
+    const known = this.siblings.find((sibling) => sibling !== this && sibling.move === this.move);
     return known ?? new Node(this.parent, this.move, { name: this.name, repeats: true });
   }
 
   /** Make the way to this node the main line. */
   promote() {
-    for (let node = this; node.parent; node = node.parent) {
-      node.parent.children = [node, ...node.siblings.filter((one) => one !== node)];
-    }
+    for (let node = this; node.parent; node = node.parent) node.moveTo(0);
+  }
+
+  /** Take another place among the siblings. */
+  moveTo(index) {
+    this.parent.children = this.siblings.filter((sibling) => sibling !== this).toSpliced(index, 0, this);
   }
 
   /** Follow `moves` from here, adding those that are new; return the last node. */
@@ -57,15 +67,15 @@ export class Node {
     return moves.reduce((node, move) => node.child(move) ?? new Node(node, move, { ...notes }).attach(), this);
   }
 
-  /** Take in whatever `other`, a tree from the same position, has and this one lacks. */
+  /** Take in the moves and comments of `other`, a fuller version of this tree. */
   merge(other) {
     const pairs = [[this, other]];
     for (const [own, theirs] of pairs) {
-      own.notes = { ...theirs.notes, ...own.notes };
+      Object.assign(own.notes, theirs.notes);
       const unmatched = [...own.children];
       for (const child of theirs.children) {
         const index = unmatched.findIndex(({ move }) => move === child.move);
-        pairs.push([index < 0 ? new Node(own, child.move).attach() : unmatched.splice(index, 1)[0], child]);
+        pairs.push([index < 0 ? new Node(own, child.move, { given: true }).attach() : unmatched.splice(index, 1)[0], child]);
       }
     }
   }

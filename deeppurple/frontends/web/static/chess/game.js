@@ -1,7 +1,7 @@
 // A chess game on top of the common one: who made each move, the clocks, premoves and how it ended.
 //
 // A game is live until it has tags. Ending it writes them, and from then on it is a record, like
-// one opened from a file: moves can be added as variations, but its main line stays as it is.
+// one opened from a file. Moves that are played in a finished record become variations.
 
 import { Game } from "../game.js";
 import { movesOf } from "../tree.js";
@@ -28,17 +28,26 @@ export class ChessGame extends Game {
   get legal() { return this.isTimed && !this.atEnd ? [] : super.legal; }
   get result() { return (this.#isLast(this.node) && resultOf(this.tags, this.position)) || super.result; }
 
+  get wantsThinking() { return this.settings[this.seat === null ? "thinking" : "opponentThinking"]; }
+  get mayReply() { return super.mayReply && !this.awaitsCoach; }
+
+  /** Whether the opponent and the clocks are waiting for the coach to pass the player's last move. */
+  get awaitsCoach() {
+    const { notes, position } = this.line.at(-1);
+    return this.settings.coach && this.isSparring && notes.by === YOU && !notes.passed && position?.turn !== this.seat;
+  }
+
   /** Seconds, as that side's clock stood when it last moved, up to `ply`. */
   clockAt(seat, ply = this.line.length - 1) {
     const last = this.line.findLast((node) => node.ply <= ply && node.notes.clock !== undefined && node.position.turn !== seat);
     return last?.notes.clock ?? this.details.clock?.initial;
   }
 
-  /** Whose clock is running, or null. None does before the first move. */
-  get running() { return this.isTimed && this.details.turnStarted ? this.latest.turn : null; }
+  /** Whose clock is running, or null. None does until both sides have made a move. */
+  get running() { return this.isTimed && this.details.turnStarted && !this.awaitsCoach ? this.latest.turn : null; }
 
   timeLeft(seat) {
-    if (!this.isTimed) return (this.#isLast(this.node) ? this.details.finalClocks?.[seat] : null) ?? this.clockAt(seat, this.cursor);
+    if (!this.isTimed) return this.#recordedTime(seat);
     const spent = seat === this.running ? (Date.now() - this.details.turnStarted) / 1000 : 0;
     return Math.max(0, this.clockAt(seat) - spent);
   }
@@ -52,9 +61,29 @@ export class ChessGame extends Game {
     return { by, clock: Math.round(10 * (this.timeLeft(turn) + increment)) / 10 };
   }
 
-  /** Moves after the end of a finished game are a variation. */
+  /** Moves after the end of a record are a variation if it is finished, or if the engine takes over a side. */
   branchPoint(node) {
-    return node.parent && this.#isLast(node) && resultOf(this.tags, node.position) ? node.repeated() : node;
+    const isClosed = resultOf(this.tags, node.position) || (!this.isLive && this.settings.side !== "both");
+    return node.parent && this.#isLast(node) && isClosed ? node.repeated() : node;
+  }
+
+  /** Change what is written about a move. */
+  annotate(node, notes) {
+    Object.assign(node.notes, notes);
+    this.details.isEdited = true;
+    this.update();
+  }
+
+  /** Let the opponent answer the move that the coach has been looking at. */
+  pass(node) {
+    node.notes.passed = true;
+    this.details.turnStarted &&= Date.now();
+    this.update();
+  }
+
+  undo() {
+    this.premove = null;
+    return super.undo();
   }
 
   answer(report) {
@@ -89,13 +118,22 @@ export class ChessGame extends Game {
     const premove = this.takesPremoves ? null : this.premove;
     if (premove) this.premove = null;
     super.update();
-    const move = premove && this.isSparring && this.legal.find((one) => one === premove || one === `${premove}q`);
+    const move = premove && this.isSparring && this.legal.find((legal) => [premove, `${premove}q`].includes(legal));
     if (move) this.play(move);
   }
 
   #passTheClock() {
-    const { ply, isGiven } = this.line.at(-1);
-    if (ply !== this.details.ply) Object.assign(this.details, { ply, turnStarted: isGiven ? null : Date.now() });
+    const { ply, parent } = this.line.at(-1);
+    if (ply !== this.details.ply) Object.assign(this.details, { ply, turnStarted: parent?.isGiven === false ? Date.now() : null });
+  }
+
+  /** PGN notes a clock only when its side moves, so the flag that fell has to be read from the result. */
+  #recordedTime(seat) {
+    const seconds = this.clockAt(seat, this.cursor);
+    if (seconds === undefined || !this.#isLast(this.node)) return seconds;
+    const { reason, winner } = resultOf(this.tags, this.position) ?? {};
+    const hasFallen = reason === "time" && seat === (winner === null ? this.position.turn : 1 - winner);
+    return hasFallen ? 0 : (this.details.finalClocks?.[seat] ?? seconds);
   }
 
   #isLast(node) {

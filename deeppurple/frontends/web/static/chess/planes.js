@@ -34,10 +34,10 @@ export function mountPlanes(game, board) {
 
   function show() {
     const plane = planes.find(({ name }) => name === chosen) ?? planes[0];
-    planes.forEach((one, index) => {
+    planes.forEach((other, index) => {
       const button = grid.children[index];
-      Object.assign(button, { ariaPressed: one === plane, tabIndex: one === plane ? 0 : -1 });
-      button.querySelector("path").setAttribute("d", outline(one.squares, game.flipped));
+      Object.assign(button, { ariaPressed: other === plane, tabIndex: other === plane ? 0 : -1 });
+      button.querySelector("path").setAttribute("d", outline(other.squares, game.flipped));
     });
     byId("plane-meaning").replaceChildren(html("code", {}, plane.name), ` ${plane.meaning}`);
     board.showPlane(plane.squares);

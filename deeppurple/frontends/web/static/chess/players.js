@@ -2,22 +2,33 @@
 
 import { html, setText } from "../dom.js";
 import { showPlayers } from "../panel.js";
+import { playSound } from "../sounds.js";
 import { kindOf, pictureOf, piecesOf, seatOf } from "./board/squares.js";
 import { known, playerOf, SEATS } from "./tags.js";
 
 const WORTH = { q: 9, r: 5, b: 3, n: 3, p: 1 };
 const TICK_MS = 100;
-const HURRY_SECONDS = 20;
+
+/** The seconds below which a clock turns red: an eighth of the game, from 10 to 60. */
+const lowTime = ({ details }) => Math.max(10, Math.min(details.clock.initial / 8, 60));
 
 export function mountPlayers(game) {
   const clocks = SEATS.map((name) => html("span", { class: "clock", role: "timer", "aria-label": `${name}'s clock` }));
+
+  let wasShortOfTime = false;
+
+  function warnOfLowTime() {
+    const isShort = game.timeLeft(game.seat) < lowTime(game);
+    if (isShort && !wasShortOfTime) playSound(game, "low time");
+    wasShortOfTime = isShort;
+  }
 
   function showClocks() {
     clocks.forEach((clock, seat) => {
       const seconds = game.timeLeft(seat);
       clock.hidden = seconds === undefined;
       clock.classList.toggle("running", game.running === seat);
-      clock.classList.toggle("low", game.isTimed && seconds < HURRY_SECONDS);
+      clock.classList.toggle("low", game.isTimed && seconds < lowTime(game));
       setText(clock, clock.hidden ? "" : clockText(seconds));
     });
   }
@@ -30,6 +41,7 @@ export function mountPlayers(game) {
   setInterval(() => {
     if (game.isBusy || game.running === null) return;
     showClocks();
+    warnOfLowTime();
     // Only the player can lose on time: if the engine is late, the machine was busy.
     if (game.running !== game.seat || game.timeLeft(game.seat)) return;
     const other = 1 - game.seat;
@@ -51,7 +63,7 @@ function clockText(seconds) {
 /** Whether any moves at all could let `seat` mate; if not, the other's flag is only a draw. */
 function canMate({ fen }, seat) {
   const men = [...piecesOf(fen).values()].filter((piece) => kindOf(piece) !== "king");
-  const [ours, theirs] = [seat, 1 - seat].map((one) => men.filter((piece) => seatOf(piece) === one).join("").toLowerCase());
+  const [ours, theirs] = [seat, 1 - seat].map((side) => men.filter((piece) => seatOf(piece) === side).join("").toLowerCase());
   const mustBlock = { "": /(?!)/, n: /[pnbr]/, b: /[pnb]/ }[ours]; // A lone minor piece needs the king hemmed in.
   return !mustBlock || mustBlock.test(theirs);
 }
@@ -59,7 +71,7 @@ function canMate({ fen }, seat) {
 /** The pieces that `seat` is ahead by, and its lead in pawns. */
 function material({ fen }, seat) {
   const pieces = [...piecesOf(fen).values()];
-  const count = (piece) => pieces.filter((one) => one === piece).length;
+  const count = (piece) => pieces.filter((other) => other === piece).length;
   const element = html("span", { class: "material" });
   let lead = 0;
   for (const [kind, worth] of Object.entries(WORTH)) {

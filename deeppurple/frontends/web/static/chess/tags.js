@@ -19,15 +19,19 @@ export function playerOf(game, seat) {
   const played = game.root.line.filter(({ isGiven }) => !isGiven);
   if (!game.isLive && !played.some(({ notes }) => notes.by)) return "?";
   const own = played.filter(({ ply }) => (game.root.position.turn + ply - 1) % 2 === seat);
-  const names = new Set(own.map(({ notes }) => notes.by ?? YOU));
+  const names = new Set(own.flatMap(({ notes }) => (notes.by ?? YOU).split(" and ")));
   return [...names].join(" and ") || (game.isHuman(seat) ? YOU : nameOf(game.settings.level));
 }
 
+/** The last named position of a line, as its `eco` and `name`. */
+export const openingOf = (line) => line.findLast(({ position }) => position?.opening)?.position.opening;
+
 export function tagsOf(game) {
   if (Object.keys(game.tags).length) return game.tags;
-  const { clock, opening, began } = game.details;
+  const { clock, began } = game.details;
+  const opening = openingOf(game.root.line) ?? game.details.opening;
   const [date, time] = new Date(began ?? Date.now()).toISOString().replaceAll("-", ".").split("T");
-  const local = new Date(began ?? Date.now()).toLocaleDateString("sv").replaceAll("-", "."); // Year first.
+  const [local] = localTime(began ?? Date.now()).split(" ");
   const [White, Black] = [0, 1].map((seat) => playerOf(game, seat));
   const [WhiteElo, BlackElo] = [White, Black].map((name) => /^DeepPurple \((\d+)\)$/.exec(name)?.[1]);
   return {
@@ -43,6 +47,30 @@ export function tagsOf(game) {
 export function finishingTags(game, winner, reason) {
   const Result = Object.keys(WINNERS).find((text) => WINNERS[text] === winner);
   return { ...tagsOf(game), Result, Termination: reason === "time" ? "time forfeit" : "normal" };
+}
+
+/** The seconds of a TimeControl such as "300+3", as `initial` and `increment`; undefined for any other kind. */
+export function clockOf(timeControl) {
+  const [, initial, increment = 0] = /^(\d+)(?:\+(\d+))?$/.exec(timeControl ?? "") ?? [];
+  return Number(initial) ? { initial: Number(initial), increment: Number(increment) } : undefined;
+}
+
+/** As players say it, such as "5+3". */
+export const clockName = ({ initial, increment }) => `${Number((initial / 60).toFixed(2))}+${increment}`;
+
+/** The moment that a UTCDate and a UTCTime name, in milliseconds; undefined if they are not whole. */
+export const momentOf = (date, time) => Date.parse(`${date?.replaceAll(".", "-")}T${time}Z`) || undefined;
+
+/** The local date and time, such as "2027.01.02 14:05:09". */
+export const localTime = (moment) => new Date(moment).toLocaleString("sv").replaceAll("-", "."); // Swedish puts the year first.
+
+/** A name for the game's PGN file, which tells it from other games. */
+export function fileNameOf(game, remark = "") {
+  const { White, Black, Date: day, Round, UTCDate, UTCTime } = tagsOf(game);
+  const moment = momentOf(UTCDate, UTCTime) ?? (known(day) && !game.isLive ? undefined : Date.now());
+  const players = [White, Black].filter(known).join(" - ") || "Analysis";
+  const parts = [players, moment ? localTime(moment).replaceAll(":", ".") : day.replaceAll(".??", ""), known(Round) && `round ${Round}`, remark];
+  return `${parts.filter(Boolean).join(" ").replace(/[\\/:*?"<>|]/g, "_")}.pgn`;
 }
 
 /** The result that the tags give a game that ends in `position`; null if it is unfinished. */

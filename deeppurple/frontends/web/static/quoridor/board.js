@@ -70,7 +70,7 @@ export class Board {
   /** Where a pointer is, in the geometry's units. */
   pointOf({ clientX, clientY }) {
     const { left, top, width } = this.grid.getBoundingClientRect();
-    return [clientX - left, clientY - top].map((one) => (one * this.geometry.width) / width);
+    return [clientX - left, clientY - top].map((pixels) => (pixels * this.geometry.width) / width);
   }
 
   #layTiles(size) {
@@ -101,7 +101,7 @@ export class Board {
 
   /** Each seat keeps to its own side of the tiles, so that a shared way shows both. */
   #way(squares, seat) {
-    const points = squares.map((square) => this.geometry.centre(square).map((one) => one + (seat ? 0.8 : -0.8)));
+    const points = squares.map((square) => this.geometry.centre(square).map((length) => length + (seat ? 0.8 : -0.8)));
     return svg("polyline", { class: `seat-${seat}`, points: points.join(" ") });
   }
 }

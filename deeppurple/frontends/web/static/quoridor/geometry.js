@@ -17,7 +17,7 @@ export class Geometry {
 
   /** The wall whose middle is at the lower right corner of a column and row. */
   wallAt(column, row, direction) {
-    const within = (one) => Math.max(0, Math.min(one, this.size - 2));
+    const within = (index) => Math.max(0, Math.min(index, this.size - 2));
     return this.#name(...this.#turned(within(column), within(row), this.size - 2)) + direction;
   }
 
@@ -36,17 +36,24 @@ export class Geometry {
     return [x + width / 2, y + height / 2];
   }
 
+  /** Whether a point lies along a wall, at most `reach` from its middle line. */
+  isOnWall(wall, [x, y], reach) {
+    const [middleX, middleY] = this.centre(wall);
+    const [along, across] = wall[2] === "h" ? [x - middleX, y - middleY] : [y - middleY, x - middleX];
+    return Math.abs(along) <= PITCH && Math.abs(across) <= reach;
+  }
+
   /** The square under a point, or the nearest to a point in a groove; null off the board. */
   squareNear(x, y) {
-    const [column, row] = [x, y].map((one) => Math.floor((one + 0.5) / PITCH));
-    return [column, row].every((one) => one >= 0 && one < this.size) ? this.squareAt(column, row) : null;
+    const [column, row] = [x, y].map((length) => Math.floor((length + 0.5) / PITCH));
+    return [column, row].every((index) => index >= 0 && index < this.size) ? this.squareAt(column, row) : null;
   }
 
   /** The wall in the nearest groove whose middle is nearest, and how far that groove's middle is. */
   wallNear(x, y) {
-    const [column, row] = [x, y].map((one) => (one - TILE - 0.5) / PITCH);
-    const nearest = (one) => Math.max(0, Math.min(Math.round(one), this.size - 2));
-    const [across, down] = [column, row].map((one) => PITCH * Math.abs(one - nearest(one)));
+    const [column, row] = [x, y].map((length) => (length - TILE - 0.5) / PITCH);
+    const nearest = (place) => Math.max(0, Math.min(Math.round(place), this.size - 2));
+    const [across, down] = [column, row].map((place) => PITCH * Math.abs(place - nearest(place)));
     return { wall: this.wallAt(nearest(column), nearest(row), down <= across ? "h" : "v"), distance: Math.min(across, down) };
   }
 

@@ -1,19 +1,24 @@
 // The player's hand. A wall is always seen before it is built: under the mouse, after a first tap,
 // or after H or V. What is built is the wall that is seen, never a neighbour.
+//
+// A finger is far wider than a groove, and rolls as it lifts. A stray preview costs nothing but a
+// stray step does, so only a tap on the middle of a dot steps, and none does while a wall is on preview.
 
-import { byId, setText } from "../dom.js";
+import { byId, isTaken, setText } from "../dom.js";
 import { isWall } from "./geometry.js";
 import { objection } from "./objections.js";
 
-// How far from the middle of a groove a pointer still aims at it. The groove itself reaches 0.5.
+// How far from the middle of a groove a pointer still aims at it, in grooves' widths.
+// The groove itself reaches 0.5, and the middle of a square is 2.5 away.
+const GROOVE = 0.5;
 const MOUSE_REACH = 1.3;
-const FINGER_REACH_BESIDE_A_DOT = 1; // A stray preview costs nothing, but a stray step does.
-const CROSSING = 1; // Here a tap cannot tell one direction from the other.
+const FINGER_REACH = 1.5;
+const LONGEST_ROLL = 2.5; // A finger that travels no further has tapped the place where it came down.
 
-export class Hand {
+export class QuoridorHand {
   #wall = null; // The one on preview.
   #isPinned = false; // It stays without a mouse over it.
-  #press = null; // What the pointer went down on: a `move`, or the `pawn`.
+  #press = null; // The `point` where the pointer went down, the `move` there, and whether it holds the `pawn`.
 
   constructor(game, board) {
     Object.assign(this, { game, board });
@@ -30,6 +35,7 @@ export class Hand {
     document.addEventListener("keydown", (event) => this.#key(event));
     for (const direction of "hv") byId(`aim-${direction}`).onclick = () => this.#aim(direction);
     byId("build").onclick = () => this.#play(this.#wall);
+    byId("drop-wall").onclick = () => this.reset();
   }
 
   get #pawn() { return this.game.position.pawns[this.game.position.turn]; }
@@ -48,6 +54,7 @@ export class Hand {
       Object.assign(byId(`aim-${direction}`), { ariaDisabled: !this.#hasWalls, ariaPressed: isPinned && wall[2] === direction });
     }
     byId("build").ariaDisabled = !(isPinned && isLegal);
+    [byId("drop-wall").hidden, byId("show-rules").hidden] = [!isPinned, isPinned];
     if (wall && !isLegal) this.#refuse(wall);
     else this.#advise(this.#advice());
   }
@@ -60,7 +67,7 @@ export class Hand {
     const isTouch = matchMedia("(pointer: coarse)").matches;
     if (this.game.result) return "The game is over.";
     if (!this.game.legal.length) return "";
-    if (this.#isPinned && isTouch) return `Tap again to build ${this.#wall}, or elsewhere to move it.`;
+    if (this.#isPinned && isTouch) return `Tap the wall to build ${this.#wall}, or another groove to move it.`;
     if (this.#isPinned) return `Enter builds ${this.#wall}. The arrow keys move it, and Escape drops it.`;
     if (this.#wall) return `Click to build ${this.#wall}.`;
     const goal = `Race to the ${(this.game.position.turn === 1) === this.game.flipped ? "top" : "bottom"} row`;
@@ -76,31 +83,37 @@ export class Hand {
     this.#advise(objection(this.game, move, this.board.geometry.size), true);
   }
 
-  /** The square or the wall that a pointer is on. */
+  /** The square or the wall that a pointer means. */
   #moveAt(event) {
     const [{ geometry }, point] = [this.board, this.board.pointOf(event)];
     const [square, { wall, distance }] = [geometry.squareNear(...point), geometry.wallNear(...point)];
     if (!square || !this.game.legal.length) return null;
-    const [isTouch, isDot] = [event.pointerType === "touch", this.game.legal.includes(square)];
-    let reach = isTouch ? Infinity : MOUSE_REACH;
-    if (isDot) reach = isTouch && this.#hasWalls ? FINGER_REACH_BESIDE_A_DOT : 0.5;
-    if (square === this.#pawn) reach = 0.5;
-    if (distance > reach) return square;
-    const isOnPreview = isTouch && this.#wall && geometry.centre(this.#wall).every((one, axis) => Math.abs(one - point[axis]) < CROSSING);
-    return isOnPreview ? this.#wall : wall;
+    const isMarked = square === this.#pawn || this.game.legal.includes(square);
+    let reach = isMarked ? GROOVE : MOUSE_REACH;
+    if (event.pointerType === "touch") {
+      if (this.#wall && geometry.isOnWall(this.#wall, point, FINGER_REACH)) return this.#wall;
+      reach = !isMarked ? Infinity : this.#hasWalls ? FINGER_REACH : GROOVE;
+    }
+    return distance > reach ? square : wall;
   }
 
   #down(event) {
     if (event.button || !event.isPrimary) return;
-    const move = this.#moveAt(event);
-    this.#press = { move, pawn: move === this.#pawn };
+    const [point, move] = [this.board.pointOf(event), this.#moveAt(event)];
+    const isOnPawn = move && !this.#wall && this.board.geometry.squareNear(...point) === this.#pawn;
+    this.#press = { point, move, pawn: event.pointerType === "touch" ? isOnPawn : move === this.#pawn };
     if (!this.#press.pawn) return;
     this.reset();
     this.board.grid.setPointerCapture(event.pointerId);
   }
 
+  #isTap(event) {
+    const [[x, y], [fromX, fromY]] = [this.board.pointOf(event), this.#press.point];
+    return event.pointerType === "touch" && Math.hypot(x - fromX, y - fromY) <= LONGEST_ROLL;
+  }
+
   #move(event) {
-    if (this.#press?.pawn) return this.board.putPawn(this.game.position.turn, this.board.pointOf(event), true);
+    if (this.#press?.pawn) return this.#isTap(event) || this.board.putPawn(this.game.position.turn, this.board.pointOf(event), true);
     if (event.pointerType === "touch" || !this.game.position) return;
     const move = this.#moveAt(event);
     const wall = move && isWall(move) ? move : null;
@@ -108,13 +121,19 @@ export class Hand {
   }
 
   #up(event) {
-    const press = this.#press;
+    const [press, isTap] = [this.#press, this.#press && this.#isTap(event)];
     this.#drop();
     if (!press?.move) return;
+    if (isTap) return this.#tap(press.move);
     const move = press.pawn ? this.board.geometry.squareNear(...this.board.pointOf(event)) : this.#moveAt(event);
-    if (!move || move === this.#pawn || (move !== press.move && !press.pawn)) return;
-    if (event.pointerType === "touch" && isWall(move) && move !== this.#wall) this.#pin(move);
-    else this.#play(move);
+    const isClick = event.pointerType !== "touch" && move === press.move;
+    if (move !== this.#pawn && (press.pawn || isClick)) this.#play(move);
+  }
+
+  #tap(move) {
+    if (isWall(move) && move !== this.#wall) this.#pin(move);
+    else if (!isWall(move) && this.#wall) this.reset();
+    else if (move !== this.#pawn) this.#play(move);
   }
 
   #drop() {
@@ -123,7 +142,7 @@ export class Hand {
   }
 
   #key(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input:not([type=checkbox]), select, dialog")) return;
+    if (isTaken(event)) return;
     if (event.key === "Escape") this.reset();
     if (["h", "v"].includes(event.key.toLowerCase())) this.#aim(event.key.toLowerCase());
   }

@@ -1,11 +1,11 @@
 // The Quoridor page.
 
-import { byId, html } from "../dom.js";
+import { byId, counted, html } from "../dom.js";
 import { Game } from "../game.js";
 import { mountPanel, offer, setting, showPlayers } from "../panel.js";
 import { linesOnShow } from "../thought.js";
 import { Board, SEATS } from "./board.js";
-import { Hand } from "./hand.js";
+import { QuoridorHand } from "./hand.js";
 import { objection } from "./objections.js";
 import { mountRules } from "./rules.js";
 
@@ -33,7 +33,7 @@ const game = new Game("quoridor", { player: "level-1", size: "9", paths: true },
   return levelOf(player) ? { level: levelOf(player), model } : { player, model };
 });
 const board = new Board(byId("board"));
-const hand = new Hand(game, board);
+const hand = new QuoridorHand(game, board);
 
 function useOptions(options) {
   offered = options;
@@ -60,7 +60,6 @@ function nameOf(seat) {
 
 function reserves(seat) {
   const [walls, steps] = [game.position.walls_left[seat], game.position.paths[seat].length];
-  const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const rack = html("span", { class: "rack" }, ...Array.from({ length: walls }, () => html("i")));
   return html("span", { class: "reserves" }, rack, `${counted(walls, "wall")} · ${counted(steps, "step")} to go`);
 }

@@ -7,12 +7,12 @@ const either = new Intl.ListFormat("en-GB", { type: "disjunction" });
 /** For a `move` such as "e2" or "e3h" that is not legal in the position on show. */
 export function objection(game, move, size) {
   const { legal, turn, walls_left } = game.position;
-  if (!isWall(move)) return `Your pawn cannot reach ${move}. It can go to ${either.format(legal.filter((one) => !isWall(one)))}.`;
+  if (!isWall(move)) return `Your pawn cannot reach ${move}. It can go to ${either.format(legal.filter((step) => !isWall(step)))}.`;
   const [file, rank] = cornerOf(move);
   if (Math.max(file, rank) >= size - 1) return `The wall ${move} would stick out of the board.`;
   if (!walls_left[turn]) return "You have no walls left.";
   for (const built of game.moves.slice(0, game.cursor).filter(isWall)) {
-    const [files, ranks] = cornerOf(built).map((one, index) => Math.abs(one - [file, rank][index]));
+    const [files, ranks] = cornerOf(built).map((place, index) => Math.abs(place - [file, rank][index]));
     const [along, aside] = move[2] === "h" ? [files, ranks] : [ranks, files];
     if (built === move) return `The wall ${move} is built already.`;
     if (!along && !aside) return `The wall ${move} would cross ${built}.`;

@@ -56,7 +56,7 @@ export class Chart {
     const x = (positions) => LEFT + ((RIGHT - LEFT) * (positions - first)) / (last - first);
     const y = (value) => BOTTOM - ((BOTTOM - TOP) * (value - levels[0])) / (levels.at(-1) - levels[0]);
     Object.assign(this, { series, stages, x, y });
-    this.#stops = [...new Map(points)].sort(([one], [other]) => one - other);
+    this.#stops = [...new Map(points)].sort(([earlier], [later]) => earlier - later);
     const marks = ticks(first, last).filter((mark) => mark >= first && mark <= last);
     this.#drawing.replaceChildren(
       ...(stages.length > 1 || first ? stages.flatMap((stage) => this.#band(stage)) : []),
@@ -65,7 +65,7 @@ export class Chart {
       ...marks.map((mark) => svg("text", { x: x(mark), y: BOTTOM + 16 }, compact(mark))),
       svg("text", { class: "axis", x: (LEFT + RIGHT) / 2, y: HEIGHT - 4 }, "Positions learnt from"),
       svg("text", { class: "axis", transform: `translate(10 ${(TOP + BOTTOM) / 2}) rotate(-90)` }, this.kind.axis),
-      ...series.flatMap((one) => this.#curve(one)),
+      ...series.flatMap((curve) => this.#curve(curve)),
     );
     this.slider.ariaValueMax = last;
     this.#read(this.#chosen);
@@ -98,7 +98,7 @@ export class Chart {
     this.#chosen = wanted;
     if (!this.#stops.length) return;
     const [positions, seconds] = this.#stops[this.#stopAt(wanted)];
-    const readings = this.series.map((one) => ({ ...one, value: one.lines.flat().find(([at]) => at === positions)?.[2] }));
+    const readings = this.series.map((curve) => ({ ...curve, value: curve.lines.flat().find(([at]) => at === positions)?.[2] }));
     const shown = (value) => (value === undefined ? "–" : this.kind.format(value));
     const place = `at ${compact(positions)}, ${duration(seconds)}`;
     setText(this.#place, place);

@@ -80,6 +80,7 @@ function endToEnd(stages) {
 /** By chart and label. A line breaks between stages, and where the value was not a number. */
 function seriesOf(stages) {
   const charts = {};
+  let elo = 0; // Each stage rates the net that it starts from 0, so its gains add to those before it.
   for (const stage of stages) {
     for (const [metric, [key, label, style]] of Object.entries(placesOf(stage))) {
       const [points = [], gaps = []] = [stage.curves?.[metric], stage.gaps?.[metric]];
@@ -87,11 +88,12 @@ function seriesOf(stages) {
       const series = ((charts[key] ??= {})[style] ??= { label, style, lines: [], gaps: [] });
       const lines = [];
       for (const [positions, seconds, value] of points) {
-        (lines[gaps.filter((gap) => gap < positions).length] ??= []).push([stage.start + positions, stage.before + seconds, value]);
+        (lines[gaps.filter((gap) => gap < positions).length] ??= []).push([stage.start + positions, stage.before + seconds, value + (metric === "elo" ? elo : 0)]);
       }
       series.lines.push(...lines.filter(Boolean));
       series.gaps.push(...gaps.map((gap) => stage.start + gap));
     }
+    elo += stage.curves?.elo?.at(-1)[2] ?? 0;
   }
   return charts;
 }

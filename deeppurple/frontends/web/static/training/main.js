@@ -2,24 +2,28 @@
 
 import { ask } from "../api.js";
 import { byId, html, notice, setChildren, setText } from "../dom.js";
+import { duration } from "./chart.js";
 import { Curves } from "./curves.js";
 
 const POLL_MS = 2000;
-const FRESH_SECONDS = 150;
 
 const cards = new Map(); // By the run's name.
 
 function newCard(name, isOwn) {
-  const [fresh, summary, curves] = [html("span", { class: "fresh" }, "just updated"), html("span", { class: "summary" }), new Curves(!isOwn)];
-  const heading = html("div", { class: "heading" }, html("h3", {}, name), fresh, summary);
-  return { fresh, summary, curves, element: html("article", { class: "card" }, heading, curves.element) };
+  const [state, summary, curves] = [html("span", { role: "status" }), html("span", { class: "summary" }), new Curves(!isOwn)];
+  const heading = html("div", { class: "heading" }, html("h3", {}, name), isOwn ? state : "", summary);
+  return { state, summary, curves, element: html("article", { class: "card" }, heading, curves.element) };
 }
 
 function cardOf(run, isOwn) {
   if (!cards.has(run.name)) cards.set(run.name, newCard(run.name, isOwn));
-  const { fresh, summary, curves, element } = cards.get(run.name);
+  const { state, summary, curves, element } = cards.get(run.name);
   curves.show(run);
-  fresh.hidden = !isOwn || run.age >= FRESH_SECONDS;
+  const words = { training: "Training…", finished: "Finished", stopped: `Not finished; no news for ${duration(run.age)}` };
+  // The tab's title tells someone who is looking at another tab.
+  if (run.state === "finished" && state.matches(".training, .stopped")) document.title = `Finished: ${run.name} · DeepPurple`;
+  state.className = `state ${run.state}`;
+  setText(state, words[run.state]);
   setText(summary, curves.summary);
   element.classList.toggle("wide", curves.isWide);
   return element;
@@ -27,7 +31,7 @@ function cardOf(run, isOwn) {
 
 /** The latest comes first, but two runs that take turns to be latest do not swap places. */
 function steady(elements, shown) {
-  return [...elements.filter((one) => !shown.includes(one)), ...shown.filter((one) => elements.includes(one))];
+  return [...elements.filter((card) => !shown.includes(card)), ...shown.filter((card) => elements.includes(card))];
 }
 
 function show(logs) {
@@ -40,7 +44,7 @@ function show(logs) {
 
 async function poll() {
   try {
-    if (!document.hidden) show(await ask("training"));
+    if (!document.hidden || document.querySelector(".state.training")) show(await ask("training"));
     notice();
   } catch (error) {
     notice(error.message);

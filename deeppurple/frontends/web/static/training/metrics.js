@@ -60,7 +60,7 @@ export function chartsOf(kind) {
       format: (value) => value.toFixed(0),
       tick: String,
       axis: "Elo",
-      meaning: "The net alone, rated by matches against its earlier selves. Each stage starts from 0; a lead of 200 scores 76%.",
+      meaning: "The net alone, rated by matches against its earlier selves. The first net on the chart is 0; a lead of 200 scores 76%.",
     },
   };
 }

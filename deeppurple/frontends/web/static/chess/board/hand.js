@@ -80,7 +80,7 @@ export class Hand {
   #release(event) {
     if (!this.#drag) return;
     const [column, row] = this.board.pointOf(event).map(Math.floor);
-    const square = [column, row].every((one) => one >= 0 && one < 8) && squareAt(column, row, this.board.flipped);
+    const square = [column, row].every((index) => index >= 0 && index < 8) && squareAt(column, row, this.board.flipped);
     const staysUp = square === this.#selected && !this.#drag.wasSelected;
     this.#drag = null;
     if (staysUp) this.board.hold(square, null);

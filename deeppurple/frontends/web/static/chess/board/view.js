@@ -75,7 +75,7 @@ export class BoardView {
   hold(square, point) {
     const figure = this.#figures.get(square);
     figure?.classList.toggle("held", Boolean(point));
-    if (figure) place(figure, point?.map((one) => one - 0.5) ?? placeOf(square, this.flipped));
+    if (figure) place(figure, point?.map((length) => length - 0.5) ?? placeOf(square, this.flipped));
   }
 
   /** Move a piece at once, before the server has answered. */

@@ -2,6 +2,7 @@
 
 import { byId, capitalised, download } from "../../dom.js";
 import { begin } from "../spar/new-game.js";
+import { fileNameOf } from "../tags.js";
 import { markSaved, pgnOf } from "./store.js";
 
 /** `openFile(file)` resolves to whether the dialog has done its job. */
@@ -53,7 +54,7 @@ export function mountExchange(game, openFile) {
   }
 
   async function save() {
-    download("deeppurple.pgn", await write());
+    download(fileNameOf(game), await write());
     markSaved(game);
   }
 

@@ -1,9 +1,10 @@
 // The Games tab: every game of the file that was opened last, and the games that are kept.
 
 import { ask } from "../../api.js";
-import { byId, html, notice, setText } from "../../dom.js";
+import { byId, counted, html, notice, setText } from "../../dom.js";
 import { showTab } from "../tabs.js";
-import { known } from "../tags.js";
+import { clockName, clockOf, known, localTime, momentOf } from "../tags.js";
+import { shelve, unshelve } from "./shelf.js";
 import { openKept, openPgn } from "./store.js";
 
 const MAX_MEGABYTES = 16;
@@ -16,22 +17,29 @@ const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase
 export function mountLibrary(game, review) {
   const search = byId("game-search");
   const failing = (action) => () => action().catch((error) => notice(error.message));
-  let file = null; // Its `content`, `name` and `games`, and the `number` of the one on the board.
+  let file = null; // Its `bytes`, `name`, `games` and `notes`, and the time when it was `opened`.
   let [shownOfFile, kept, request] = [PAGE, [], null];
 
   async function openFile(chosen) {
     if (chosen.size > MAX_MEGABYTES << 20) throw new Error(`${chosen.name} is larger than ${MAX_MEGABYTES} MB`);
-    const content = new Blob([await chosen.arrayBuffer()]); // The file may change on disk.
+    const bytes = await chosen.arrayBuffer(); // The file may change on disk.
+    const content = new Blob([bytes]);
     const { games, skipped, causes, more } = await ask(`chess/list-pgn?name=${encodeURIComponent(chosen.name)}`, content);
     if (games.length === 1 && !skipped) return (await openPgn(game, content)) && showGame();
     const notes = [more && "The file goes on beyond these.", skipped && `${skipped} could not be read: ${causes.join("; ")}`];
-    setText(byId("file-notes"), notes.filter(Boolean).join(" "));
-    file = { content, name: chosen.name, games: games.map((one) => ({ ...one, words: plain(Object.values(one).join(" ")) })) };
+    const rows = games.map((row) => ({ ...row, words: plain(Object.values(row).join(" ")) }));
     [search.value, shownOfFile] = ["", PAGE];
-    showFile();
+    notice();
+    await setFile({ bytes, name: chosen.name, games: rows, notes: notes.filter(Boolean).join(" "), opened: Date.now() });
     showTab("games");
     byId("games-view").scrollIntoView({ block: "nearest" }); // On a phone it is below the board.
     return true;
+  }
+
+  async function setFile(next) {
+    file = next;
+    await shelve(file).catch(() => {}); // Without storage, the file is still open until a reload.
+    showFile();
   }
 
   function showFile() {
@@ -39,20 +47,20 @@ export function mountLibrary(game, review) {
     if (!file) return;
     const wanted = plain(search.value).split(/\s+/);
     const found = file.games.filter(({ words }) => wanted.every((word) => words.includes(word)));
-    setText(byId("file-title"), `${file.name}: ${counted(found.length, file.games.length)}`);
+    const some = found.length < file.games.length ? `${found.length.toLocaleString("en")} of ` : "";
+    setText(byId("file-title"), `${file.name}: ${some}${counted(file.games.length, "game")}`);
+    setText(byId("file-notes"), file.notes);
     byId("pgn-games").replaceChildren(...found.slice(0, shownOfFile).map(fileRow));
     byId("more-of-file").hidden = found.length <= shownOfFile;
   }
 
-  function fileRow(one) {
-    const open = async () => {
-      if (!(await openPgn(game, file.content, one.number))) return;
-      Object.assign(file, { number: one.number, root: game.root });
-      showGame();
-    };
-    const facts = [one.event, known(one.round) && `round ${one.round}`, one.date];
-    const button = gameButton(`${one.number}. ${one.white} – ${one.black}`, one.result, facts, failing(open));
-    button.ariaCurrent = file.number === one.number && file.root === game.root ? "true" : null;
+  function fileRow(row) {
+    const place = `${file.opened} ${row.number}`;
+    const open = async () => (await openPgn(game, new Blob([file.bytes]), row.number, { place })) && showGame();
+    const ending = /\btime/i.test(row.termination) ? "time" : /by (\w+)/.exec(row.termination)?.[1]; // "Normal" may be a mate.
+    const facts = [row.event, known(row.round) && `round ${row.round}`, ...factsOf({ ...row, ending })];
+    const button = gameButton(`${row.number}. ${row.white} – ${row.black}`, row.result, facts, failing(open));
+    button.ariaCurrent = game.details.place === place ? "true" : null;
     return html("li", {}, button);
   }
 
@@ -72,9 +80,10 @@ export function mountLibrary(game, review) {
     }
   }
 
-  function keptRow({ id, white, black, result, date, opening }) {
+  function keptRow(row) {
+    const { id, white, black, result, opening } = row;
     const openAnd = (then) => failing(async () => (await openKept(game, id)) && then());
-    const button = gameButton(`${white} – ${black}`, result, [date, opening], openAnd(showGame));
+    const button = gameButton(`${white} – ${black}`, result, [...factsOf(row), result === "*" && "unfinished", opening], openAnd(showGame));
     button.ariaCurrent = game.details.id === id ? "true" : null;
     const label = `Review ${white} – ${black}`;
     return html("li", {}, button, html("button", { class: "link", "aria-label": label, onclick: openAnd(review) }, "Review"));
@@ -103,14 +112,12 @@ export function mountLibrary(game, review) {
     shownOfFile += 4 * PAGE;
     showFile();
   };
-  byId("close-file").onclick = () => {
-    file = null;
-    showFile();
-  };
+  byId("close-file").onclick = () => setFile(null);
   byId("more-kept").onclick = () => showKept(kept.length);
   search.oninput = showAll;
   byId("games-view").addEventListener("shown", showAll);
   game.addEventListener("kept", () => byId("games-view").hidden || showKept());
+  unshelve().then((shelved) => (file ??= shelved)).then(showFile, () => {});
   return openFile;
 }
 
@@ -120,7 +127,12 @@ function showGame() {
   return true;
 }
 
-const counted = (found, all) => `${found < all ? `${found.toLocaleString("en")} of ` : ""}${all.toLocaleString("en")} games`;
+/** When a game was played, at what time control, and how it ended. */
+function factsOf({ date, utc_date, time, time_control, ending }) {
+  const [moment, clock] = [momentOf(utc_date, time), clockOf(time_control)];
+  const how = ending === "time" ? "on time" : ending && `by ${ending}`;
+  return [moment ? localTime(moment).slice(0, -3) : date, clock && clockName(clock), how];
+}
 
 function gameButton(players, result, facts, onclick) {
   const parts = [html("span", {}, players), html("b", {}, result.replaceAll("1/2", "½")), html("small", {}, facts.filter(known).join(" · "))];

@@ -1,13 +1,11 @@
 // The Review tab: winning chances, each side's accuracy, and the mistakes, most avoidable first.
 
 import { GONE, stream, text } from "../../api.js";
-import { byId, capitalised, download, html, notice, percent, setText } from "../../dom.js";
-import { MARKS } from "../../moves.js";
-import { movesOf } from "../../tree.js";
-import { keep } from "../records/store.js";
+import { byId, capitalised, counted, download, html, ignoreSecondClick, notice, percent, setText } from "../../dom.js";
+import { isUnsaved, keep, keptId } from "../records/store.js";
 import { ratings } from "../spar/opponents.js";
 import { showTab } from "../tabs.js";
-import { known, ownSeat, SEATS, tagsOf } from "../tags.js";
+import { fileNameOf, known, ownSeat, SEATS, tagsOf } from "../tags.js";
 import { Graph } from "./graph.js";
 
 const PLURALS = { inaccuracy: "inaccuracies", mistake: "mistakes", blunder: "blunders" };
@@ -22,7 +20,10 @@ export class Review {
   constructor(game) {
     this.game = game;
     this.graph = new Graph(byId("graph"), (ply) => game.visit(this.#line[ply]));
-    for (const id of ["start-review", "review-now"]) byId(id).onclick = () => this.start();
+    byId("start-review").onclick = byId("review-now").onclick = () => {
+      ignoreSecondClick();
+      return this.#review ? showTab("review") : this.start();
+    };
     byId("review-rating").onchange = ({ target }) => this.#compareWith(Number(target.value));
     byId("cancel-review").onclick = () => this.#forget();
     byId("save-review").onclick = () => this.#save().catch((error) => notice(error.message));
@@ -38,23 +39,31 @@ export class Review {
     return [{ move: mistake.better.moves[0], kind: "good" }, { move: mistake.move, kind: "bad", share: 0.4 }];
   }
 
+  /** White's expected score in the position on show, if it is one of the reviewed game's. */
+  get evaluation() {
+    const { node } = this.game;
+    if (!this.#review || this.#line[node.ply] !== node) return null;
+    return { share: this.#review.chances[node.ply], score: this.#review.scores[node.ply] };
+  }
+
   /** The mistake that is made in this position, or else that led to it; a listed one if there is a choice. */
   #mistakeAt(ply) {
-    const near = [ply, ply - 1].flatMap((at) => this.#review?.mistakes.filter((one) => one.ply === at) ?? []);
-    return near.find((one) => !this.#cards.get(one).hidden) ?? near[0];
+    const near = [ply, ply - 1].flatMap((at) => this.#review?.mistakes.filter((mistake) => mistake.ply === at) ?? []);
+    return near.find((mistake) => !this.#cards.get(mistake).hidden) ?? near[0];
   }
 
   async start() {
     const { game } = this;
     this.#forget();
-    const [line, { signal }] = [(this.#line = game.root.line), (this.#request = new AbortController())];
+    this.#line = game.root.line;
+    const { signal } = (this.#request = new AbortController());
     const showProgress = ({ done = 0, total = 1 }) => (byId("review-progress").value = done / total);
     showProgress({});
     showTab("review");
     this.#show();
     byId("review-view").scrollIntoView({ block: "nearest" });
     try {
-      const id = game.details.keptLine === String(movesOf(line)) ? game.details.id : await keep(game);
+      const id = await keptId(game);
       this.#seat = ownSeat(tagsOf(game));
       await this.#fetch(id, game.details.comparedWith, signal, showProgress);
     } catch (error) {
@@ -68,6 +77,7 @@ export class Review {
     const { review } = await stream("coach/review", { id, rating }, signal, showProgress);
     if (!review) throw new Error(GONE);
     review.marks.forEach((mark, ply) => (this.#line[ply + 1].mark = mark));
+    for (const { ply } of review.good_moves ?? []) this.#line[ply + 1].mark ??= "good";
     Object.assign(this.game.details, { isReviewed: true, comparedWith: rating });
     this.#draw((this.#review = review));
     this.game.update();
@@ -114,6 +124,7 @@ export class Review {
     byId("accuracy").replaceChildren(...SEATS.map((side, seat) => this.#summary(side, seat, accuracy, mistakes)));
     this.#cards = new Map(mistakes.map((mistake) => [mistake, this.#card(mistake)]));
     byId("mistakes").replaceChildren(...this.#cards.values());
+    byId("good-moves").replaceChildren(...(review.good_moves ?? []).map((move) => this.#praise(move)));
     const choices = [0, ...ratings()].map((value) => html("option", { value }, value ? `people rated ${value}` : "the game's ratings"));
     byId("review-rating").replaceChildren(...choices);
     byId("review-rating").value = this.game.details.comparedWith ?? 0;
@@ -132,9 +143,8 @@ export class Review {
   #summary(side, seat, accuracy, mistakes) {
     const [name, colour] = [tagsOf(this.game)[side], side.toLowerCase()];
     const counts = Object.entries(PLURALS).map(([mark, plural]) => {
-      const count = mistakes.filter((one) => one.side === colour && one.mark === mark).length;
-      const label = `${count} ${count === 1 ? mark : plural}`;
-      return html("span", { class: mark, role: "img", title: label, "aria-label": label }, `${count} ${MARKS[mark]}`);
+      const count = mistakes.filter((mistake) => mistake.side === colour && mistake.mark === mark).length;
+      return html("span", { class: count ? mark : "none" }, count ? counted(count, mark, plural) : `No ${plural}`);
     });
     const figure = accuracy?.[colour] === null ? "–" : `${Math.round(accuracy[colour])}%`;
     const parts = [
@@ -154,6 +164,8 @@ export class Review {
     const share = (value, text) => html("span", { class: "share", "--share": value }, html("b", {}, percent(value)), ` at ${text}`);
     const lineFrom = (node, title, { moves, san }) =>
       moves.length ? html("button", { class: "line", onclick: () => this.#explore(node, moves, san) }, html("span", {}, title), san) : "";
+    // So that the browser's Back button returns to this mistake too.
+    const leaveTrail = ({ ctrlKey, metaKey }) => ctrlKey || metaKey || history.replaceState(null, "", `/?game=${game.details.id}&ply=${ply}&review`);
     const head = [html("b", { class: mark }, label), html("span", {}, `${capitalised(mark)}: −${percent(loss)}`)];
     return html(
       "li",
@@ -163,8 +175,14 @@ export class Review {
       lineFrom(this.#line[ply], "Better", better),
       lineFrom(this.#line[ply + 1], "Refutation", refutation),
       html("p", { class: "found" }, html("span", {}, "Found by"), share(found, rating), share(found_above, rating + 400)),
-      html("a", { href: `/?${new URLSearchParams({ fen, side, rating })}` }, "Play it again from here"),
+      html("a", { href: `/?${new URLSearchParams({ fen, side, rating, review: game.details.id, ply })}`, onclick: leaveTrail }, "Play it again from here"),
     );
+  }
+
+  #praise({ ply, side, label, why }) {
+    const head = [html("b", { class: "good" }, label), html("span", {}, "Good move")];
+    const onclick = () => this.game.visit(this.#line[ply + 1]);
+    return html("li", { class: `seat-${Number(side === "black")}` }, html("button", { class: "head", onclick }, ...head), html("p", {}, why));
   }
 
   /** Add a line to the tree, and show its first move. It never lengthens the game itself. */
@@ -180,6 +198,9 @@ export class Review {
   }
 
   async #save() {
-    download("deeppurple-review.pgn", await text(`coach/game.pgn?id=${this.game.details.id}`));
+    const { game } = this;
+    const id = await (isUnsaved(game) ? keep(game) : keptId(game)); // The player's own comments belong in it.
+    const query = new URLSearchParams({ id, rating: game.details.comparedWith || "" });
+    download(fileNameOf(game, "annotated"), await text(`coach/game.pgn?${query}`));
   }
 }

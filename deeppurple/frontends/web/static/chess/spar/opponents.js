@@ -25,6 +25,12 @@ export function nameOf(level) {
   return level === FULL ? "DeepPurple" : `DeepPurple (${ratingOf(level)})`;
 }
 
+/** The level that made the last moves for a side with this name, if it is still on offer. */
+export function levelNamed(name = "") {
+  const rating = /DeepPurple \((\d+)\)$/.exec(name)?.[1];
+  return rating ? levelOf(Number(rating)) : [FULL, ...Object.keys(offered.likenesses)].find((level) => name.endsWith(nameOf(level)));
+}
+
 /** What the routes of a rated opponent take. */
 export const fieldsOf = (level) => ({ rating: ratingOf(level) ?? offered.ratings[1], ...(isLikeness(level) && { likeness: level }) });
 

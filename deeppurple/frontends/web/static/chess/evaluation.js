@@ -1,0 +1,25 @@
+// The evaluation bar beside the board: White's expected score, on White's side of it.
+
+import { byId, percent, setText } from "../dom.js";
+import { evaluationOf } from "../thought.js";
+
+/** `review.evaluation` stands in while the engine has no opinion on show. */
+export function mountEvaluation(game, review) {
+  const bar = byId("evaluation");
+
+  function show() {
+    const { wdl, score: enginesScore } = evaluationOf(game);
+    const { share, score } = wdl ? { share: wdl[0] + wdl[1] / 2, score: enginesScore } : (review.evaluation ?? {});
+    bar.hidden = share === undefined && !game.showsThinking;
+    if (share === undefined) return; // It stays as it was until the search reports.
+    bar.style.setProperty("--share", share);
+    bar.classList.toggle("flipped", game.flipped);
+    bar.classList.toggle("black-leads", share < 0.5);
+    bar.title = `White's expected score is ${percent(share)}${score ? ` (${score})` : ""}`;
+    Object.assign(bar, { ariaValueNow: Math.round(100 * share), ariaValueText: bar.title });
+    const size = (score ?? "").replace(/[-+−]/, "");
+    setText(bar.firstElementChild, Number(size) >= 0 && size ? Number(size).toFixed(Number(size) < 9.95 ? 1 : 0) : size);
+  }
+
+  for (const type of ["change", "thought"]) game.addEventListener(type, show);
+}
