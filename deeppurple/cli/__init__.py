@@ -1,4 +1,4 @@
-"""The command line: one thin module a command, which imports what is heavy only when run."""
+"""The command line. Each command has a thin module, which imports what is heavy only when run."""
 
 import errno
 import importlib
@@ -24,6 +24,7 @@ COMMANDS = (
     "gui-server",
     "analyse",
     "review",
+    "download",
     "match",
     "puzzles",
     "bench",
@@ -67,7 +68,7 @@ def deeppurple() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command; whatever the user can put right ends as one line on stderr."""
+    """Run a command. An error that the user can put right is printed as one line on stderr."""
     _prepare_output()
     notices = logging.getLogger("deeppurple")
     notices.addHandler(logging.StreamHandler())
@@ -98,7 +99,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _prepare_output() -> None:
-    """Any name can be printed, and colours show on Windows' classic console."""
+    """Make sure that any name can be printed, and that Windows' classic console shows colours."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a file or a pipe its legacy code page, which lacks most names' letters.

@@ -107,6 +107,12 @@ def own_games(store: Store, player: Person) -> Iterator[tuple[StoredGame, chess.
     return ((_stored(row), bool(row["side"])) for row in store.rows(query, player.values))
 
 
+def latest_games(store: Store, player: Person, most: int) -> tuple[int, ...]:
+    query = f"{OWN} SELECT id FROM games WHERE id IN (SELECT game FROM own) {NEWEST_FIRST}"
+    rows = store.rows(query + " LIMIT :most", player.values | {"most": most})
+    return tuple(number for (number,) in rows)
+
+
 def list_games(
     store: Store, player: Person | None, source: str, search: str, page: slice
 ) -> tuple[list[StoredGame], int]:

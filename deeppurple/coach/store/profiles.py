@@ -12,12 +12,27 @@ from contextlib import suppress
 import chess
 
 from deeppurple.coach.store.database import MissingError, Store
-from deeppurple.coach.store.games import NEWEST_FIRST, load_game
-from deeppurple.coach.store.players import OWN, Person, commonest, name_counts, player_named
+from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame, load_game
+from deeppurple.coach.store.players import (
+    OWN,
+    Person,
+    commonest,
+    name_counts,
+    only_player,
+    player_named,
+)
+from deeppurple.coach.store.tags import CHESSCOM, LICHESS, OVER_THE_BOARD
 from deeppurple.errors import DataError
 
+OWN_BOARD = "You"  # The user's name in the games that they play on our board.
 _FEWEST_OPPONENTS = 3  # Whoever has met this many people has had their own games imported.
 _MOST_PEOPLE = 200
+_MOST_SPELT_OUT = 20  # Finding a name's other spellings takes a pass over all the names.
+_TAGS_OF_SCALES = {
+    LICHESS: {"Site": "https://lichess.org", "Event": "?", "Link": ""},
+    CHESSCOM: {"Site": "Chess.com"},
+    OVER_THE_BOARD: {"Site": "Over the board", "Event": "?", "Link": ""},
+}
 
 
 class Directory:
@@ -27,7 +42,7 @@ class Directory:
         self._connection, self._counts = connection, counts
         self._owners = dict(map(tuple, connection.execute("SELECT name, person FROM names")))
         accounts = connection.execute("SELECT name FROM accounts")
-        self._usernames = {name.lower() for (name,) in accounts}
+        self._usernames = {name.lower() for (name,) in accounts} | {OWN_BOARD.lower()}
 
     def find(self, name: str) -> int | None:
         """Return the id of the profile that holds this name or another spelling of it."""
@@ -65,6 +80,12 @@ class Directory:
             name, tuple(sorted({*own, *chosen})), None, number, tuple(map(tuple, ratings))
         )
 
+    def counts_by_person(self) -> Counter[str]:
+        """Return how many games each name has, with all of a profile's under its own name."""
+        people = map(self.person, set(self._owners.values()))
+        shown = {name: person.name for person in people for name in person.spellings}
+        return Counter(shown.get(name, name) for name in self._counts.elements())
+
     def _as_spelt(self, name: str) -> str:
         return player_named(name, self._counts).name
 
@@ -80,17 +101,23 @@ class Directory:
         return ()
 
 
-def person_named(store: Store, name: str, counts: Counter[str] | None = None) -> Person:
-    """Return the person who plays under this name. They get a profile if they have none.
+def person_named(store: Store, name: str) -> Person:
+    """Return the person who plays under this name. They get a profile if they have none."""
+    return _profile_of(store, name) or join_names(store, [name])
 
-    `counts` are the names to look among, by default those of the stored games.
-    """
-    counts = name_counts(store) if counts is None else counts
-    with store.open() as connection:
+
+def people_named(store: Store, names: Sequence[str], counts: Counter[str]) -> list[Person]:
+    """Return the different people who play under these names, among the names in `counts`."""
+    with store.open(exclusive=True) as connection:
         directory = Directory(connection, counts)
-        if number := directory.find(name):
-            return directory.person(number)
-    return join_names(store, [name], counts)
+        numbers = dict.fromkeys([directory.find_or_add(name) for name in names])
+        return list(map(directory.person, numbers))
+
+
+def main_player(store: Store, counts: Counter[str]) -> str:
+    """Return the name of the one person who is in nearly all of the counted games."""
+    with store.open() as connection:
+        return only_player(Directory(connection, counts).counts_by_person())
 
 
 def person_of_side(store: Store, game: int, side: chess.Color) -> Person:
@@ -98,7 +125,10 @@ def person_of_side(store: Store, game: int, side: chess.Color) -> Person:
 
 
 def join_names(store: Store, names: Sequence[str], counts: Counter[str] | None = None) -> Person:
-    """Make all of these names one person, who is shown as the first was, and return them."""
+    """Make all of these names one person, who is shown as the first was, and return them.
+
+    `counts` are the names to look among, by default those of the stored games.
+    """
     counts = name_counts(store) if counts is None else counts
     with store.open(exclusive=True) as connection:
         directory = Directory(connection, counts)
@@ -106,6 +136,14 @@ def join_names(store: Store, names: Sequence[str], counts: Counter[str] | None =
         for other in others:
             _merge_profiles(connection, first, other)
         return Directory(connection, counts).person(first)
+
+
+def is_claimed(store: Store, name: str) -> bool:
+    """Return whether a name is in a profile that is shown under another."""
+    query = (
+        "SELECT 1 FROM names JOIN people ON id = person WHERE names.name = ? AND people.name != ?"
+    )
+    return bool(list(store.rows(query, [name, name])))
 
 
 def separate_name(store: Store, person: Person, name: str) -> None:
@@ -133,6 +171,15 @@ def state_rating(store: Store, person: Person, scale: str, rating: int | None) -
         connection.execute(query, person._replace(games=None).values)
 
 
+def usual_scale(store: Store, person: Person) -> str:
+    """Return the scale of most of their games, counting the unrated ones first."""
+    query = """
+        SELECT scale FROM own JOIN games ON games.id = game GROUP BY scale
+        ORDER BY sum(iif(side, white_rating, black_rating) IS NULL) DESC, count(*) DESC
+    """
+    return next((scale for (scale,) in store.rows(OWN + query, person.values)), "") or LICHESS
+
+
 def ratings_of(store: Store, person: Person) -> dict[str, int]:
     """Return their rating on each scale: that of their latest game, or else the stated one."""
     query = """
@@ -141,6 +188,31 @@ def ratings_of(store: Store, person: Person) -> dict[str, int]:
     """
     newest_first = list(store.rows(OWN + query + NEWEST_FIRST, person.values))
     return dict(person.ratings) | dict(map(tuple, reversed(newest_first)))
+
+
+def with_known_ratings(store: Store, game: StoredGame) -> StoredGame:
+    """Fill in the ratings that a game lacks from its players' profiles, for its review.
+
+    A stated rating comes before that of their latest game. A rating on another scale is used
+    only if the game has none at all, and the game is then read as one on that scale.
+    """
+    tags, scale = dict(game.tags), game.scale or LICHESS  # Our own board's levels are Lichess's.
+    for side, colour in ((chess.WHITE, "White"), (chess.BLACK, "Black")):
+        if game.rating(side) or not (person := _profile_of(store, tags[colour])):
+            continue
+        ratings = dict(person.ratings) or ratings_of(store, person)
+        if ratings and scale not in ratings and not game._replace(tags=tags).rating(not side):
+            scale = next(iter(ratings))
+            tags |= _TAGS_OF_SCALES[scale]
+        if scale in ratings:
+            tags[f"{colour}Elo"] = str(ratings[scale])
+    return game._replace(tags=tags)
+
+
+def _profile_of(store: Store, name: str) -> Person | None:
+    with store.open() as connection:
+        directory = Directory(connection, name_counts(store))
+        return directory.person(number) if (number := directory.find(name)) else None
 
 
 def list_people(store: Store) -> list[Person]:
@@ -156,9 +228,13 @@ def list_people(store: Store) -> list[Person]:
         numbers = connection.execute("SELECT id FROM people").fetchall()
         people = [directory.person(number) for (number,) in numbers]
         owners = {name for (name,) in connection.execute(query, [_FEWEST_OPPONENTS])}
+    owners.add(OWN_BOARD)
     taken = {name for person in people for name in person.spellings}
-    others = [name for name in commonest(counts) if name in owners and name not in taken]
-    people += [Person(name, (name,)) for name in others[:_MOST_PEOPLE]]
+    for place, name in enumerate([name for name in commonest(counts) if name in owners]):
+        if name not in taken and place < _MOST_PEOPLE:
+            is_busy = place < _MOST_SPELT_OUT
+            people.append(player_named(name, counts) if is_busy else Person(name, (name,)))
+            taken.update(people[-1].spellings)
     games = {person: sum(counts[name] for name in person.spellings) for person in people}
     ranked = sorted(filter(games.get, people), key=lambda person: -games[person])
     return ranked[:_MOST_PEOPLE] or [Person(name, (name,)) for name in list(commonest(counts))[:2]]

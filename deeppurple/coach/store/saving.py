@@ -1,6 +1,5 @@
 """Putting games into the store, so that each is there once and nothing stored is lost."""
 
-import hashlib
 import json
 import sqlite3
 from typing import Any, NamedTuple
@@ -36,7 +35,7 @@ class KeptGame(NamedTuple):
 
 def revision_of(pgn: str) -> str:
     """Return a token that changes whenever the stored PGN does."""
-    return _digest(pgn)
+    return tag_facts.digest(pgn)
 
 
 def rows_of(game: chess.pgn.Game, source: str) -> GameRows:
@@ -49,7 +48,7 @@ def rows_of(game: chess.pgn.Game, source: str) -> GameRows:
             positions.append(board.epd())
     opening = opening_of(positions, tags)
     columns = {
-        "fingerprint": _digest(json.dumps([positions[0], names, tags["Result"]])),
+        "fingerprint": tag_facts.fingerprint_of(game.board(), moves, tags),
         "source": source,
         **{name.lower(): tags[name] for name in ("White", "Black", "Result")},
         "played": tag_facts.time_played(tags),
@@ -164,7 +163,3 @@ def _rewrite(connection: sqlite3.Connection, old: sqlite3.Row, rows: GameRows) -
 def _write_opening_moves(connection: sqlite3.Connection, number: int, rows: GameRows) -> None:
     query = "INSERT OR IGNORE INTO opening_moves VALUES (?, ?, ?, ?)"
     connection.executemany(query, [(number, *row) for row in rows.opening_moves])
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,8 +1,9 @@
 """What the store reads from a game's tags: when, where and how fast it was played, how it ended,
 and whether two records are of one game."""
 
+import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import chess
 
@@ -91,6 +92,15 @@ def online_id(tags: Tags) -> tuple[str, str] | None:
         if found := _CHESSCOM_LINK.search(link):
             return CHESSCOM, found[1]
     return None
+
+
+def fingerprint_of(start: chess.Board, moves: Iterable[chess.Move], tags: Tags) -> str:
+    """Return a hash that every record of one game shares. `are_one_game` settles the rest."""
+    return digest(" ".join([start.epd(), *(move.uci() for move in moves), tags["Result"]]))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def are_one_game(ours: Tags, theirs: Tags) -> bool:

@@ -19,7 +19,7 @@ from deeppurple.coach.review.records import Mistake, Review, marks_by_ply, moves
 from deeppurple.coach.review.reviewer import shipped_people, shipped_reviewer
 from deeppurple.coach.store import games, importing
 from deeppurple.coach.store.database import Store
-from deeppurple.coach.store.players import common_name, commonest
+from deeppurple.coach.store.players import Person, common_name, commonest
 from deeppurple.coach.store.profiles import person_named
 from deeppurple.coach.store.reviews import load_review, save_review
 from deeppurple.coach.store.saving import keep_game, revision_of
@@ -95,7 +95,13 @@ def _games(query: Query) -> Json:
     player = requests.player_in(query) if query.get("player") else None
     chosen = query.get("source", ""), query.get("search", ""), requests.page_in(query)
     found, total = games.list_games(Store(), player, *chosen)
-    return {"games": [game.summary() for game in found], "total": total}
+    rows = [game.summary() | {"side": _side_of(player, game)} for game in found]
+    return {"games": rows, "total": total}
+
+
+def _side_of(player: Person | None, game: games.StoredGame) -> str | None:
+    names = player.spellings if player else ()
+    return next((side.lower() for side in ("White", "Black") if game.tags[side] in names), None)
 
 
 def _game(request: IdRequest) -> Json:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from starlette.routing import Route
 
+from deeppurple.coach.accounts.sync import accounts_of
 from deeppurple.coach.store import profiles
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.players import Person, name_counts
@@ -44,6 +45,7 @@ def _profile(person: Person) -> Json:
     counts = name_counts(Store())
     return _entry(person) | {
         "names": [{"name": name, "games": counts[name]} for name in person.spellings],
+        "accounts": accounts_of(Store(), person),
         "ratings": profiles.ratings_of(Store(), person._replace(ratings=())),
         "stated": dict(person.ratings),
     }

@@ -1,7 +1,9 @@
 // The coach's page: whose games, files coming in, and five views.
 
 import { byId, notice } from "../dom.js";
+import { mountAccounts } from "./accounts.js";
 import { mountNameMenu } from "./names.js";
+import { mountProfile } from "./profile.js";
 import { reporting, save } from "./server.js";
 import { go, place, refresh, state } from "./state.js";
 import { mountDrills } from "./views/drills.js";
@@ -73,6 +75,8 @@ for (const view of Object.keys(views)) {
 byId("export-all").onclick = reporting(() => save("export.zip", {}, "deeppurple coach.zip"));
 mountNameMenu("player");
 mountNameMenu("opponent");
+mountAccounts();
+mountProfile();
 listenForFiles();
 state.addEventListener("change", show);
 addEventListener("hashchange", show);

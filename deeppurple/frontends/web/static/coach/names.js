@@ -7,7 +7,7 @@ import { refresh, state } from "./state.js";
 
 const SUGGESTED = 6;
 
-/** The menu with the id `role`, which is "player" or "opponent". */
+/** Set up the menu with the id `role`, which is "player" or "opponent". */
 export function mountNameMenu(role) {
   const menu = byId(role);
   const another = html("option", { value: "" }, "Another name…");
@@ -38,8 +38,8 @@ export function askName(question, suggestions) {
   byId("naming-form").onsubmit = (event) => {
     event.preventDefault();
     const player = byId("name").value.trim();
-    get("games", { player, limit: 0 }).then(
-      () => dialog.close(player),
+    get("profile", { player }).then(
+      ({ name }) => dialog.close(name),
       (error) => setText(byId("naming-message"), error.message),
     );
   };

@@ -18,13 +18,13 @@ export async function upload(name, file, query, signal) {
   return ask(route(name, query), new Blob([content]), signal);
 }
 
-/** Not a plain link, which would save an error as if it were the file. */
+/** Download a route's reply. A plain link would save an error as if it were the file. */
 export async function save(name, query, fileName) {
   const content = await (await request(route(name, query))).blob();
   download(fileName, content, content.type);
 }
 
-/** `action` as an event handler whose failure is shown. A request that was called off is no failure. */
+/** Wrap `action` so that its failure is shown on the page. A cancelled request is not a failure. */
 export const reporting = (action) => async (...given) => {
   try {
     return await action(...given);
@@ -33,7 +33,7 @@ export const reporting = (action) => async (...given) => {
   }
 };
 
-/** Each call of `action` gets a signal, and calls off the one before, whose answer is no longer wanted. */
+/** Wrap `action` so that each call cancels the one before, through the signal that it is given. */
 export function latest(action) {
   let controller = null;
   return reporting((...given) => {

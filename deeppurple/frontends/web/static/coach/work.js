@@ -1,7 +1,7 @@
-// Long work and its progress bar: reading files, and then reviewing the player's games. The review
-// runs in the server, so it goes on while this page is closed.
+// Long work and its progress bar: reading files, fetching accounts, and reviewing the player's games.
+// The last two run in the server, so they go on while this page is closed.
 
-import { byId, html, notice, setText } from "../dom.js";
+import { byId, capitalised, html, notice, setText } from "../dom.js";
 import { askName } from "./names.js";
 import { counted, number } from "./parts.js";
 import { get, post, reporting, upload } from "./server.js";
@@ -10,10 +10,11 @@ import { refresh, state } from "./state.js";
 const POLL_MS = 700;
 
 let job = { state: "idle" };
+let fetchedFor = ""; // The role to give to the person whose games this page has asked for, once they are known.
 let reading = null; // The `text` and the `controller` of the files that are on their way.
 let [timer, pace] = [0, null];
 
-const isReviewing = () => job.state === "running";
+const isRunning = () => job.state === "running";
 
 export async function mountWork() {
   byId("start-review").onclick = reporting(review);
@@ -34,6 +35,7 @@ export async function readFiles(files, send, describe) {
       const reply = await send(file, controller.signal);
       replies.push(reply);
       if (reply.skipped) lines.push(html("p", { class: "error" }, `${file.name}: ${number(reply.skipped)} skipped. ${reply.causes.join("; ")}`));
+      for (const note of reply.notes ?? []) lines.push(html("p", { class: "error" }, `${file.name}: ${note}`));
     } catch (error) {
       if (controller.signal.aborted) break;
       lines.push(html("p", { class: "error" }, error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`));
@@ -63,7 +65,7 @@ export async function addGames(files, role) {
 async function ownerOf(replies, total, role) {
   const counts = new Map();
   for (const { name, games } of replies.flatMap(({ players }) => players)) counts.set(name, (counts.get(name) ?? 0) + games);
-  const ranked = [...counts].map(([name, games]) => ({ name, games })).sort((one, other) => other.games - one.games);
+  const ranked = [...counts].map(([name, games]) => ({ name, games })).sort((first, second) => second.games - first.games);
   const common = new Set(replies.map(({ player }) => player).filter(Boolean));
   if (common.size === 1) return [...common][0];
   if (ranked[0]?.games === total && ranked[1]?.games !== total) return ranked[0].name;
@@ -71,24 +73,42 @@ async function ownerOf(replies, total, role) {
   return ranked.length ? askName(role === "player" ? "Whose games are these?" : "Who is your opponent?", ranked) : "";
 }
 
-async function review() {
-  // A review has its list of games from the start, so new ones need a new review.
-  clearTimeout(timer);
-  if (isReviewing()) await post("job/cancel");
-  pace = null;
-  await follow(await post("job", { player: state.player }), true);
+/** Have the server fetch the games of some accounts, and review them unless `request.review` is false. */
+export async function fetchGames(request) {
+  await start(request);
+  fetchedFor = request.review === false ? "opponent" : "player";
+  byId("outcome").replaceChildren();
 }
 
-async function follow(status, wasRunning = isReviewing()) {
+const review = () => start({ player: state.player });
+
+/** A job has its list of games from the start, so one that is running gives way to the new one. */
+async function start(request) {
+  clearTimeout(timer);
+  if (isRunning()) job = await post("job/cancel");
+  [pace, fetchedFor] = [null, ""];
+  job = { ...(await post("job", request).finally(show)), state: "running", reports: 0 };
+  timer = setTimeout(poll, 0);
+  show();
+}
+
+async function follow(status) {
+  const [hasEnded, hasMore] = [isRunning() && status.state !== "running", isRunning() && status.reports > job.reports];
   job = status;
   clearTimeout(timer);
   show();
-  if (isReviewing()) timer = setTimeout(poll, POLL_MS);
-  if (!wasRunning || isReviewing()) return;
-  const endings = { done: job.total && `Reviewed ${counted(job.done, "game")}.`, cancelled: `The review stopped after ${counted(job.done, "game")}.` };
-  if (job.error) notice(`the review failed: ${job.error}`);
-  if (endings[job.state]) byId("outcome").append(html("p", {}, endings[job.state]));
-  await refresh();
+  if (isRunning()) timer = setTimeout(poll, POLL_MS);
+  if (hasEnded) byId("outcome").append(...endingOf(job));
+  if (!hasEnded && !hasMore) return;
+  const chosen = fetchedFor && job.player ? { [fetchedFor]: job.player } : {};
+  fetchedFor = "";
+  await refresh(chosen);
+}
+
+function endingOf({ state, fetched, done, total, error }) {
+  const reviewed = state === "done" ? `Reviewed ${counted(done, "game")}.` : `The review stopped after ${counted(done, "game")}.`;
+  const lines = [fetched !== null && !error && `Fetched ${counted(fetched, "new game")}.`, total && reviewed];
+  return [...lines.filter(Boolean).map((line) => html("p", {}, line)), ...(error ? [html("p", { class: "error" }, `${capitalised(error)}.`)] : [])];
 }
 
 function poll() {
@@ -99,20 +119,26 @@ function poll() {
 
 function show() {
   const [work, pending] = [byId("work"), byId("pending")];
-  const hadFocus = [work, pending].some((one) => one.contains(document.activeElement));
+  const hadFocus = [work, pending].some((part) => part.contains(document.activeElement));
   const { games = 0, reviewed = 0 } = state.players.find(({ name }) => name === state.player) ?? {};
-  work.hidden = !reading && !isReviewing();
+  work.hidden = !reading && !isRunning();
   pending.hidden = !work.hidden || reviewed >= games;
   setText(byId("pending-text"), `${counted(games - reviewed, "game")} of ${number(games)} still to review.`);
-  setText(byId("work-text"), reading?.text ?? (isReviewing() ? `Reviewing ${job.player}: ${number(job.done)} of ${counted(job.total, "game")}${timeLeft()}` : ""));
-  if (reading || !isReviewing()) byId("work-progress").removeAttribute("value");
+  setText(byId("work-text"), reading?.text ?? (isRunning() ? jobText() : ""));
+  if (reading || job.fetching || !isRunning()) byId("work-progress").removeAttribute("value");
   else Object.assign(byId("work-progress"), { max: job.total || 1, value: job.done });
   if (hadFocus) byId(!work.hidden ? "cancel-work" : !pending.hidden ? "start-review" : "show-report").focus({ preventScroll: true });
 }
 
-/** Timed from the first game that is done, since the engine takes a while to start. */
+function jobText() {
+  if (job.fetching) return job.waiting ?? `Fetching the games of ${job.fetching}: ${number(job.fetched)} new so far`;
+  return `Reviewing ${job.player}: ${number(job.done)} of ${counted(job.total, "game")}${timeLeft()}`;
+}
+
+/** The pace is timed from the first game that is done, since the engine takes a while to start. */
 function timeLeft() {
-  if (job.done) pace ??= { done: job.done, time: performance.now() };
+  if (pace?.total !== job.total) pace = null;
+  if (job.done) pace ??= { done: job.done, total: job.total, time: performance.now() };
   if (!pace || job.done < pace.done + 5) return "";
   const minutes = ((job.total - job.done) * (performance.now() - pace.time)) / (job.done - pace.done) / 60_000;
   return minutes < 1 ? ", under a minute left" : `, about ${counted(Math.round(minutes), "minute")} left`;

@@ -37,8 +37,8 @@ function rowOf(game) {
   const { id, white, black, accuracy } = game;
   const title = `${white} – ${black}`;
   const rated = (name, rating) => [html("b", {}, name), rating ? ` ${rating}` : ""];
-  const facts = [game.date.replaceAll(".??", ""), game.opening, counted(Math.ceil(game.plies / 2), "move"), game.event];
-  const shares = accuracy && [accuracy.white, accuracy.black].map((one) => (one === null ? "–" : `${Math.round(one)}%`));
+  const facts = [game.date.replaceAll(".??", ""), game.speed, game.opening, counted(Math.ceil(game.plies / 2), "move"), game.ending, game.event];
+  const shares = accuracy && [accuracy.white, accuracy.black].map((share) => (share === null ? "–" : `${Math.round(share)}%`));
   const link = reviewLink("", id, null, { title: "Review this game" });
   link.append(
     html("span", { class: "players" }, ...rated(white, game.white_elo), " – ", ...rated(black, game.black_elo)),
@@ -53,10 +53,11 @@ function rowOf(game) {
     await refresh();
   };
   const button = (text, label, action) => html("button", { class: "plain", "aria-label": label, title: label, onclick: reporting(action) }, text);
-  return html("li", {}, link, button("PGN", `Download ${title}`, () => save("game.pgn", { id }, `${white} - ${black}.pgn`)), button("✕", `Delete ${title}`, remove));
+  return html("li", {}, link, button("PGN", `Download ${title}`, () => save("game.pgn", { id }, `${[white, "-", black, game.date].filter((part) => !part.startsWith("??")).join(" ")}.pgn`)), button("✕", `Delete ${title}`, remove));
 }
 
-function outcomeOf({ white, black, result }) {
-  const [winner, loser] = { "1-0": [white, black], "0-1": [black, white] }[result] ?? [];
-  return winner === state.player ? "won" : loser === state.player ? "lost" : "";
+/** `side` is the player's, under whichever of their names. */
+function outcomeOf({ side, result }) {
+  const winner = { "1-0": "white", "0-1": "black" }[result];
+  return !side || !winner ? "" : winner === side ? "won" : "lost";
 }

@@ -16,7 +16,7 @@ export class Likeness {
   #curves = new Curves();
   #timer = 0;
 
-  /** `onModel()` hears that `model` has changed. */
+  /** `onModel()` is called whenever `model` changes. */
   constructor(onModel) {
     this.onModel = onModel;
     this.#curves.element.hidden = true;
@@ -34,7 +34,7 @@ export class Likeness {
     this.#isRunning = status.state === "running";
     if (this.#isRunning) this.#timer = setTimeout(this.show, POLL_MS);
     this.#curves.element.hidden = !run;
-    // The stages before its own are the shipped net's, and would dwarf it.
+    // The earlier stages of training are the shipped net's, and would dwarf the likeness's own.
     if (run) this.#curves.show({ ...run, earlier: [], command: "" });
     setText(byId("likeness-state"), STATES[status.state]);
     setText(byId("likeness-message"), status.state === "stopped" ? "" : status.message);

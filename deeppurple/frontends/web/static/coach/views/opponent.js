@@ -64,13 +64,17 @@ export function mountOpponent() {
   byId("tree-start").onclick = () => visit([]);
   byId("tree-back").onclick = () => visit(moves.slice(0, -1));
 
-  let isStale = true;
+  let [isStale, shown] = [true, null];
   state.addEventListener("change", () => (isStale = true));
   return (place) => {
     for (const id of ["tree", "spots", "likeness"]) byId(id).hidden = !state.opponent;
     byId("no-opponent").hidden = Boolean(state.opponent);
+    // The line in the address was the last opponent's.
+    const isAnother = shown !== null && shown !== state.opponent;
+    if (isAnother) history.replaceState(null, "", addressOf("opponent"));
+    shown = state.opponent;
     if (!state.opponent) return;
-    showTree(place);
+    showTree(isAnother ? {} : place);
     if (isStale) showSpots();
     isStale = false;
     likeness.show();

@@ -29,7 +29,7 @@ export function mountRepertoires() {
     const { repertoires } = await get("repertoires", {}, signal);
     const current = repertoires.find(({ id }) => String(id) === place.repertoire) ?? repertoires[0];
     const hadFocus = byId("repertoires").contains(document.activeElement);
-    byId("repertoires").replaceChildren(...repertoires.map((one) => rowOf(one, one === current)));
+    byId("repertoires").replaceChildren(...repertoires.map((repertoire) => rowOf(repertoire, repertoire === current)));
     if (hadFocus) (byId("repertoires").querySelector("[aria-current]") ?? byId("add-repertoire")).focus();
     byId("departures").hidden = !current;
     if (!current) return;
@@ -67,7 +67,7 @@ function departuresOf({ total, counts, departures }, side) {
   if (!total) return [quiet(`${state.player} has no game as ${capitalised(side)} that reaches it.`)];
   const shown = departures.length < total ? ` The newest ${number(departures.length)} are shown.` : "";
   const sections = Object.entries(LEAVERS).flatMap(([by, [title, advice]]) => {
-    const groups = grouped(departures.filter((one) => one.by === by));
+    const groups = grouped(departures.filter((departure) => departure.by === by));
     if (!groups.length) return [];
     const figures = (offset, count = 2 * PAGE) => groups.slice(offset, offset + count).map((group) => departureFigure(group, side));
     const count = html("span", { class: "count", "--share": counts[by] / total }, counted(counts[by], "game"));
@@ -77,14 +77,14 @@ function departuresOf({ total, counts, departures }, side) {
   return [quiet(`${counted(total, "game")} of ${state.player} as ${capitalised(side)}.${shown} The red arrow was played; the repertoire's moves are green.`), ...sections];
 }
 
-/** Games that left by the same move from the same position, the commonest first. */
+/** Group the games that left by the same move from the same position, the commonest first. */
 function grouped(departures) {
   const groups = new Map();
-  for (const one of departures) {
-    const key = `${one.fen} ${one.by === "end" ? "" : one.label}`;
-    groups.set(key, [...(groups.get(key) ?? []), one]);
+  for (const departure of departures) {
+    const key = `${departure.position} ${departure.by === "end" ? "" : departure.move}`;
+    groups.set(key, [...(groups.get(key) ?? []), departure]);
   }
-  return [...groups.values()].sort((one, other) => other.length - one.length);
+  return [...groups.values()].sort((first, second) => second.length - first.length);
 }
 
 function departureFigure(group, side) {
@@ -93,7 +93,7 @@ function departureFigure(group, side) {
   const others = group.slice(GAMES_NAMED);
   return figure(
     { fen, side },
-    by === "end" ? [] : [...moves.map((one) => ({ move: one, kind: "good" })), { move, kind: "bad" }],
+    by === "end" ? [] : [...moves.map((expected) => ({ move: expected, kind: "good" })), { move, kind: "bad" }],
     html("p", {}, html("b", {}, by === "end" ? `Move ${fen.split(" ")[5]}` : label), ` in ${counted(group.length, "game")}`),
     by === "end" ? "" : quiet(`The repertoire has ${expected.join(", ")}.`),
     html("ol", {}, ...group.slice(0, GAMES_NAMED).map(link)),
