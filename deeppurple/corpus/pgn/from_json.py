@@ -49,7 +49,7 @@ class _JsonGame(msgspec.Struct, rename="camel"):
     rated: bool = False
     variant: str = "standard"
     speed: str = ""
-    created_at: Annotated[int, msgspec.Meta(ge=0, le=1 << 44)] | None = None  # In milliseconds.
+    created_at: Annotated[int, msgspec.Meta(ge=10**12, le=10**13)] | None = None  # In milliseconds.
     status: str = "unknownFinish"
     players: dict[str, _LichessPlayer] = {}
     winner: str = ""
@@ -118,7 +118,7 @@ def _games_in(document: object) -> Iterator[str]:
     records = document.get("games", document) if isinstance(document, dict) else document
     for record in records if isinstance(records, list) else [records]:
         try:
-            game = msgspec.convert(record, _JsonGame)
+            game = msgspec.convert(record, _JsonGame, strict=False)
         except msgspec.ValidationError as cause:
             yield _fault(f"not a game from Lichess or Chess.com: {cause}")
             continue

@@ -63,7 +63,7 @@ def test_results_positions_and_embedded_pgn():
     no_winner = {key: value for key, value in LICHESS.items() if key != "winner"}
     fen = "4k3/8/8/8/8/8/8/R3K3 b Q - 0 9"
     text = ndjson(
-        no_winner | {"status": "draw"},
+        no_winner | {"status": "draw", "clock": {"initial": "180", "increment": 2.0}},
         no_winner | {"status": "started"},
         LICHESS | {"variant": "fromPosition", "initialFen": fen, "moves": "Kd7 O-O-O+"},
         LICHESS | {"pgn": pgn()},
