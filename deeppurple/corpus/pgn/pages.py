@@ -41,7 +41,9 @@ class Skipped(NamedTuple):
     players: str | None = None  # They are written as "White - Black".
 
     def __str__(self) -> str:
-        return f"{self.file}, line {self.line}: {self.cause}"
+        move = f" at move {self.move}" if self.move else ""
+        players = f" ({self.players})" if self.players else ""
+        return f"{self.file}, line {self.line}: {self.cause}{move}{players}"
 
 
 @dataclass(frozen=True)

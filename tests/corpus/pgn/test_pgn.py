@@ -91,6 +91,16 @@ def test_a_pawn_capture_may_name_only_its_two_files():
     assert found == [["c4d5", "e6d5"], ["a7a6", "c6d7"], ["a7b8n"]]
 
 
+def test_a_bad_game_is_named_with_its_move_and_players():
+    text = pgn(f"{OPENING} 3. Bb5 Bc4 4. a3 1-0", White="Rook, M", Black="Tern")
+    text += pgn("1. O-O Kd7 2. Ke3 *", FEN=PROMOTING) + pgn(Result="0-1", White="Ann")
+    assert [*map(str, read_pgn(text.encode(), "club.pgn").skipped)] == [
+        "club.pgn, line 5: illegal move 'Bc4' at move 3 (Rook, M - Tern)",
+        "club.pgn, line 10: illegal move 'Ke3' at move 2",
+        "club.pgn, line 16: result '1-0' contradicts the Result tag (Ann - ?)",
+    ]
+
+
 BAD_GAMES = {
     "ambiguous move 'cd'": pgn("cd *", FEN="4k3/8/3p4/2P5/3p4/2P5/8/4K3 w - - 0 1"),
     "illegal move 'ed'": pgn("1. e4 e5 2. ed *"),
@@ -302,7 +312,9 @@ def test_read_games_warns_once_and_refuses_an_input_with_none(tmp_path, caplog):
     path = tmp_path / "games.pgn"
     path.write_text(pgn("1. e5 *") * 2 + pgn())
     assert plain(read_games([path])) == [(chess.STARTING_FEN, MOVES, "1-0", 3)]
-    assert caplog.messages == ["Skipped 2 of 3 games. First: games.pgn, line 3: illegal move 'e5'"]
+    assert caplog.messages == [
+        "Skipped 2 of 3 games. First: games.pgn, line 3: illegal move 'e5' at move 1"
+    ]
     path.write_text(pgn("1. e5 *"))
     with pytest.raises(DataError, match=r"no usable game.*line 3: illegal move"):
         list(read_games([path]))
