@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import chess
 
 from deeppurple.coach.drill.schedule import MISTAKES, Deck, reschedule
+from deeppurple.coach.review.answers import judge_answer
 from deeppurple.coach.review.people import USUAL_RATING
-from deeppurple.coach.review.position import LINE_PLIES
 from deeppurple.coach.review.records import Mistake, Variation, moves_of, variation
-from deeppurple.coach.review.reviewer import Reviewer, is_as_good
-from deeppurple.coach.review.scan import best_of
+from deeppurple.coach.review.reviewer import Reviewer
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.games import load_game
 from deeppurple.coach.store.profiles import person_of_side
@@ -108,12 +107,6 @@ def _by_engine(
         return Verdict(
             False, f"That is what you played. {mistake['why']}", better, mistake["refutation"]
         )
-    reviewer = new_reviewer()
-    line = best_of(reviewer.engine, board, [move], reviewer.effort.deep)
-    moves = line.moves[:LINE_PLIES] if line else (move,)
-    if move.uci() in mistake["good"] or (line and is_as_good(line, mistake)):
-        text = f"Yes, {board.san(move)} is as good as {board.san(best)}."
-        return Verdict(True, text, variation(board, moves))
-    text = f"{board.san(move)} is not as good as {board.san(best)}."
-    board.push(move)
-    return Verdict(False, text, better, variation(board, moves[1:]))
+    judged = judge_answer(board, move, moves_of(better["moves"]), moves_of(mistake["good"]))
+    solution = judged.line if judged.correct else better
+    return Verdict(judged.correct, judged.text, solution, judged.refutation)

@@ -5,41 +5,63 @@ from collections.abc import Sequence
 import chess.pgn
 
 from deeppurple.coach.review.people import RATING_STEP
-from deeppurple.coach.review.records import MARK_NAMED, Mistake, Review, moves_of
+from deeppurple.coach.review.records import (
+    MARK_NAMED,
+    GoodMove,
+    Mistake,
+    Review,
+    moves_of,
+    numbered,
+)
+
+_ANNOTATOR = "DeepPurple"
+_VERDICTS = range(chess.pgn.NAG_GOOD_MOVE, chess.pgn.NAG_DUBIOUS_MOVE + 1)
+_REFUTATION_PLIES = 6
 
 
 def annotated(game: chess.pgn.Game, review: Review, notes: Sequence[str] = ()) -> chess.pgn.Game:
-    """The main line with its clocks and scores. A mark has its reason, the better line and the
-    refutation. `notes` end the comments of the moves, in order."""
-    copy = chess.pgn.Game({**game.headers, "Annotator": "DeepPurple"})
-    mistakes = {mistake["ply"]: mistake for mistake in review["mistakes"]}
-    nodes: list[chess.pgn.GameNode] = [copy]
-    for ply, original in enumerate(game.mainline()):
-        score, mistake = review["scores"][ply + 1], mistakes.get(ply)
-        words = [f"[%eval {score.lstrip('+')}]"] if score else []
-        if mistake:
+    """Return a copy of the game, with its own comments, glyphs and variations, and the review's.
+
+    Only its scores are replaced. `notes` end the comments of the moves, in order.
+    """
+    copy = game.accept(chess.pgn.GameBuilder())
+    annotators = [name for name in game.headers.get("Annotator", "").split(", ") if name.strip("?")]
+    copy.headers["Annotator"] = ", ".join(dict.fromkeys([*annotators, _ANNOTATOR]))
+    mistakes = {mistake["ply"]: mistake for mistake in review["mistakes"] + review["repeats"]}
+    good_moves = {move["ply"]: move for move in review["good_moves"]}
+    for ply, node in enumerate(list(copy.mainline())):
+        words, nag = [], None
+        if score := review["scores"][ply + 1]:
+            node.set_eval(None)
+            words.append(f"[%eval {score.lstrip('+')}]")
+        if mistake := mistakes.get(ply):
             words += [f"{mistake['mark'].capitalize()}.", mistake["why"], found_text(mistake)]
-        comment = " ".join([*words, *notes[ply : ply + 1]])
-        nags = [MARK_NAMED[mistake["mark"]].nag] if mistake else []
-        nodes.append(nodes[-1].add_variation(original.move, comment=comment, nags=nags))
-        nodes[-1].set_clock(original.clock())
-    for ply, mistake in sorted(mistakes.items()):
-        _branch(nodes[ply], mistake["better"]["moves"], mistake["score"])
-    for ply, mistake in mistakes.items():
-        if nodes[ply + 1].variations:  # After the last move, it would read as part of the game.
-            _branch(nodes[ply + 1], mistake["refutation"]["moves"], "")
+            words += _refutation(node, mistake)
+            nag = MARK_NAMED[mistake["mark"]].nag
+            _add_better_line(node.parent, mistake)
+        elif good_move := good_moves.get(ply):
+            words += ["Good move.", good_move["why"], found_text(good_move)]
+            nag = chess.pgn.NAG_GOOD_MOVE
+        nags = [nag] if nag and node.nags.isdisjoint(_VERDICTS) else []
+        node.add_line([], comment=" ".join([*words, *notes[ply : ply + 1]]), nags=nags)
     return copy
 
 
-def found_text(mistake: Mistake) -> str:
-    rating, found, above = mistake["rating"], mistake["found"], mistake["found_above"]
-    return f"Found by {found:.0%} at {rating}, {above:.0%} at {rating + RATING_STEP}."
+def found_text(move: Mistake | GoodMove) -> str:
+    rating, site = move["rating"], " on Chess.com" if move["scale"] == "chesscom" else ""
+    text = f"Found by {move['found']:.0%} at {rating}{site}"
+    above = move.get("found_above")
+    return f"{text}." if above is None else f"{text}, {above:.0%} at {rating + RATING_STEP}."
 
 
-def _branch(node: chess.pgn.GameNode, line: list[str], comment: str) -> None:
-    """Add the part of `line` that the game, or an earlier branch, does not show already."""
-    moves = moves_of(line)
-    while moves and node.has_variation(moves[0]):
-        node = node.variation(moves.pop(0))
-    if moves and node.variations:
-        node.add_line(moves, comment=comment)
+def _refutation(node: chess.pgn.ChildNode, mistake: Mistake) -> list[str]:
+    """A variation would read as an improvement on the next move, so this goes in the comment."""
+    moves = moves_of(mistake["refutation"]["moves"][:_REFUTATION_PLIES])
+    return [f"Best play after it: {numbered(node.board(), *moves)}."] if moves else []
+
+
+def _add_better_line(node: chess.pgn.GameNode, mistake: Mistake) -> None:
+    """Add the better line, unless the game's own variations already start with its move."""
+    moves = moves_of(mistake["better"]["moves"])
+    if not node.has_variation(moves[0]):
+        node.add_line(moves, starting_comment="Better:", comment=mistake["score"])

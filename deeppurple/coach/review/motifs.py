@@ -1,153 +1,187 @@
-"""The tactical motifs in a line of best play, for the side that starts it."""
+"""The tactical motif by which a forcing line wins material."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import chess
 
-HANGING, EN_PRISE, FORK, PIN, SKEWER = "hanging", "en prise", "fork", "pin", "skewer"
-DISCOVERY = "discovered attack"
+from deeppurple.coach.review.material import (
+    WORTH,
+    Replay,
+    exchange_gain,
+    mate_in_one,
+    passed,
+    winning_capture,
+    worth,
+)
 
-_WORTH = (0, 1, 3, 3, 5, 9, 100)  # By piece type.
 _TACTIC_PLIES = 5  # A motif further down the line is not the point of its first move.
-_MATERIAL_PLIES = 6
 
 
 class Motif(NamedTuple):
-    name: str
-    text: str  # A clause, such as "Nc7+ forks the king and the rook on a8".
+    type: str  # A key of claims.SENTENCES.
+    ply: int  # Of the move that makes it.
+    squares: tuple[chess.Square, ...]  # Of the defender's pieces that it concerns.
 
 
 class _Step(NamedTuple):
-    """One of the attacker's moves."""
+    """One of the attacker's moves, in a line whose first `end` plies win the material."""
 
-    before: chess.Board
-    move: chess.Move
-    after: chess.Board
-    reply: chess.Move | None
-    captures: list[chess.Move]  # The attacker's next two moves, where they capture.
+    line: Replay
+    ply: int
+    end: int
 
     @property
-    def san(self) -> str:
-        return self.before.san(self.move)
+    def before(self) -> chess.Board:
+        return self.line.boards[self.ply]
+
+    @property
+    def after(self) -> chess.Board:
+        return self.line.boards[self.ply + 1]
+
+    @property
+    def move(self) -> chess.Move:
+        return self.line.moves[self.ply]
+
+    @property
+    def reply(self) -> chess.Move | None:
+        return self.line.moves[self.ply + 1] if self.ply + 1 < len(self.line.moves) else None
+
+    @property
+    def captures(self) -> list[chess.Move]:
+        """The attacker's later captures."""
+        later = range(self.ply + 2, self.end, 2)
+        return [self.line.moves[ply] for ply in later if self.line.victim(ply)]
 
     def wins(self, square: chess.Square) -> bool:
-        return any(capture.to_square == square for capture in self.captures)
+        """Return whether the piece on `square` is captured later, wherever it goes."""
+        for ply in range(self.ply + 1, self.end):
+            move = self.line.moves[ply]
+            if move.to_square == square:
+                return True
+            square = move.to_square if move.from_square == square else square
+        return False
+
+    @property
+    def costs_attacker(self) -> bool:
+        """Whether the moved piece is simply taken, and nothing but an exchange follows."""
+        square = self.move.to_square
+        is_taken = self.reply is not None and self.reply.to_square == square
+        return is_taken and all(capture.to_square == square for capture in self.captures)
+
+    def motif(self, type_: str, *squares: chess.Square) -> Motif:
+        return Motif(type_, self.ply, squares)
 
 
-def motifs(board: chess.Board, line: Sequence[chess.Move]) -> list[Motif]:
-    """Each motif once, the earliest first. It is for the caller to check that the line gains."""
-    found: dict[str, str] = {}
-    for number, step in enumerate(_steps(board, line)):
-        rules = (_capture, *_RULES) if number == 0 else _RULES
-        for motif in filter(None, (rule(step) for rule in rules)):
-            found.setdefault(*motif)
-    return [Motif(*item) for item in found.items()]
-
-
-def material_gain(board: chess.Board, line: Sequence[chess.Move]) -> int:
-    """In pawns, for the mover: three moves on, or later if an exchange is under way there."""
-    end = board.copy(stack=False)
-    for ply, move in enumerate(line):
-        if ply >= _MATERIAL_PLIES and not (end.is_capture(move) or end.is_check()):
-            break
-        taken = _worth(end, move.to_square)
-        end.push(move)
-        if ply == len(line) - 1 and taken and end.is_attacked_by(end.turn, move.to_square):
-            end.pop()  # The line stops in the middle of an exchange.
-    return _balance(end, board.turn) - _balance(board, board.turn)
-
-
-def _steps(board: chess.Board, line: Sequence[chess.Move]) -> Iterator[_Step]:
-    boards = [board]
-    for move in line:
-        boards.append(boards[-1].copy(stack=1))
-        boards[-1].push(move)
-    for ply in range(0, min(len(line), _TACTIC_PLIES), 2):
-        later = range(ply + 2, min(len(line), ply + 5), 2)
-        captures = [line[one] for one in later if boards[one].is_capture(line[one])]
-        reply = line[ply + 1] if ply + 1 < len(line) else None
-        yield _Step(boards[ply], line[ply], boards[ply + 1], reply, captures)
-
-
-def _capture(step: _Step) -> Motif | None:
-    """A piece is taken for nothing, or by a lesser one. A recapture is only half of a trade."""
-    board, square = step.before, step.move.to_square
-    gain = _worth(board, square)
-    if board.move_stack and board.peek().to_square == square:
-        earlier = board.copy(stack=1)
-        earlier.pop()
-        gain -= _worth(earlier, square)
-    text = f"{step.san} takes {_named(board, square)}" if gain > 0 else ""
-    if not any(move.to_square == square for move in step.after.legal_moves):
-        return Motif(HANGING, f"{text} for nothing") if gain >= 2 else None
-    gain -= _worth(board, step.move.from_square)
-    return Motif(EN_PRISE, f"{text} with a lesser piece") if gain >= 2 else None
+def motif_of(line: Replay, first: int, end: int) -> Motif | None:
+    """Return the earliest motif of the side that moves at ply `first`, and wins by ply `end`."""
+    steps = (_Step(line, ply, end) for ply in range(first, min(end, first + _TACTIC_PLIES), 2))
+    return next((motif for step in steps for rule in _RULES if (motif := rule(step))), None)
 
 
 def _fork(step: _Step) -> Motif | None:
-    """One piece attacks two that must both be saved, and goes on to take one."""
+    """One piece attacks two that cannot both be saved."""
     board, square = step.after, step.move.to_square
-    targets = [
-        target
-        for target in board.attacks(square) & board.occupied_co[board.turn] & ~board.pawns
-        if _is_threatened(board, square, target)
-    ]
-    if len(targets) < 2 or not any(one.from_square == square for one in step.captures):
+    attacked = board.attacks(square) & board.occupied_co[board.turn]
+    targets = [target for target in attacked if _is_threatened(board, square, target)]
+    targets.sort(key=lambda target: -worth(board, target))
+    won = [target for target in targets if step.wins(target)]
+    if len(targets) < 2 or not won or not any(m.from_square == square for m in step.captures):
         return None
-    targets.sort(key=lambda target: -_worth(board, target))
-    names = " and ".join(_named(board, target) for target in targets[:2])
-    return Motif(FORK, f"{step.san} forks {names}") if any(map(step.wins, targets)) else None
+    other = next(target for target in targets if target != won[0])
+    if worth(board, other) == 1 or (step.reply and step.reply.to_square == square):
+        return None
+    return step.motif("fork", *(target for target in targets if target in (won[0], other)))
+
+
+def _skewer(step: _Step) -> Motif | None:
+    """A piece steps out of an attack, and a lesser one behind it is taken."""
+    board, square = step.after, step.move.to_square
+    for attacker, front, back in _lineups(board):
+        flees = attacker == square and step.reply and step.reply.from_square == front
+        is_greater = worth(board, front) >= worth(board, back) > 1
+        if flees and is_greater and chess.Move(square, back) in step.captures:
+            return step.motif("skewer", front, back)
+    return None
 
 
 def _pin(step: _Step) -> Motif | None:
     """A piece that shields a greater one is attacked and lost, or cannot take back."""
     board, square = step.after, step.move.to_square
     for pinner, front, back in _lineups(board):
-        if _worth(board, back) <= max(_worth(board, front), _worth(board, pinner)):
+        if worth(board, back) <= worth(board, front) or not _is_threatened(board, pinner, back):
             continue
-        pinned = f"{_named(board, front)} is pinned to {_named(board, back)}"
-        if front in board.attacks(square) and step.wins(front) and _worth(board, front) > 1:
-            return Motif(PIN, f"after {step.san}, {pinned} and is lost")
+        is_lost = (step.wins(front) and worth(board, front) > 1) or step.wins(back)
+        if front in board.attacks(square) and is_lost and not board.is_check():
+            return step.motif("pin" if pinner == square else "pinned target", front, back)
         is_off_the_line = not chess.ray(pinner, back) & chess.BB_SQUARES[square]
         is_taken = step.reply is not None and step.reply.to_square == square
         guards = board.attackers(board.turn, square)
-        would_win = _worth(board, front) <= _worth(board, square) or len(guards) == 1
+        would_win = worth(board, front) < worth(board, square) or len(guards) == 1
         if front in guards and is_off_the_line and would_win and not is_taken:
-            return Motif(PIN, f"{step.san} works because {pinned}")
-    return None
-
-
-def _skewer(step: _Step) -> Motif | None:
-    """A greater piece steps out of an attack, and the one behind it is taken."""
-    board, square = step.after, step.move.to_square
-    for attacker, front, back in _lineups(board):
-        flees = attacker == square and step.reply and step.reply.from_square == front
-        is_greater = _worth(board, front) > _worth(board, back) > 1
-        if flees and is_greater and chess.Move(square, back) in step.captures:
-            names = f"{_named(board, front)} and {_named(board, back)}"
-            return Motif(SKEWER, f"{step.san} skewers {names}")
+            return step.motif("pinned defender", front, back)
     return None
 
 
 def _discovery(step: _Step) -> Motif | None:
-    """A move uncovers a check, or an attack on a piece that is then taken."""
-    board = step.after
-    for attacker in chess.SquareSet(_sliders(board) & ~chess.BB_SQUARES[step.move.to_square]):
+    """A move uncovers a check, or an attack that wins the target or the moved piece's prey."""
+    board, square = step.after, step.move.to_square
+    for attacker in chess.SquareSet(_sliders(board) & ~chess.BB_SQUARES[square]):
         for target in board.attacks(attacker) & board.occupied_co[board.turn] & ~board.pawns:
-            is_uncovered = step.move.from_square in chess.SquareSet.between(attacker, target)
-            pays = target == board.king(board.turn) or chess.Move(attacker, target) in step.captures
-            if is_uncovered and pays:
-                text = f"{step.san} uncovers an attack on {_named(board, target)}"
-                return Motif(DISCOVERY, text)
+            if step.move.from_square not in chess.SquareSet.between(attacker, target):
+                continue
+            pays = chess.Move(attacker, target) in step.captures or (
+                _is_threatened(board, attacker, target) and not step.costs_attacker
+            )
+            if pays:
+                return step.motif("discovered attack", target)
     return None
 
 
-_RULES = (_fork, _pin, _skewer, _discovery)
+def _trap(step: _Step) -> Motif | None:
+    """An attacked piece loses material wherever it goes."""
+    board, again = step.after, passed(step.after)
+    if not again or step.costs_attacker:
+        return None
+    for square in board.attacks(step.move.to_square) & board.occupied_co[board.turn] & ~board.pawns:
+        if not winning_capture(again, square) or board.is_pinned(board.turn, square):
+            continue
+        flights = board.generate_legal_moves(from_mask=chess.BB_SQUARES[square])
+        if step.wins(square) and all(exchange_gain(board, flight) < 0 for flight in flights):
+            return step.motif("trap", square)
+    return None
+
+
+def _lost_defender(step: _Step) -> Motif | None:
+    """The defender of the next victim is captured, or is made to capture elsewhere."""
+    board, square, reply = step.before, step.move.to_square, step.reply
+    if not (reply and step.line.victim(step.ply + 2) and step.ply + 2 < step.end):
+        return None
+    capture = step.line.moves[step.ply + 2]
+    target, later = capture.to_square, step.line.boards[step.ply + 2]
+    if target in (square, reply.to_square) or board.color_at(target) != (not board.turn):
+        return None
+    was_safe = not board.is_legal(capture) or exchange_gain(board, capture) <= 0
+    if not was_safe or exchange_gain(later, capture) < WORTH[step.line.victim(step.ply + 2)]:
+        return None
+    guards = board.attackers(not board.turn, target)
+    if square in guards:
+        return step.motif("removed defender", square, target)
+    if reply.to_square == square and reply.from_square in guards:
+        return step.motif("overloaded defender", reply.from_square, target)
+    return None
+
+
+def _mate_threat(step: _Step) -> Motif | None:
+    again = step.captures and not step.costs_attacker and passed(step.after)
+    return step.motif("mate threat") if again and mate_in_one(again) else None
+
+
+_RULES = (_fork, _skewer, _discovery, _pin, _lost_defender, _trap, _mate_threat)
 
 
 def _lineups(board: chess.Board) -> Iterator[tuple[chess.Square, chess.Square, chess.Square]]:
-    """A slider of the side that has just moved, a piece that it attacks, and the one behind it."""
+    """Yield a slider of the side that has just moved, a piece it attacks, and the one behind."""
     theirs = board.occupied_co[board.turn]
     for slider in chess.SquareSet(_sliders(board)):
         for front in board.attacks(slider) & theirs:
@@ -161,21 +195,5 @@ def _sliders(board: chess.Board) -> chess.Bitboard:
 
 
 def _is_threatened(board: chess.Board, attacker: chess.Square, target: chess.Square) -> bool:
-    is_greater = _worth(board, target) > _worth(board, attacker)
+    is_greater = worth(board, target) > worth(board, attacker)
     return is_greater or not board.is_attacked_by(board.turn, target)
-
-
-def _worth(board: chess.Board, square: chess.Square) -> int:
-    return _WORTH[board.piece_type_at(square) or 0]
-
-
-def _balance(board: chess.Board, side: chess.Color) -> int:
-    return sum(
-        _WORTH[kind] * (len(board.pieces(kind, side)) - len(board.pieces(kind, not side)))
-        for kind in chess.PIECE_TYPES
-    )
-
-
-def _named(board: chess.Board, square: chess.Square) -> str:
-    name = chess.piece_name(board.piece_type_at(square) or chess.PAWN)
-    return "the king" if name == "king" else f"the {name} on {chess.square_name(square)}"

@@ -3,29 +3,52 @@
 from collections.abc import Mapping, Sequence
 
 import chess
+import chess.pgn
 import numpy as np
 
 from deeppurple.coach.review.kinds import PHASES, phase_of
-from deeppurple.coach.review.records import Mistake, moves_of
+from deeppurple.coach.review.records import Mistake, RatingScale, Review, moves_of, priority
 from deeppurple.corpus.pgn.facts import facts_of
-from deeppurple.engine.human.model import HumanModel, by_move
+from deeppurple.engine.human.model import HumanModel, by_move, human_model
 from deeppurple.engine.levels import RATINGS
 from deeppurple.games.chess.boards import state_of
-from deeppurple.games.chess.facts import ONLINE
+from deeppurple.games.chess.facts import CORRESPONDENCE, ONLINE
 from deeppurple.games.chess.features.conditions import Conditions, between
 
-USUAL_RATING = 1500
+USUAL_RATING = 1500  # On Lichess.
 RATING_STEP = 400  # How much stronger "above" is.
 RATING_GRID = (600, 1000, 1400, 1800, 2200, 2600)
 _LEAST_LIKELIHOOD = 1e-4  # So that one slip of the mouse does not outweigh a game.
+# An unofficial fit over 305,539 pairs of blitz accounts: Chess.com = 1.373 x Lichess - 929.
+_CHESSCOM_SLOPE, _CHESSCOM_OFFSET = 1.373, -929
 
 Shares = dict[chess.Move, float]
+Tags = Mapping[str, str]
 
 
-def rating_in(tags: Mapping[str, str], side: chess.Color) -> int:
-    """The side's rating, or else the opponent's, within the range that the model knows."""
+def shipped_people() -> HumanModel:
+    return human_model()
+
+
+def scale_of(tags: Tags) -> RatingScale:
+    """Return the scale of a game's ratings. Other servers count as Lichess."""
+    if facts_of(tags).venue != ONLINE:
+        return "otb"
+    place = " ".join(tags.get(name, "") for name in ("Site", "Link", "Event")).lower()
+    return "chesscom" if "chess.com" in place or "live chess" in place else "lichess"
+
+
+def lichess_rating(rating: int, scale: RatingScale) -> int:
+    """Convert a rating. Ratings over the board have no conversion, and stay as they are."""
+    return round((rating - _CHESSCOM_OFFSET) / _CHESSCOM_SLOPE) if scale == "chesscom" else rating
+
+
+def rating_in(tags: Tags, side: chess.Color) -> int:
+    """Return the side's rating, or else the opponent's or a usual one, on the game's own scale."""
     facts = facts_of(tags)
     own, other = (facts.white_rating, facts.black_rating)[:: 1 if side else -1]
+    if scale_of(tags) == "chesscom":
+        return own or other or round(_CHESSCOM_SLOPE * USUAL_RATING + _CHESSCOM_OFFSET)
     return known_rating(own or other or USUAL_RATING)
 
 
@@ -33,20 +56,25 @@ def known_rating(rating: int) -> int:
     return min(max(rating, RATINGS[0]), RATINGS[-1])
 
 
-def conditions_at(ratings: Sequence[int], tags: Mapping[str, str]) -> list[Conditions]:
-    """Online games between equals, at this game's speed. Lichess's scale drifts, so an online game
-    also gives its year."""
+def conditions_at(ratings: Sequence[int], tags: Tags) -> list[Conditions]:
+    """Describe online games between equals at these Lichess ratings, at this game's speed.
+
+    Lichess's scale drifts, so a game from there also gives its year.
+    """
     facts = facts_of(tags)
-    told = {"speed": facts.speed, "year": facts.year if facts.venue == ONLINE else 0}
-    known = {name: value for name, value in told.items() if value}
+    given = {"speed": facts.speed, "year": facts.year if scale_of(tags) == "lichess" else 0}
+    known = {name: value for name, value in given.items() if value}
     return [between(rating)._replace(**known) for rating in ratings]
 
 
-def move_shares(
-    people: HumanModel, board: chess.Board, rating: int, tags: Mapping[str, str]
-) -> list[Shares]:
-    """How often each move is played at `rating`, and a step above it."""
-    conditions = np.array(conditions_at((rating, rating + RATING_STEP), tags))
+def peer_conditions(rating: int, tags: Tags) -> Conditions:
+    """Describe this game, played by people of a rating that is on its own scale."""
+    return conditions_at([lichess_rating(rating, scale_of(tags))], tags)[0]
+
+
+def move_shares(people: HumanModel, board: chess.Board, rating: int, tags: Tags) -> list[Shares]:
+    """Return how often each move is played at `rating`, and a step above it."""
+    conditions = np.array([peer_conditions(rating + step, tags) for step in (0, RATING_STEP)])
     states = np.tile(state_of(board), (2, 1))
     moves, priors, _ = people.forecast(states, conditions, search=False)
     # The search is most of the cost, and one serves both ratings.
@@ -55,19 +83,50 @@ def move_shares(
     return list(map(by_move, moves, people.corrected(states, moves, priors, scores, conditions)))
 
 
+def peer_shares(
+    people: HumanModel, boards: Sequence[chess.Board], conditions: Sequence[Conditions]
+) -> list[Shares]:
+    """Return what people in general play in each position, whatever this player's habits."""
+    states = np.array([state_of(board) for board in boards])
+    return people.probabilities(states, conditions) if boards else []
+
+
 def with_shares(mistake: Mistake, rating: int, shares: list[Shares]) -> Mistake:
     good = moves_of(mistake["good"])
-    found, above = (round(sum(one[move] for move in good), 3) for one in shares)
+    found, above = (round(sum(share[move] for move in good), 3) for share in shares)
     return {**mistake, "rating": rating, "found": found, "found_above": above}
 
 
+def at_rating(review: Review, game: chess.pgn.Game, rating: int) -> Review:
+    """Return the review with each mistake compared with people of this Lichess rating."""
+    nodes, rating = [game, *game.mainline()], known_rating(rating)
+    tags: Tags = game.headers
+    if scale_of(tags) == "chesscom":
+        tags = {"TimeControl": tags.get("TimeControl", "?")}
+
+    def compared(mistake: Mistake) -> Mistake:
+        shares = move_shares(shipped_people(), nodes[mistake["ply"]].board(), rating, tags)
+        return {**with_shares(mistake, rating, shares), "scale": "lichess"}
+
+    mistakes = sorted(map(compared, review["mistakes"]), key=priority, reverse=True)
+    return {**review, "mistakes": mistakes, "repeats": list(map(compared, review["repeats"]))}
+
+
+def has_running_clock(tags: Tags) -> bool:
+    """Return whether %clk is the time left. In Chess.com's daily games it is something else."""
+    return facts_of(tags).speed != CORRESPONDENCE
+
+
+def clocks_of(game: chess.pgn.Game) -> list[float | None]:
+    """Return the mover's seconds left after each move, where they are known."""
+    is_running = has_running_clock(game.headers)
+    return [node.clock() if is_running else None for node in game.mainline()]
+
+
 def log_likelihoods(
-    people: HumanModel,
-    boards: Sequence[chess.Board],
-    moves: Sequence[chess.Move],
-    tags: Mapping[str, str],
+    people: HumanModel, boards: Sequence[chess.Board], moves: Sequence[chess.Move], tags: Tags
 ) -> dict[str, dict[str, list[float]]]:
-    """By side and phase, for each rating of the grid. The game's own ratings are not shown."""
+    """Sum the moves' log likelihoods by side and phase, for each rating of the grid."""
     grid = conditions_at(RATING_GRID, tags)
     logs = np.log(people.likelihoods(boards, moves, grid).astype(float) + _LEAST_LIKELIHOOD)
     sums = {side: {phase: np.zeros(len(grid)) for phase in PHASES} for side in chess.COLOR_NAMES}

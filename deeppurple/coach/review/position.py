@@ -1,74 +1,88 @@
-"""The engine's evaluation of one position, and the scales that it is shown on."""
+"""What `analyse` prints for one position: a table from White's side, or JSON from the mover's."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, NamedTuple
 
 import chess
 
-from deeppurple.coach.review.search import Searcher
-from deeppurple.engine.analysis import Line
+from deeppurple.coach.review.people import Shares
+from deeppurple.coach.review.records import variation
+from deeppurple.coach.review.search import Analyst, ScoredLine
 from deeppurple.games.chess.outcome import outcome_of
 from deeppurple.limit import Limit
 from deeppurple.mcts.results import Wdl
 
-LINE_PLIES = 10
-# The engine's own odds are those of masters, who convert an edge far more surely than club
-# players do. This is fitted to the results of online games: `benchmarks/coach.py scale`.
-CENTIPAWNS_PER_CLUB_LOGIT = 260
+COLUMNS = "{:<15}{:>7}{:>11}{:>9}  {}"
+_LIKELIEST_MOVES = 6
 
 
-class Evaluation(NamedTuple):
-    """From the mover's side."""
-
+class AnalysedPosition(NamedTuple):
     board: chess.Board
     wdl: Wdl
-    lines: tuple[Line, ...]  # Best first; none once the game is over.
+    lines: list[ScoredLine]  # The best comes first. There are none once the game is over.
+    masters: Shares  # How likely a master is to play each move.
     nodes: int = 0
     ending: str | None = None
 
-    @property
-    def chances(self) -> float:
-        return chances_of(self.lines[0]) if self.lines else expected_score(self.wdl)
+    def table(self) -> str:
+        board = self.board
+        if self.ending:
+            return f"The game is over: {self.ending}."
+        mover = chess.COLOR_NAMES[board.turn].capitalize()
+        rows = [
+            f"{mover} to move; {self.nodes:,} nodes; scores are from White's side",
+            COLUMNS.format("Move", "Score", "W/D/L", "Masters", "Line"),
+        ]
+        for line in self.lines:
+            score, wdl = line.white_score(board.turn), percentages(line.wdl, board.turn)
+            share, moves = f"{self.masters[line.move]:.0%}", board.variation_san(line.moves)
+            rows.append(COLUMNS.format(board.san(line.move), score, wdl, share, moves))
+        likeliest = islice(self.masters.items(), _LIKELIEST_MOVES)
+        shares = ", ".join(f"{board.san(move)} {share:.0%}" for move, share in likeliest)
+        return "\n".join([*rows, f"Masters would play {shares}"])
 
-    @property
-    def white_wdl(self) -> Wdl:
-        return self.wdl if self.board.turn else self.wdl[::-1]
+    def json(self) -> dict[str, Any]:
+        return {
+            "fen": self.board.fen(),
+            "ending": self.ending,
+            "wdl": rounded(self.wdl),
+            "nodes": self.nodes,
+            "lines": [line_json(self.board, line) for line in self.lines],
+            "masters": {move.uci(): round(share, 4) for move, share in self.masters.items()},
+        }
 
-    def white_score(self, line: Line | None = None) -> str:
-        """In pawns, or as #3 for a mate, as PGN's %eval has it. Empty once the game is over."""
-        if not self.lines:
-            return ""
-        line, sign = line or self.lines[0], 1 if self.board.turn else -1
-        return f"#{sign * line.mate}" if line.mate else f"{sign * line.centipawns / 100:+.2f}"
 
-
-def evaluate(engine: Searcher, board: chess.Board, limit: Limit, lines: int = 1) -> Evaluation:
+def analyse_position(
+    analyst: Analyst, board: chess.Board, limit: Limit, count: int, masters: Shares
+) -> AnalysedPosition:
     if outcome := outcome_of(board):
         wdl = (0.0, 1.0, 0.0) if outcome.winner is None else (0.0, 0.0, 1.0)
         ending = outcome.termination.name.lower().replace("_", " ")
-        return Evaluation(board, wdl, (), ending=ending.removeprefix("threefold "))
-    found = engine.analyse(without_history(board), limit, lines=lines)
-    return Evaluation(board, found.wdl, found.lines, found.nodes or found.simulations)
+        return AnalysedPosition(board, wdl, [], {}, ending=ending)
+    found = analyst.player.analyse(board, limit, lines=count)
+    # MCTS also lists the moves that it never tried, whose scores mean nothing.
+    searched = [line for line in found.lines if line.visits or not found.simulations]
+    lines = [analyst.scored(board, line) for line in searched or found.lines[:1]]
+    return AnalysedPosition(board, found.wdl, lines, masters, found.nodes)
 
 
-def without_history(board: chess.Board) -> chess.Board:
-    """A search scores any return to an earlier position as a draw. But a player who repeats once
-    has lost nothing, and a third time shows in the game's own end."""
-    return board.copy(stack=False)
+def line_json(board: chess.Board, line: ScoredLine) -> dict[str, Any]:
+    return {
+        **variation(board, line.moves),
+        "wdl": rounded(line.wdl),
+        "centipawns": line.centipawns,
+        "mate": line.mate,
+        "nodes": line.visits,
+    }
 
 
-def chances_of(line: Line) -> float:
-    """The mover's expected score, 0 to 1, in a game between club players."""
-    if line.mate:
-        return float(line.mate > 0)
-    return 1 / (1 + math.exp(-line.centipawns / CENTIPAWNS_PER_CLUB_LOGIT))
-
-
-def expected_score(wdl: Wdl) -> float:
-    return wdl[0] + wdl[1] / 2
-
-
-def percentages(wdl: Wdl) -> str:
-    """Such as 35/50/15, adding up to 100."""
-    win, not_lost = round(100 * wdl[0]), round(100 * (wdl[0] + wdl[1]))
+def percentages(wdl: Wdl, mover: chess.Color = chess.WHITE) -> str:
+    """Write the mover's odds from White's side, as 35/50/15. They add up to 100."""
+    wins, draws, _ = wdl if mover else wdl[::-1]
+    win, not_lost = round(100 * wins), round(100 * (wins + draws))
     return f"{win}/{not_lost - win}/{100 - not_lost}"
+
+
+def rounded(shares: Iterable[float]) -> list[float]:
+    return [round(share, 4) for share in shares]

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 from deeppurple.coach.prepare.repertoire import write_positions
-from deeppurple.coach.review.records import Review
+from deeppurple.coach.review.migrations import upgraded_review
 from deeppurple.coach.store.games import main_line, stored_chapters
 from deeppurple.coach.store.players import commonest
 from deeppurple.coach.store.profiles import Directory
@@ -69,12 +69,13 @@ def _copy_reviews(connection: sqlite3.Connection, numbers: dict[int, int]) -> No
         bodies = [body for (body,) in connection.execute(query, [old["game"]])]
         with suppress(ValueError, TypeError, KeyError):
             json.loads(old["accuracy"])
-            review: Review = json.loads(old["body"]) | {"mistakes": list(map(json.loads, bodies))}
+            review = json.loads(old["body"]) | {"mistakes": list(map(json.loads, bodies))}
             keys = [set(mistake) for mistake in review["mistakes"]]
             if set(review) == _REVIEW_KEYS and keys == [_MISTAKE_KEYS] * len(keys):
                 number = numbers[old["game"]]
                 connection.execute("DELETE FROM mistakes WHERE game = ?", [number])
-                write_review(connection, number, old["method"], old["accuracy"], review)
+                upgraded = upgraded_review(review)
+                write_review(connection, number, old["method"], old["accuracy"], upgraded)
 
 
 def _copy_repertoires(connection: sqlite3.Connection) -> None:

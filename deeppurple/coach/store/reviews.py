@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from deeppurple.coach.review.records import INACCURACY, Mistake, Review, accuracies, priority
+from deeppurple.coach.review.records import Mistake, Review, accuracies, is_drill, priority
 from deeppurple.coach.review.reviewer import review_method, shipped_reviewer
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame, load_game
@@ -129,10 +129,10 @@ def _mistake_row(mistake: Mistake) -> dict[str, object]:
         **{name: mistake.get(name) for name in ("game", "ply", "mark", "found", "rating")},
         "side": mistake["side"] == "white",
         "position": mistake["fen"].rsplit(" ", 2)[0],
-        "kind": next(iter(mistake["kinds"]), ""),
+        "kind": mistake["kind"],
         "priority": priority(mistake),
-        "is_drill": mistake["mark"] != INACCURACY.name or bool(mistake["kinds"]),
-        "kinds": json.dumps(mistake["kinds"]),
+        "is_drill": is_drill(mistake),
+        "kinds": json.dumps([mistake["kind"]]),
         "body": json.dumps(mistake),
     }
 

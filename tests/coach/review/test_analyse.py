@@ -39,6 +39,20 @@ def test_tables_are_from_whites_side_and_json_from_the_movers(analyse):
     assert sum(report["masters"].values()) == pytest.approx(1, abs=0.01)
 
 
+def test_nodes_are_those_of_the_alpha_beta_search(analyse):
+    report = json.loads(analyse(chess.STARTING_FEN, "--nodes", 20_000, "--json").out)
+    assert report["nodes"] == pytest.approx(20_000, rel=0.05)
+    assert [line["nodes"] for line in report["lines"]] == [0, 0, 0]  # MCTS would count visits.
+
+
+def test_out_keeps_the_users_notes_and_says_what_it_could_not(analyse, tmp_path):
+    (tmp_path / "in.pgn").write_text("1. e4 {Mine} e5 (1... c5 2. Ke3 d6) 2. Nf3 *")
+    (tmp_path / "out.pgn").write_text("old")
+    said = analyse("in.pgn", "--nodes", 100, "--out", "out.pgn", "--overwrite")
+    assert "Game 1: " in said.err and "Ke3" in said.err
+    assert all(kept in (tmp_path / "out.pgn").read_text() for kept in ("Mine", "c5"))
+
+
 def test_a_finished_game_has_no_lines(analyse):
     assert analyse("7k/5Q2/6K1/8/8/8/8/8 b - - 0 1").out == "The game is over: stalemate.\n"
 
@@ -51,7 +65,7 @@ def test_percentages_add_up():
 def test_the_command_annotates_a_game(analyse, tmp_path):
     (tmp_path / "in.pgn").write_text(f"{LEGALS_MATE}\n\n{MISSED_MATE}\n")
     flags = ["--game", 2, "--nodes", 100, "--out", "out.pgn", "--json"]
-    report = json.loads(analyse("in.pgn", *flags).out)
+    (report,) = json.loads(analyse("in.pgn", *flags).out)["games"]
     assert (report["moves"][0]["mark"], report["black"]["blunder"]) == ("blunder", 1)
     assert set(report["moves"][0]) == RELEASED_KEYS
     played, better = game_of((tmp_path / "out.pgn").read_text()).variations
@@ -59,20 +73,20 @@ def test_the_command_annotates_a_game(analyse, tmp_path):
     assert read_pgn(tmp_path / "out.pgn").games[0].headers["White"] == 'A "B"'
 
 
-def test_every_game_is_read_and_the_first_keeps_its_place_in_the_json(analyse, tmp_path):
+def test_every_game_is_read_and_a_bad_one_is_named(analyse, tmp_path):
     (tmp_path / "in.pgn").write_text(f"{SCHOLARS_MATE}\n\n1. e4 e4 *\n\n{MISSED_MATE}\n")
     said = analyse("in.pgn", "--nodes", 50, "--out", "out.pgn", "--json")
     report = json.loads(said.out)
     games = report.pop("games")
     assert [len(game["moves"]) for game in games] == [7, 2]
-    assert report == games[0]
+    assert report == {}
     assert "line 3" in said.err
     assert len(read_pgn(tmp_path / "out.pgn").games) == 2
 
 
 def test_the_table_says_why(analyse, tmp_path):
     (tmp_path / "in.pgn").write_text(SCHOLARS_MATE)
-    assert "3... Nf6??     It allows mate in 1, by 4. Qxf7#. Better was " in analyse("in.pgn").out
+    assert "3... Nf6??     It ignores the threat of 4. Qxf7#. " in analyse("in.pgn").out
 
 
 @pytest.mark.parametrize(
@@ -82,7 +96,9 @@ def test_the_table_says_why(analyse, tmp_path):
         (["none.pgn"], "no such file"),
         (["in.pgn", "--game", "2"], "line 3"),
         (["in.pgn", "--game", "3"], "no game number 3"),
-        (["in.pgn", "--out", "./in.pgn"], "being read"),
+        (["in.pgn", "--out", "./in.pgn"], "also an input"),
+        (["in.pgn", "--out", "bad.pgn"], "add --overwrite"),
+        (["in.pgn", "--engine", "no-such-engine"], "no such program"),
         (["bad.pgn"], "bad.pgn: holds no usable game.*illegal move"),
     ],
 )
