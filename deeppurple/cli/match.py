@@ -36,7 +36,7 @@ book_option = click.option(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Openings: PGN, EPD, FEN or Polyglot .bin.  [default: drawn from the fast policy]",
 )
-# With --clock, one option for each of `config.TIME_CONTROLS`.
+# These and --clock are the keys of `config.TIME_CONTROLS`.
 per_move_options = options(
     click.option("--seconds", metavar="S", help="Seconds a move."),
     click.option("--nodes", metavar="N", help="Nodes a move, as UCI's `go nodes`."),

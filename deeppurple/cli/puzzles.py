@@ -2,12 +2,15 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from deeppurple.cli.common import json_option, print_json
 from deeppurple.cli.match import per_move_options
+
+if TYPE_CHECKING:
+    from deeppurple.measure.puzzles.solve import SolvedCount, SuiteResult
 
 
 @click.command("puzzles")
@@ -42,7 +45,7 @@ def command(
     from deeppurple.limit import Limit
     from deeppurple.measure.match.config import EngineConfig, parse_time_control, time_control_text
     from deeppurple.measure.match.players import Watchdog
-    from deeppurple.measure.puzzles.solve import solve, tally
+    from deeppurple.measure.puzzles.solve import count_solved, solve
     from deeppurple.measure.puzzles.suites import read_puzzles
 
     config = EngineConfig.parse(model, parse_time_control(**time_control) or Limit(seconds=1.0))
@@ -53,25 +56,23 @@ def command(
     bar = tqdm(total=count, unit="puzzle", leave=False, disable=None)
     with closing(Watchdog(config.start)) as player, bar:
         borrowed = player.borrowed_nets
-        results = [
-            {"file": name, **solve(player, config.limit, puzzles, bar.update)}
-            for name, puzzles in suites.items()
-        ]
-    total = tally(sum(result["solved"] for result in results), count)
+        results = {name: solve(player, config.limit, suites[name], bar.update) for name in suites}
+    total = count_solved(sum(result["solved"] for result in results.values()), count)
     effort = time_control_text(config.limit)
     if as_json:
         heading = {"player": config.name, "borrowed": borrowed, "pace": effort}
-        print_json({**heading, **total, "files": results})
+        by_file = [{"file": name, **result} for name, result in results.items()]
+        print_json({**heading, **total, "files": by_file})
         return
     click.echo(f"{config.name}, {effort}" + (f" (borrows {borrowed})" if borrowed else ""))
-    for result in results:
-        _show(result, missed)
+    for name, result in results.items():
+        _show(name, result, missed)
     if len(results) > 1:
         click.echo(f"Together: {_counted(total)}")
 
 
-def _show(result: dict[str, Any], missed: bool) -> None:
-    click.echo(f"{result['file']}: {_counted(result)}")
+def _show(name: str, result: "SuiteResult", missed: bool) -> None:
+    click.echo(f"{name}: {_counted(result)}")
     for band, counts in result["by_rating"].items():
         click.echo(f"  rated {band}: {_counted(counts)}")
     for miss in result["missed"] if missed else ():
@@ -79,7 +80,7 @@ def _show(result: dict[str, Any], missed: bool) -> None:
         click.echo("".join(filter(str.isprintable, line)))
 
 
-def _counted(counts: dict[str, Any]) -> str:
+def _counted(counts: "SolvedCount") -> str:
     low, high = counts["interval"]
     return (
         "{solved} of {puzzles}, {share:.1%}".format(**counts) + f" (95%: {low:.1%} to {high:.1%})"

@@ -1,7 +1,7 @@
 """The commands that every self-play game has. `selfplay.py` fits them to a game."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -165,15 +165,14 @@ def match(
     from deeppurple.frontends.terminal.selfplay_game import TerminalReferee
     from deeppurple.measure.match.lockstep import Lockstep
     from deeppurple.measure.match.match import Match
-    from deeppurple.measure.match.runner import Referee
     from deeppurple.measure.match.statistics import Sprt
 
     game, (a, b), conditions = _line_up(game, board, **flags)
     names, games = (flags["p1"], flags["p2"]), games_to_play(games, bool(sprt))
     if a and b:
-        referee: Referee = Lockstep(game, a, b, seed, names=names, conditions=conditions)
+        referee = Lockstep(game, a, b, seed, None, names, conditions)
     else:
-        referee, workers = TerminalReferee(game, (a, b), seed, names, conditions), 1
+        referee, workers = TerminalReferee(game, a, b, seed, 1, names, conditions), 1
     with tqdm(total=games, unit="game", leave=False, disable=None if a and b else True) as bar:
         summary = Match(referee, Sprt(*sprt) if sprt else None).play(
             games, out, workers, lambda now: bar.update(now["games"] - bar.n), overwrite
@@ -201,15 +200,10 @@ def _win_counts(results: str) -> dict[str, object]:
     }
 
 
-class LineUp(NamedTuple):
-    game: "Rules"  # With the options that it will be played by.
-    agents: list["Agent | None"]  # None is a human.
-    conditions: "Settings"  # The net and the pace, where they matter.
-
-
 def _line_up(
     game: "Rules", board: BoardOptions, p1: str, p2: str, model: str | None, **limits: Any
-) -> LineUp:
+) -> "tuple[Rules, list[Agent | None], Settings]":
+    """Return the game with its options, the agents (None for a human), and their net and pace."""
     from deeppurple.engine.agents import DEFAULT_LIMIT, NEED_A_NET, make_agent
     from deeppurple.inference.selfplay import find_net, load_net
     from deeppurple.limit import Limit
@@ -229,7 +223,7 @@ def _line_up(
     if "mcts" in (p1, p2):
         conditions |= {"simulations": limit.simulations, "seconds": limit.seconds}
     agents = [None if kind == "human" else make_agent(kind, game, net, limit) for kind in (p1, p2)]
-    return LineUp(game, agents, conditions)
+    return game, agents, conditions
 
 
 @click.command()

@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from deeppurple.errors import DataError
-from deeppurple.files import atomic, read_json
-from deeppurple.inference.card import CARD, METRICS, MODEL_FORMAT
+from deeppurple.files import atomic
+from deeppurple.inference.card import CARD, METRICS, open_card
 from deeppurple.inference.metrics import Row, read_log
 from deeppurple.inference.stages import selfplay_log
 from deeppurple.places import SHIPPED_MODELS
@@ -134,11 +134,11 @@ def _logs_of(run: str | Path) -> list[RunLog]:
 
 
 def _kind_of(folder: Path, rows: list[Row]) -> str:
-    card = read_json(folder / CARD, MODEL_FORMAT) if (folder / CARD).is_file() else {}
+    card = open_card(folder) if (folder / CARD).is_file() else None
     if "generation" in rows[0]:
-        game = str(card.get("game", folder.resolve().name))
+        game = card["game"] if card else folder.resolve().name
         return game if game.isalnum() and game not in _PANELS else "self-play"
-    kind = str(card.get("kind", folder.resolve().name))
+    kind = card["kind"] if card else folder.resolve().name
     return kind if kind in _PANELS else "net"
 
 

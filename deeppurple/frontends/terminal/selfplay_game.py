@@ -1,7 +1,7 @@
 """The self-play games in the terminal: one game, or a match in which a human plays."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import TextIO
@@ -12,9 +12,8 @@ from deeppurple.engine.agents import Agent, choose
 from deeppurple.errors import RulesError
 from deeppurple.frontends.terminal.loop import TerminalLoop
 from deeppurple.games.record import GameRecord
-from deeppurple.games.rules import Rules
-from deeppurple.measure.match.lockstep import GAMES_FILE, GameSoFar, match_settings, scored
-from deeppurple.measure.match.runner import MatchSetup, Pairing, PlayedGame, Settings
+from deeppurple.measure.match.lockstep import GameSoFar, Lockstep
+from deeppurple.measure.match.runner import Pairing, PlayedGame
 
 HELP = """\
 moves  list the legal moves
@@ -31,8 +30,7 @@ class SelfPlayTerminal(TerminalLoop):
     random: np.random.Generator
     screen: TextIO | None = None
 
-    def play(self) -> bool:
-        """Return False if a human leaves before the end."""
+    def play(self) -> None:
         if None in self.seats:
             self.say(f"Type {self.board.game.move_hint}, or help.")
         self.take_turns()
@@ -40,7 +38,6 @@ class SelfPlayTerminal(TerminalLoop):
             winner, reason = result
             self.say(f"Moves: {' '.join(self.board.moves)}")
             self.say(f"Draw by {reason}." if winner is None else f"Player {winner + 1} wins.")
-        return self.is_over()
 
     def is_over(self) -> bool:
         return self.board.result is not None
@@ -82,29 +79,19 @@ class SelfPlayTerminal(TerminalLoop):
 
 
 @dataclass(frozen=True)
-class TerminalReferee:
-    """A human varies the games, so each one starts from the first move."""
+class TerminalReferee(Lockstep):
+    """Plays a match in which `a` or `b` is None, for a human, one game at a time."""
 
-    game: Rules
-    seats: Sequence[Agent | None]
-    seed: int
-    names: tuple[str, str]
-    conditions: Settings
+    a: Agent | None  # type: ignore[assignment]
+    b: Agent | None  # type: ignore[assignment]
 
-    def prepare(self) -> MatchSetup[None]:
-        settings = match_settings(self.game, self.names, self.seed) | self.conditions
-        return MatchSetup(self.names, settings, repeat(None), GAMES_FILE)
+    def openings(self) -> Iterator[GameSoFar]:
+        """A human varies the games, so each one starts from the first move."""
+        return repeat(GameSoFar([], self.game.start()))
 
-    def batch_size(self, games: int) -> int:
-        return 1
-
-    def play(self, pairings: list[Pairing[None]]) -> list[PlayedGame]:
+    def play(self, pairings: list[Pairing[GameSoFar]]) -> list[PlayedGame]:
         (pairing,), board = pairings, GameRecord(self.game)
-        seats = self.seats[::-1] if pairing.seat else self.seats
+        seats = (self.b, self.a) if pairing.seat else (self.a, self.b)
         random = np.random.default_rng([self.seed, pairing.number])
-        if not SelfPlayTerminal(board, seats, random, sys.stderr).play():
-            return []
-        return [scored(self.game, self.names, pairing, GameSoFar(board.actions, board.state))]
-
-    def close(self) -> None:
-        """Agents hold nothing that must be stopped."""
+        SelfPlayTerminal(board, seats, random, sys.stderr).play()
+        return [self.scored(pairing, GameSoFar(board.actions, board.state))] if board.result else []

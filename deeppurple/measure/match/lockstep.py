@@ -38,7 +38,8 @@ class Lockstep:
     conditions: Settings = field(default_factory=dict)  # What defines the agents, beside `names`.
 
     def prepare(self) -> MatchSetup[GameSoFar]:
-        settings = match_settings(self.game, self.names, self.seed) | self.conditions
+        settings: Settings = {"game": self.game.name, "board": str(self.game), "seed": self.seed}
+        settings |= {"A": self.names[0], "B": self.names[1], **self.conditions}
         return MatchSetup(self.names, settings, self.openings(), GAMES_FILE)
 
     def opening(self, number: int, extra_plies: int = 0) -> GameSoFar:
@@ -76,8 +77,7 @@ class Lockstep:
             leaves = step(self.game, states, np.array([lines[at][-1] for at in live]))
             for row in np.flatnonzero(leaves.counts == 0):
                 at = live[row]
-                ended = GameSoFar(lines[at], leaves.states[row])
-                played[at] = scored(self.game, self.names, pairings[at], ended)
+                played[at] = self.scored(pairings[at], GameSoFar(lines[at], leaves.states[row]))
             live = [at for at in live if at not in played]
             states = leaves.states[leaves.counts > 0]
         return [played[at] for at in sorted(played)]
@@ -88,24 +88,17 @@ class Lockstep:
         """Ask an agent for its actions. A subclass can tell an outside player the `lines` too."""
         return [decision.action for decision in agent.decide(self.game, states, random)]
 
+    def scored(self, pairing: Pairing[GameSoFar], ended: GameSoFar) -> PlayedGame:
+        """Score a finished game. Its text is its number, the players, the result and the moves."""
+        plies = len(ended.actions)
+        movers_points = {WIN: 1.0, LOSS: 0.0}.get(self.game.outcome(ended.state), 0.5)
+        first_points = 1 - movers_points if plies % 2 else movers_points
+        first, second = self.names[::-1] if pairing.seat else self.names
+        result = {1: "1-0", 0: "0-1", 0.5: "1/2-1/2"}[first_points]
+        moves = " ".join(self.game.moves[action] for action in ended.actions)
+        text = f"{pairing.number + 1}\t{first}\t{second}\t{result}\t{moves}\n"
+        points = 1 - first_points if pairing.seat else first_points
+        return PlayedGame(points, plies, self.game.ending(ended.state), text)
+
     def close(self) -> None:
         """Agents hold nothing that must be stopped."""
-
-
-def match_settings(game: Rules, names: tuple[str, str], seed: int) -> Settings:
-    return {"game": game.name, "board": str(game), "A": names[0], "B": names[1], "seed": seed}
-
-
-def scored(game: Rules, names: Sequence[str], pairing: Pairing, ended: GameSoFar) -> PlayedGame:
-    """Score a finished game. Its text is its number, the players, the result and the moves."""
-    plies = len(ended.actions)
-    movers_points = {WIN: 1.0, LOSS: 0.0}.get(game.outcome(ended.state), 0.5)
-    first_points = 1 - movers_points if plies % 2 else movers_points
-    cells = [
-        str(pairing.number + 1),
-        *(names[::-1] if pairing.seat else names),
-        {1: "1-0", 0: "0-1", 0.5: "1/2-1/2"}[first_points],
-        " ".join(game.moves[action] for action in ended.actions),
-    ]
-    points = 1 - first_points if pairing.seat else first_points
-    return PlayedGame(points, plies, game.ending(ended.state), "\t".join(cells) + "\n")

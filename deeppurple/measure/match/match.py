@@ -148,7 +148,7 @@ class Match:
             summary["sprt"] = SprtSummary(
                 elo0=self.sprt.elo0,
                 elo1=self.sprt.elo1,
-                llr=round(self.sprt.llr(sample), 2),
+                llr=round(self.sprt.llr(sample), 2) or 0.0,  # Never -0.0.
                 bound=round(self.sprt.BOUND, 2),
                 accepted=self._verdict(standings),
             )

@@ -1,7 +1,7 @@
 """How many puzzles a player solves."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import chess
 
@@ -18,6 +18,18 @@ class Miss(NamedTuple):
     fen: str  # Where the player went wrong.
     played: str  # A move, or a fault.
     wanted: str
+
+
+class SolvedCount(TypedDict):
+    puzzles: int
+    solved: int
+    share: float
+    interval: list[float]
+
+
+class SuiteResult(SolvedCount):
+    by_rating: dict[str, SolvedCount]
+    missed: list[dict[str, str]]  # The fields of each Miss.
 
 
 def attempt(player: Watchdog, limit: Limit, puzzle: Puzzle) -> Miss | None:
@@ -54,7 +66,7 @@ def solve(
     limit: Limit,
     puzzles: Sequence[Puzzle],
     report: Callable[[], object] | None = None,
-) -> dict[str, Any]:
+) -> SuiteResult:
     """Return the counts with 95% intervals, in all and by rating, and the puzzles missed."""
     misses, bands = [], dict[int, list[bool]]()
     for puzzle in puzzles:
@@ -65,14 +77,14 @@ def solve(
         if report:
             report()
     by_rating = {
-        f"{low}-{low + _RATING_BAND - 1}": tally(sum(solved), len(solved))
+        f"{low}-{low + _RATING_BAND - 1}": count_solved(sum(solved), len(solved))
         for low, solved in sorted(bands.items())
     }
-    counts = tally(len(puzzles) - len(misses), len(puzzles))
+    counts = count_solved(len(puzzles) - len(misses), len(puzzles))
     return {**counts, "by_rating": by_rating, "missed": misses}
 
 
-def tally(solved: int, puzzles: int) -> dict[str, Any]:
+def count_solved(solved: int, puzzles: int) -> SolvedCount:
     share, interval = round(solved / puzzles, 4), wilson(solved, puzzles)
     return {"puzzles": puzzles, "solved": solved, "share": share, "interval": interval}
 
