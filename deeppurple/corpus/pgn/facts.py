@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from deeppurple.corpus.games import FACTS
-from deeppurple.corpus.pgn.scanner.scan import RECORD, TAG
+from deeppurple.corpus.pgn.scanner.scan import RECORD, TAG, distinct_values
 from deeppurple.corpus.pgn.scanner.tag_pairs import tag_key
 from deeppurple.corpus.pgn.tags import read_rating, read_year, speed, tag_text, time_control
-from deeppurple.games.bits import mix
 from deeppurple.games.chess.facts import (
     ABANDONED,
     BLITZ,
@@ -76,9 +75,8 @@ _TERMINATIONS = _keywords(
 _LAST_WORDS = _keywords(
     {TIME_FORFEIT: "on time|out of time|time forfeit", ABANDONED: "disconnect|left the game"}
 )
-_WHITE_ELO, _BLACK_ELO, _DATE, _UTC_DATE, _SITE, _EVENT, _TERMINATION, _TIME_CONTROL = map(
-    tag_key,
-    ("WhiteElo", "BlackElo", "Date", "UTCDate", "Site", "Event", "Termination", "TimeControl"),
+_WHITE_ELO, _BLACK_ELO, _DATE, _UTC_DATE, _SITE, _EVENT, _TERMINATION = map(
+    tag_key, ("WhiteElo", "BlackElo", "Date", "UTCDate", "Site", "Event", "Termination")
 )
 
 
@@ -94,11 +92,11 @@ def facts_of(tags: Mapping[str, str]) -> Facts:
 
 def read_facts(text: bytes, tags: np.ndarray, records: np.ndarray) -> np.ndarray:
     """Return each game's FACTS, from the `tags` and `records` that a scan of `text` found."""
-    facts, controls = np.zeros(len(records), FACTS), np.zeros((len(records), 3), np.int64)
-    _read_facts(as_array(text), tags, records, facts, controls)
+    facts = np.zeros(len(records), FACTS)
+    _read_facts(as_array(text), tags, records, facts)
     # Time controls have too many forms for a kernel, but a page has few different ones.
-    _, firsts, which = np.unique(controls[:, 0], return_index=True, return_inverse=True)
-    timings = [_timing(text[start:stop]) for _, start, stop in controls[firsts].tolist()]
+    controls, which = distinct_values(text, tags, len(records), "TimeControl")
+    timings = [*map(_timing, controls)]
     facts["seconds"], facts["increment"], speeds = np.array(timings, int).reshape(-1, 3)[which].T
     facts["speed"] = np.where(speeds, speeds, facts["speed"])
     return facts
@@ -113,10 +111,7 @@ def _timing(value: bytes) -> tuple[int, int, int]:
 
 
 @kernel
-def _read_facts(
-    text: np.ndarray, tags: np.ndarray, records: np.ndarray, facts: np.ndarray, controls: np.ndarray
-) -> None:
-    """`controls` gets a hash of each game's time control, and where it lies in the text."""
+def _read_facts(text: np.ndarray, tags: np.ndarray, records: np.ndarray, facts: np.ndarray) -> None:
     for tag in tags:
         key, game = tag["key"], facts[tag["game"]]
         value: Any = text[tag["value"] : tag["value_stop"]]
@@ -131,11 +126,6 @@ def _read_facts(
         elif key == _EVENT:
             game["speed"] = _meaning(value, _EVENT_SPEEDS)
             game["venue"] = game["venue"] + 0 or _meaning(value, _SERVER_EVENTS)
-        elif key == _TIME_CONTROL:
-            control = controls[tag["game"]]
-            control[0], control[1], control[2] = 1, tag["value"], tag["value_stop"]
-            for character in value:
-                control[0] = mix(control[0], character)
         elif key == _TERMINATION and len(value) > 1:
             game["termination"] = _meaning(value, _TERMINATIONS) or NORMAL
     for index, record in enumerate(records):

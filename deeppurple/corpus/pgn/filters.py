@@ -78,7 +78,7 @@ def colours_to_learn(
     learn = np.full(len(keep), 0 if filters.player else LEARN_BOTH, np.uint8)
     if filters.player:
         for colour, bit in _COLOURS.items():
-            learn[_each(page.values(colour), _is_player, filters.player, namesakes) != 0] |= bit
+            learn[_each(page, colour, _is_player, filters.player, namesakes) != 0] |= bit
         left_out["other players"] = int((keep & (learn == 0)).sum())
         keep &= learn > 0
     for causes in _objections(page, filters):
@@ -91,27 +91,28 @@ def _objections(page: Page, filters: Filters) -> Iterator[np.ndarray]:
     """For each tag that a filter looks at, yield why it rules out each game, or "" if not."""
     for colour in _COLOURS:
         if filters.exclude_players:
-            yield _each(page.values(colour), _against_name, filters.exclude_players)
+            yield _each(page, colour, _against_name, filters.exclude_players)
         if filters.no_bots:
             for suffix, pattern in _BOTS.items():
-                yield _each(page.values(colour + suffix), _against_bot, pattern)
+                yield _each(page, colour + suffix, _against_bot, pattern)
     if filters.min_elo is not None or filters.max_elo is not None:
         for colour in _COLOURS:
-            ratings = page.values(f"{colour}Elo")
-            yield _each(ratings, _against_rating, filters.min_elo, filters.max_elo)
+            yield _each(page, f"{colour}Elo", _against_rating, filters.min_elo, filters.max_elo)
     if filters.time_controls:
-        yield _each(page.values("TimeControl"), _against_speed, filters.time_controls)
+        yield _each(page, "TimeControl", _against_speed, filters.time_controls)
     if filters.since or filters.until:
-        dates = zip(page.values("Date"), page.values("UTCDate"), strict=True)
-        known = [date if date.strip(b"?./- 0") else utc for date, utc in dates]
-        yield _each(known, _against_date, filters.since, filters.until)
+        period = _period(filters.since, filters.until)
+        by_date, by_utc = (_each(page, tag, _against_date, *period) for tag in ("Date", "UTCDate"))
+        yield np.where(by_date == "no date", by_utc, by_date)
 
 
 def names_of_interest(page: Page, wanted: tuple[str, ...]) -> Counter[str]:
     """Count the games of everyone whose name resembles a wanted one, and of the commonest few."""
     found: Counter[str] = Counter()
     if wanted:
-        played = Counter(page.values("White") + page.values("Black"))
+        played = Counter[bytes]()
+        for names, which in map(page.values, _COLOURS):
+            played.update(dict(zip(names, np.bincount(which).tolist(), strict=True)))
         for rank, (name, games) in enumerate(played.most_common()):
             if name and (rank < _COMMONEST or _judge(name, _resembles_any, wanted)):
                 found[tag_text(name)] += games
@@ -130,9 +131,10 @@ def is_among(name: str, players: tuple[str, ...]) -> bool:
     )
 
 
-def _each(values: list[bytes], test: Callable[..., object], *settings: Any) -> np.ndarray:
-    verdicts = {value: _judge(value, test, *settings) for value in set(values)}
-    return np.fromiter(map(verdicts.__getitem__, values), object, len(values))
+def _each(page: Page, tag: str, test: Callable[..., object], *settings: Any) -> np.ndarray:
+    """Return what `test` says of each game's value of the tag."""
+    values, which = page.values(tag)
+    return np.array([_judge(value, test, *settings) for value in values], object)[which]
 
 
 @functools.lru_cache(1 << 17)
@@ -169,11 +171,10 @@ def _against_speed(tag: str, wanted: tuple[str, ...]) -> str:
     return "" if found in wanted else "other speed"
 
 
-def _against_date(tag: str, since: str | None, until: str | None) -> str:
+def _against_date(tag: str, first: Day, last: Day) -> str:
     """A partial date fits only if every day that it may stand for does."""
     if not (days := date_range(tag)):
         return _unknown("date", tag)
-    first, last = _period(since, until)
     if first <= days[0] and days[1] <= last:
         return ""
     return "date out of range" if days[1] < first or last < days[0] else "date too vague"

@@ -45,14 +45,15 @@ def matches(wanted: str, name: str) -> bool:
 
 def resembles(wanted: str, name: str) -> bool:
     """Make a quick test that passes every match, every namesake and most misspellings."""
-    spellings = [_NOT_A_LETTER.sub("", folded) for folded in _foldings(name)]
-    return any(clue in spelling for spelling in spellings for clue in _clues(wanted))
+    return bool(_clues(wanted).search(" ".join(_foldings(name))))
 
 
 @functools.lru_cache
-def _clues(wanted: str) -> set[str]:
+def _clues(wanted: str) -> re.Pattern[str]:
+    """Return a pattern for the first or last three letters of a surname, however punctuated."""
     surnames = {reading.surname for reading in _readings(wanted)} or {""}
-    return {clue for surname in surnames for clue in (surname[:3], surname[-3:])}
+    clues = {clue for surname in surnames for clue in (surname[:3], surname[-3:])}
+    return re.compile("|".join(map(r"\W*".join, sorted(clues))))
 
 
 def _bare(name: str) -> str:

@@ -13,7 +13,7 @@ from deeppurple.corpus.pgn.facts import read_facts
 from deeppurple.corpus.pgn.from_json import FAULT_TAG
 from deeppurple.corpus.pgn.pieces import Piece, count_lines
 from deeppurple.corpus.pgn.scanner.faults import AT_A_MOVE, CAUSES
-from deeppurple.corpus.pgn.scanner.scan import Scan, scan, tag_values
+from deeppurple.corpus.pgn.scanner.scan import Scan, distinct_values, scan, tag_values
 from deeppurple.corpus.pgn.scanner.tag_pairs import tag_key
 from deeppurple.corpus.pgn.tags import tag_text
 from deeppurple.games.chess.notation.characters import as_array
@@ -28,6 +28,7 @@ _USUAL_TAGS = (
     *("WhiteElo", "BlackElo", "TimeControl", "Termination", "UTCDate", "ECO", "Opening"),
 )
 _USUAL_NAMES = {tag_key(name): name for name in _USUAL_TAGS}
+_SIDES = ("White", "Black")
 _LONGEST_QUOTE = 100
 
 
@@ -71,12 +72,8 @@ class Page:
         starts, moves, clocks = self.scan.starts, self.scan.moves, self.scan.clocks
         return Games(starts, offsets, moves, results, learn, facts, clocks)
 
-    def values(self, name: str) -> list[bytes]:
-        """Return one tag of every game as it stands in the text, or b"" where it is missing."""
-        values = [b""] * len(self.scan.records)
-        for game, value in tag_values(self.text, self.scan.tags, name):
-            values[game] = value
-        return values
+    def values(self, name: str) -> tuple[list[bytes], np.ndarray]:
+        return distinct_values(self.text, self.scan.tags, len(self.scan.records), name)
 
     def tags(self, game: int) -> dict[str, str]:
         """Return a game's tags. If one is written twice, the last counts."""
@@ -99,11 +96,10 @@ def pages(piece: Piece, partial: bool = False) -> Iterator[Page]:
     while at < piece.stop:
         found, at = scan(text, at, piece.stop, partial and not piece.is_cut_short)
         page = Page(piece.text, found, {})
-        causes = sorted(_causes(piece.text, found).items())
-        sides = [page.values(side) for side in ("White", "Black") if causes]
-        for game, (place, cause, move) in causes:
+        for game, (place, cause, move) in sorted(_causes(piece.text, found).items()):
             line, counted = line + count_lines(text, counted, place), place
-            names = [printable(tag_text(side[game][:_LONGEST_QUOTE])) or "?" for side in sides]
+            tags = page.tags(game)
+            names = [printable(tags.get(side) or "?")[:_LONGEST_QUOTE] for side in _SIDES]
             players = " - ".join(names) if names != ["?", "?"] else None
             page.skipped[game] = Skipped(piece.file, line, cause, move, players)
         yield page

@@ -13,6 +13,7 @@ from deeppurple.corpus.pgn.scanner.results import NO_RESULT
 from deeppurple.corpus.pgn.scanner.tag_pairs import Tag, starts_tag, tag_key
 from deeppurple.corpus.pgn.scanner.tag_section import obey_tag, read_tag_section
 from deeppurple.corpus.pgn.scanner.tokens import OPEN_COMMENT, WORD_SIZE, skip_space
+from deeppurple.games.bits import mix
 from deeppurple.games.chess.notation.characters import as_array, ends_line, peek
 from deeppurple.games.chess.notation.fen import read_fen
 from deeppurple.games.chess.position import POSITION_SIZE, load, store
@@ -66,6 +67,29 @@ def tag_values(text: bytes, tags: np.ndarray, name: str) -> Iterator[tuple[int, 
     rows = np.flatnonzero(tags["key"] == tag_key(name))
     columns = (tags[column][rows].tolist() for column in ("game", "value", "value_stop"))
     return ((game, text[start:stop]) for game, start, stop in zip(*columns, strict=True))
+
+
+def distinct_values(
+    text: bytes, tags: np.ndarray, games: int, name: str
+) -> tuple[list[bytes], np.ndarray]:
+    """Return a tag's different values, and which of them each game has. A missing one is b"".
+
+    Values recur, so Python need only look at a few of them.
+    """
+    spans = np.zeros((games, 3), np.int64)  # Each row is a value's hash, start and stop.
+    _find_values(as_array(text), tags, tag_key(name), spans)
+    _, firsts, which = np.unique(spans[:, 0], return_index=True, return_inverse=True)
+    return [text[start:stop] for start, stop in spans[firsts, 1:].tolist()], which
+
+
+@kernel
+def _find_values(text: np.ndarray, tags: np.ndarray, key: int, spans: np.ndarray) -> None:
+    for tag in tags:
+        if tag["key"] == key:
+            span = spans[tag["game"]]
+            span[0], span[1], span[2] = 1, tag["value"], tag["value_stop"]
+            for character in text[span[1] : span[2]]:
+                span[0] = mix(span[0], character)
 
 
 @kernel
