@@ -281,7 +281,8 @@ def _finish(job: _PreprocessJob, done: WorkDone, spellings: dict[str, int]) -> P
         if not (job.earlier and done.duplicates):
             raise no_usable_game(job.paths, done.skipped, done.first_skipped, done.filtered_by)
     if job.protected and job.protected.shards != done.shards:
-        raise _would_replace(job.out, job.protected)  # The work stays, for --overwrite to resume.
+        discard(job.out)
+        raise _would_replace(job.out, job.protected)
     for name in job.filters.exclude_players:
         if not players.excluded_spellings((name,), done.names):
             log.warning(f"No player is named {name!r}{players.suggestions(name, done.names)}")

@@ -136,6 +136,7 @@ def test_the_same_command_may_be_repeated_unless_its_file_has_changed(tmp_path, 
         preprocess([old], out, zstd=True)
     assert contents(out) == before
     assert len(games_in(out) + games_in(out, "valid")) == 30
+    assert not (out / ".unfinished").exists()
 
 
 def test_overwriting_leaves_nothing_of_the_old_shards(source, out, unbroken):
@@ -228,6 +229,18 @@ def test_a_rerun_does_only_what_is_left(tmp_path, source, unbroken):
     interrupt(source, tmp_path / "new")
     with pytest.raises(DataError, match="has not finished"):
         list_shards(tmp_path / "new", "train")
+    steps = []
+    preprocess([source], tmp_path / "new", progress=steps.append, **OPTIONS)
+    assert steps[0].games > 30
+    assert contents(tmp_path / "new") == unbroken
+
+
+def test_a_run_that_another_version_began_resumes(tmp_path, source, unbroken):
+    interrupt(source, tmp_path / "new")
+    checkpoint = tmp_path / "new/.unfinished/checkpoint.json"
+    state = json.loads(checkpoint.read_text())
+    state["recipe"]["version"], state["tally"]["line"] = "1.1.0", 1  # Only 1.0 and 1.1 had these.
+    checkpoint.write_text(json.dumps(state))
     steps = []
     preprocess([source], tmp_path / "new", progress=steps.append, **OPTIONS)
     assert steps[0].games > 30

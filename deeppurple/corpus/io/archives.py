@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from deeppurple.corpus.io.unpack import ZIP_MAGIC, Unpacked, check_expansion, reporting_damage
 from deeppurple.errors import DataError
@@ -58,7 +58,7 @@ def _archives_in(folder: Path) -> list[Path]:
     raise DataError(f"{folder}: holds no .pgn file, plain or packed, and no JSON file of games")
 
 
-def _holds_games(name: str, opener: Callable[[], IO[bytes]]) -> bool:
+def _holds_games(name: str, opener: Callable[[], IO[Any]]) -> bool:
     """Judge a file in a folder or a zip by its name. Most JSON holds no games, so look into it."""
     if not _JSON_NAME.fullmatch(name):
         return bool(_ARCHIVE_NAME.fullmatch(name))

@@ -119,7 +119,7 @@ def _games_in(document: object) -> Iterator[str]:
     for record in records if isinstance(records, list) else [records]:
         try:
             game = msgspec.convert(record, _JsonGame, strict=False)
-        except msgspec.ValidationError as cause:
+        except (msgspec.ValidationError, UnicodeError) as cause:
             yield _fault(f"not a game from Lichess or Chess.com: {cause}")
             continue
         if game.rules != "chess":

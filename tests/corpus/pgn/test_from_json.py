@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 
@@ -104,6 +105,16 @@ def test_a_document_that_is_cut_or_too_deep_is_refused():
     for text in (json.dumps(MONTH, indent=1)[:-9], '{"games":' + "[" * 100_000):
         with pytest.raises(DataError, match=r"may\.json: not valid JSON"):
             read_pgn(text.encode(), "may.json")
+
+
+def test_a_pipe_may_carry_packed_json(monkeypatch):
+    reader, writer = os.pipe()
+    os.write(writer, FORMS["packed"])
+    os.close(writer)
+    with os.fdopen(reader) as pipe:
+        monkeypatch.setattr("sys.stdin", pipe)
+        games, (skipped,) = read_pgn("-")
+    assert (len(games), skipped.file) == (2, "stdin")
 
 
 def test_pgn_may_start_with_a_comment_in_quotes():
