@@ -1,6 +1,8 @@
 """The command line. Each command has a thin module, which imports what is heavy only when run."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import logging
@@ -69,6 +71,7 @@ def deeppurple() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. An error that the user can put right is printed as one line on stderr."""
+    atexit.register(gc.freeze)  # Collecting numba's objects at exit would only take time.
     _prepare_output()
     notices = logging.getLogger("deeppurple")
     notices.addHandler(logging.StreamHandler())

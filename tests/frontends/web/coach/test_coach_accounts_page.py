@@ -47,7 +47,7 @@ def test_a_profile_joins_and_separates_names_and_takes_a_rating(visit, server):
     page.fill("#profile-name", "annie")
     page.keyboard.press("Enter")
     expect(page.locator("#profile-names b")).to_have_text(["O'Hara, A.", ANN, "annie"])
-    page.get_by_role("button", name="O'Hara, A. is someone else").tap()
+    page.get_by_role("button", name="Separate O'Hara, A.").tap()
     expect(page.locator("#profile-names b")).to_have_text([ANN, "annie"])
     assert fits_its_window(page)
     with page.expect_response("**/profile"):
@@ -72,11 +72,10 @@ def test_an_opponent_is_fetched_and_not_reviewed_and_the_next_starts_from_the_fi
     expect(branches).to_have_text(["e53 games0%"])
     page.click("#fetch-theirs")
     expect(page.locator("#accounts [name=lichess]")).to_have_value("bob")
-    page.keyboard.press("Control+a")
-    page.keyboard.press("Delete")
-    page.keyboard.press("Tab")
-    page.keyboard.type("cy\n")
+    page.locator("#accounts [name=chesscom]").fill("cy")
+    page.keyboard.press("Enter")
     expect(branches).to_have_text(["d42 games100%"])
+    assert person_named(Store(), "Cy").spellings == ("Cy",)
     assert not list(Store().rows("SELECT 1 FROM reviews"))
 
 

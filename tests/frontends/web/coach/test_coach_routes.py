@@ -1,3 +1,4 @@
+import gzip
 import io
 import shutil
 import zipfile
@@ -5,7 +6,8 @@ import zipfile
 import pytest
 
 from deeppurple.coach.prepare import likeness
-from deeppurple.coach.store.database import DATA_VARIABLE
+from deeppurple.coach.store.database import DATA_VARIABLE, Store
+from deeppurple.frontends.web.coach import games
 from tests.coach.games import ANN, ANNS_GAMES, HUNG_QUEEN, MARKUP, pgn
 from tests.likeness_support import use_a_trainer_that_waits
 from tests.pgn_support import read_pgn
@@ -73,6 +75,33 @@ def test_import_review_report_and_drill(ask, fetch):
     assert fetch("drill", player=ANN)["due"] == drill["due"] - 1
     assert len(read_pgn(fetch("study.pgn", player=ANN).content).games) == drill["total"]
     assert "drills.csv" in zipfile.ZipFile(io.BytesIO(fetch("export.zip").content)).namelist()
+
+
+def test_a_refused_upload_keeps_none_of_its_games(client, fetch, monkeypatch):
+    monkeypatch.setattr(games, "MAX_UNPACKED_BYTES", 9 << 20)
+    padded = (
+        pgn(HUNG_QUEEN.replace("Qh5", f"Qh5 {{{'.' * 20_000}}}"), Round=n) for n in range(570)
+    )
+    response = client.post("/api/coach/import", content=gzip.compress("".join(padded).encode(), 1))
+    assert (response.status_code, fetch("games")["total"]) == (400, 0)
+    assert response.json()["error"].endswith("nothing was added")
+
+
+def test_an_import_keeps_what_follows_a_bad_move_and_says_so(fetch):
+    done = fetch("import", pgn("1. e4 e5 (1... c5 2. Ke3 {Why?} d6 (2... d5)) 1-0", "Bob", ANN))
+    assert [note.startswith(f"Bob - {ANN}: illegal move 'Ke3'") for note in done["notes"]] == [True]
+    assert all(text in fetch("game", id=1)["pgn"] for text in ("Why?", "d6", "d5"))
+    (row,) = fetch("games", search="hara BOB", player=ANN)["games"]
+    assert (row["side"], row["time_control"], row["ending"]) == ("black", None, "")
+
+
+def test_a_damaged_review_fails_no_request(ask, fetch):
+    fetch("import", pgn(HUNG_QUEEN, ANN))
+    review = ask("coach/review", id=1)["review"]
+    with Store().open() as connection:
+        connection.execute("UPDATE mistakes SET body = substr(body, 2)")
+    assert fetch("mistakes", player=ANN)["total"] == 0
+    assert ask("coach/review", id=1)["review"] == review
 
 
 def test_repertoires_and_an_opponents_tree(ask, fetch):

@@ -35,18 +35,19 @@ async function askAccounts(role) {
     const known = accounts.filter((account) => account.site === site);
     form.elements[site].value = known.map(({ name }) => name).join(" ");
   }
-  const mayJoin = role === "player" && Boolean(current);
-  const known = accounts.map(({ name }) => name.toLowerCase());
-  form.oninput = () => {
-    const typed = SITES.flatMap((site) => form.elements[site].value.toLowerCase().match(/\S+/g) ?? []);
-    byId("same-person").hidden = !mayJoin || typed.every((name) => known.includes(name));
-  };
+  const wordsIn = (text) => text.match(/\S+/g) ?? [];
+  const isNew = (name) => !accounts.some((account) => account.name.toLowerCase() === name.toLowerCase());
+  const hasNewName = () => SITES.some((site) => wordsIn(form.elements[site].value).some(isNew));
+  form.oninput = () => (byId("same-person").hidden = !current || !hasNewName());
   form.oninput();
-  form.elements.same.checked = mayJoin;
+  form.elements.same.checked = role === "player";
   setText(byId("same-person").querySelector("span"), `This is the same person as ${current}`);
   setText(byId("accounts-title"), role === "player" ? "Fetch games" : "Fetch your opponent's games");
   onNames(form, async (names) => {
-    await fetchGames({ ...names, player: form.elements.same.checked ? current : "", review: role === "player" });
+    const isSame = form.elements.same.checked || !hasNewName();
+    // The names of one request become one person, so the last person's must not go with another's.
+    if (!isSame) for (const site of SITES) names[site] = wordsIn(names[site]).filter(isNew).join(" ");
+    await fetchGames({ ...names, player: isSame ? current : "", review: role === "player" });
     dialog.close();
   });
   dialog.showModal();

@@ -42,7 +42,7 @@ function showNames({ name: shownName, names, accounts }) {
   const row = ({ name, games }) => {
     const sites = accounts.filter((account) => account.name.toLowerCase() === name.toLowerCase()).map(({ site }) => SCALES[site]);
     const facts = [...sites, ...(name === OWN_BOARD ? ["Played here"] : []), counted(games, "game")];
-    const remove = html("button", { class: "plain", "aria-label": `${name} is someone else`, onclick: () => change({ remove: name }) }, "Someone else");
+    const remove = html("button", { class: "plain", "aria-label": `Separate ${name}, who is someone else`, onclick: () => change({ remove: name }) }, "Separate");
     return html("li", {}, html("span", {}, html("b", {}, name), html("small", {}, facts.join(" · "))), name === shownName ? "" : remove);
   };
   setText(byId("profile-title"), shownName);

@@ -37,7 +37,7 @@ function rowOf(game) {
   const { id, white, black, accuracy } = game;
   const title = `${white} – ${black}`;
   const rated = (name, rating) => [html("b", {}, name), rating ? ` ${rating}` : ""];
-  const facts = [game.date.replaceAll(".??", ""), game.speed, game.opening, counted(Math.ceil(game.plies / 2), "move"), game.ending, game.event];
+  const facts = [game.date.replaceAll(".??", ""), game.opening, game.speed, counted(Math.ceil(game.plies / 2), "move"), game.ending, game.event];
   const shares = accuracy && [accuracy.white, accuracy.black].map((share) => (share === null ? "–" : `${Math.round(share)}%`));
   const link = reviewLink("", id, null, { title: "Review this game" });
   link.append(
