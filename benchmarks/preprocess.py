@@ -5,8 +5,8 @@
 
 The second form compares CPU time with another checkout, and checks that the shards are the same.
 
-Every figure is from a whole process, start-up included. Needs Linux, to pin cores. The shards
-of the larger run take about nine times the PGN's size in the temporary folder.
+Every figure is from a whole process, start-up included, and rates are by CPU time. It needs Linux,
+to pin cores. The shards take about nine times the PGN's size in the temporary folder.
 """
 
 import argparse
@@ -99,14 +99,14 @@ def python_chess_rate(source: Path) -> float:
     _, positions = ours(source, 1, 1, "--valid-share", "0")
     if theirs.read_bytes() != source.with_name("shards").joinpath("train-00000.txt").read_bytes():
         sys.exit("python-chess wrote other lines: benchmark on clean PGN")
-    return positions / run.seconds
+    return positions / run.cpu_seconds
 
 
 def pgn_extract_rate(source: Path, positions: int) -> float | None:
     if not (program := shutil.which("pgn-extract") or shutil.which("/usr/games/pgn-extract")):
         return None
     flags = ["-s", "-Wepd", "-o", source.with_name("positions.epd")]
-    return positions / measure([program, *flags, source], 1, subprocess.DEVNULL).seconds
+    return positions / measure([program, *flags, source], 1, subprocess.DEVNULL).cpu_seconds
 
 
 def benchmark(files: list[str], folder: Path, repeats: int, script_bytes: int) -> dict:
@@ -115,11 +115,11 @@ def benchmark(files: list[str], folder: Path, repeats: int, script_bytes: int) -
     tenth = excerpt(whole, "tenth.pgn", whole.stat().st_size // 10)
     ours(excerpt(whole, "warm-up.pgn", 10_000), 1, 1)  # Compiles, the first time.
     small, small_positions = ours(tenth, 1, repeats)
-    one, positions = ours(whole, 1, repeats)
-    two, _ = ours(whole, 2, repeats)
+    one_core, positions = ours(whole, 1, repeats)
+    two_cores, _ = ours(whole, 2, repeats)
     extract = pgn_extract_rate(tenth, small_positions)
     script = python_chess_rate(excerpt(whole, "script.pgn", script_bytes))
-    rate, has_two_cores = positions / one.seconds, len(os.sched_getaffinity(0)) > 1
+    rate, has_two_cores = positions / one_core.cpu_seconds, len(os.sched_getaffinity(0)) > 1
     return {
         "positions": positions,
         "positions_per_second": rate,
@@ -127,12 +127,12 @@ def benchmark(files: list[str], folder: Path, repeats: int, script_bytes: int) -
         "pgn_extract_per_second": extract,
         "times_python_chess": rate / script,
         "times_pgn_extract": extract and rate / extract,
-        "speed_up_on_two_cores": one.seconds / two.seconds if has_two_cores else None,
+        "speed_up_on_two_cores": one_core.seconds / two_cores.seconds if has_two_cores else None,
         "seconds_for_a_tenth": small.seconds,
-        "seconds_for_all": one.seconds,
+        "seconds_for_all": one_core.seconds,
         "megabytes_for_a_tenth": small.megabytes,
-        "megabytes_for_all": one.megabytes,
-        "megabytes_on_two_cores": two.megabytes,
+        "megabytes_for_all": one_core.megabytes,
+        "megabytes_on_two_cores": two_cores.megabytes,
     }
 
 

@@ -1,1 +1,1 @@
-"""From files to text: archives, compression, encodings and lines. Knows no chess."""
+"""Turning files into UTF-8 text: archives, compression and lines. This code knows no chess."""

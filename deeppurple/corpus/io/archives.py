@@ -1,4 +1,4 @@
-"""From what the user typed to the text of each file, and of each member of a zip file."""
+"""Finding the files that the user named, and opening each one, or each member of a zip file."""
 
 import glob
 import os
