@@ -59,7 +59,7 @@ def _imported(store: "Store", files: tuple[str, ...], name: str | None) -> "Pers
     """The names are read first, so that only the player's games of a large file are kept."""
     from deeppurple.coach.store import importing
     from deeppurple.coach.store.players import name_counts, only_player
-    from deeppurple.coach.store.profiles import person_named
+    from deeppurple.coach.store.profiles import join_names, person_named
 
     if not files:
         if not (names := name_counts(store)):
@@ -70,7 +70,7 @@ def _imported(store: "Store", files: tuple[str, ...], name: str | None) -> "Pers
     names = Counter(name for entry in entries for name in importing.names_in(entry))
     if skips.count:
         click.echo(skips, err=True)
-    player = person_named(store, name or only_player(names), names)
+    player = join_names(store, [name or only_player(names)], names)
     for file in files:
         games = importing.good_games(file, file, imported.skips, player.spellings)
         importing.import_games(store, games, imported)

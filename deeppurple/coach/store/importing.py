@@ -172,7 +172,7 @@ def _add_all(store: Store, games: list[chess.pgn.Game], imported: Imported) -> N
     with store.open(exclusive=True) as connection:
         for game, rows in zip(games, prepared, strict=True):
             # Merging the coach's own annotations into a game would pass them off as the user's.
-            is_ours = game.headers.get("Annotator") == "DeepPurple"
+            is_ours = "DeepPurple" in game.headers.get("Annotator", "")
             if is_ours and (known := same_game(connection, rows)):
                 number, is_new = known["id"], False
                 if known["pgn"] != rows.columns["pgn"]:

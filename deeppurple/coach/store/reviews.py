@@ -5,25 +5,27 @@ import sqlite3
 import zlib
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from deeppurple.coach.review.records import Mistake, Review, accuracies, is_drill, priority
-from deeppurple.coach.review.reviewer import review_method, shipped_reviewer
+from deeppurple.coach.review.reviewer import OWN_JUDGE, Judge, review_game, review_method
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame, load_game
 from deeppurple.coach.store.players import OWN, Person
+from deeppurple.coach.store.profiles import with_known_ratings
 from deeppurple.workers import start_workers
 
 OWN_MISTAKES = " FROM mistakes JOIN own USING (game, side) "
-_GAMES_A_WORKER = 10  # Fewer do not repay the start of a process.
+_GAMES_A_WORKER = 4  # Fewer do not repay the start of a process.
 
 
-def save_review(store: Store, game: StoredGame, review: Review) -> None:
+def save_review(store: Store, game: StoredGame, review: Review, judge: Judge = OWN_JUDGE) -> None:
     """Nothing is saved for a game that was deleted or replaced meanwhile."""
     with store.open(exclusive=True) as connection:
         query = "SELECT 1 FROM games WHERE id = ? AND fen = ? AND moves = ?"
         if connection.execute(query, [game.id, game.fen, " ".join(game.moves)]).fetchone():
             accuracy = json.dumps(accuracies(review, game.first))
-            write_review(connection, game.id, review_method(), accuracy, review)
+            write_review(connection, game.id, _method(judge), accuracy, review)
 
 
 def write_review(
@@ -83,13 +85,13 @@ def list_mistakes(
     return [json.loads(body) for (body,) in store.rows(query, values)], total
 
 
-def unreviewed(store: Store, player: Person) -> list[int]:
+def unreviewed(store: Store, player: Person, judge: Judge = OWN_JUDGE) -> list[int]:
     """Return the ids of their games that have no current review, the newest first."""
     query = """
         SELECT id FROM games WHERE id IN (SELECT game FROM own)
         AND NOT EXISTS (SELECT 1 FROM reviews WHERE game = id AND instr(method, :method) = 1)
     """
-    values = player.values | {"method": review_method()}
+    values = player.values | {"method": _method(judge)}
     return [game for (game,) in store.rows(OWN + query + NEWEST_FIRST, values)]
 
 
@@ -103,25 +105,35 @@ def review_counts(store: Store, player: Person) -> tuple[int, int]:
     return games, reviewed
 
 
-def review_games(store: Store, games: Sequence[int], workers: int) -> Generator[int, None, None]:
+def review_games(
+    store: Store, games: Sequence[int], workers: int, judge: Judge = OWN_JUDGE
+) -> Generator[int, None, None]:
     """Review games, and yield the id of each once it is saved. Close the generator to stop.
 
     A kill loses only the reviews that are under way.
     """
     with start_workers(min(workers, 1 + len(games) // _GAMES_A_WORKER)) as pool:
-        for game, review in pool.map(_reviewed, _still_stored(store, games)):
-            save_review(store, game, review)
+        for game, review in pool.map(partial(_reviewed, judge), _still_stored(store, games)):
+            save_review(store, game, review, judge)
             yield game.id
 
 
 def _still_stored(store: Store, games: Sequence[int]) -> Iterator[StoredGame]:
     for number in games:
         with suppress(MissingError):
-            yield load_game(store, number)
+            yield with_known_ratings(store, load_game(store, number))
 
 
-def _reviewed(game: StoredGame) -> tuple[StoredGame, Review]:
-    return game, shipped_reviewer().review(game.game())
+def _reviewed(judge: Judge, game: StoredGame) -> tuple[StoredGame, Review]:
+    return game, review_game(game.game(), judge)
+
+
+def _method(judge: Judge) -> str:
+    """Name how a review is made. One is current if its method starts with the one asked for.
+
+    So a plain run keeps what an outside engine judged, but that engine's run redoes the rest.
+    """
+    return review_method() + (f" by {judge.engine};" if judge.engine else "")
 
 
 def _mistake_row(mistake: Mistake) -> dict[str, object]:

@@ -8,6 +8,7 @@ import chess
 import chess.pgn
 
 from deeppurple.coach.prepare.openings import NAMED_PLIES, OPENING_PLIES, opening_of
+from deeppurple.coach.review.people import scale_of
 from deeppurple.coach.store import tags as tag_facts
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.games import SPAR, stored_chapters
@@ -53,7 +54,7 @@ def rows_of(game: chess.pgn.Game, source: str) -> GameRows:
         **{name.lower(): tags[name] for name in ("White", "Black", "Result")},
         "played": tag_facts.time_played(tags),
         "speed": tag_facts.speed_of(tags),
-        "scale": "" if source == SPAR else tag_facts.scale_of(tags),
+        "scale": "" if source == SPAR else scale_of(tags),
         "white_rating": rating(tags.get("WhiteElo", "")),
         "black_rating": rating(tags.get("BlackElo", "")),
         "ending": tag_facts.ending_of(tags, board),

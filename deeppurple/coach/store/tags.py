@@ -65,14 +65,6 @@ def speed_of(tags: Tags) -> str:
     return _SPEED_NAMES.get(name, name)
 
 
-def scale_of(tags: Tags) -> str:
-    """Return which of SCALES the game's ratings are on. Other servers count as Lichess."""
-    if facts_of(tags).venue != facts.ONLINE:
-        return OVER_THE_BOARD
-    place = " ".join(tags.get(name, "") for name in ("Site", "Link", "Event")).lower()
-    return CHESSCOM if "chess.com" in place or "live chess" in place else LICHESS
-
-
 def ending_of(tags: Tags, end: chess.Board) -> str:
     """Return how a finished game ended, such as checkmate or time; or an empty string."""
     result, outcome = tags["Result"], outcome_of(end)

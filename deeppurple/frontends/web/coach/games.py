@@ -15,12 +15,12 @@ from starlette.types import ASGIApp
 
 from deeppurple.coach.export import annotated_pgn, write_archive
 from deeppurple.coach.review import people
-from deeppurple.coach.review.records import Mistake, Review, marks_by_ply, moves_of, priority
-from deeppurple.coach.review.reviewer import shipped_people, shipped_reviewer
+from deeppurple.coach.review.records import Review, marks_by_ply, moves_of
+from deeppurple.coach.review.reviewer import review_game
 from deeppurple.coach.store import games, importing
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.players import Person, common_name, commonest
-from deeppurple.coach.store.profiles import person_named
+from deeppurple.coach.store.profiles import person_named, with_known_ratings
 from deeppurple.coach.store.reviews import load_review, save_review
 from deeppurple.coach.store.saving import keep_game, revision_of
 from deeppurple.corpus.pgn.games import Skipped, each_entry
@@ -116,62 +116,59 @@ def _delete(request: IdRequest) -> Json:
 
 
 def _review(searches: Searches, request: _ReviewRequest) -> ASGIApp:
-    store, rating = Store(), round(request.rating)
+    store = Store()
     game = games.load_game(store, request.id)
 
     def job(report: Report, stop: threading.Event) -> Json:
-        searched, total = itertools.count(1), 2 * len(game.moves)
+        steps, total = itertools.count(1), 2 * len(game.moves)
 
         def progress() -> None:
-            """The deep searches are fewer than the quick ones, but take about as long."""
             if stop.is_set():
                 raise CancelledError
-            done = next(searched)
-            report(
-                {"done": min(max(done, 4 * done - 3 * len(game.moves)), total - 1), "total": total}
-            )
+            report({"done": min(next(steps), total - 1), "total": total})
 
         if not load_review(store, game.id, current=True):
             try:
-                save_review(store, game, shipped_reviewer().review(game.game(), progress))
+                review = review_game(
+                    with_known_ratings(store, game).game(),
+                    progress=progress,
+                    preview=lambda graph: report({"preview": graph}),
+                )
             except CancelledError:
                 return {}
-        if not (review := load_review(store, game.id)):
-            raise Refusal("the game has changed meanwhile")
-        return {"review": _review_json(games.load_game(store, game.id), review, rating)}
+            save_review(store, game, review)
+        return {"review": _review_json(games.load_game(store, game.id), request)}
 
     return searches.response(job)
 
 
-def _review_json(game: games.StoredGame, review: Review, rating: int) -> Json:
-    board, mistakes = chess.Board(game.fen), review["mistakes"]
-    sans = [board.san_and_push(move) for move in moves_of(game.moves)]
-    if rating:
-        mistakes = [_at_rating(mistake, board, rating, game.tags) for mistake in mistakes]
+def _review_json(game: games.StoredGame, request: _ReviewRequest) -> Json:
+    if not (review := _stored_review(game, request)):
+        raise Refusal("the game has changed meanwhile")
+    board = chess.Board(game.fen)
     return {
         "game": game.summary(),
         "fen": game.fen,
         "moves": game.moves,
-        "sans": sans,
-        "chances": review["chances"],
-        "scores": review["scores"],
+        "sans": [board.san_and_push(move) for move in moves_of(game.moves)],
         "marks": marks_by_ply(review),
         "accuracy": game.accuracy,
-        "mistakes": sorted(mistakes, key=priority, reverse=True),
+        "chances": review["chances"],
+        "scores": review["scores"],
+        "mistakes": review["mistakes"],
+        "repeats": review["repeats"],
+        "good_moves": review["good_moves"],
     }
 
 
-def _at_rating(mistake: Mistake, end: chess.Board, rating: int, tags: dict[str, str]) -> Mistake:
-    board, rating = end.copy(), people.known_rating(rating)
-    while len(board.move_stack) > mistake["ply"]:
-        board.pop()
-    shares = people.move_shares(shipped_people(), board, rating, tags)
-    return people.with_shares(mistake, rating, shares)
+def _stored_review(game: games.StoredGame, request: _ReviewRequest) -> Review | None:
+    review, rating = load_review(Store(), game.id), round(request.rating)
+    return people.at_rating(review, game.game(), rating) if review and rating else review
 
 
 def _game_pgn(request: _ReviewRequest) -> Response:
-    game, review = games.load_game(Store(), request.id), load_review(Store(), request.id)
-    pgn = annotated_pgn(Store(), game.id, review)
+    game = games.load_game(Store(), request.id)
+    pgn = annotated_pgn(Store(), game.id, _stored_review(game, request))
     return download(pgn, "{White} {Black} {Date}".format_map(game.tags), "pgn")
 
 

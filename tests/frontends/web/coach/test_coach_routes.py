@@ -51,6 +51,7 @@ def test_a_sparring_game_is_kept_reviewed_and_exported(ask, fetch):
     assert (listed["black"], listed["accuracy"]) == (MARKUP, review["accuracy"])
     download = fetch("game.pgn", id=kept["id"])
     assert "It hangs a piece" in " ".join(download.text.split())
+    assert "at 1600" in " ".join(fetch("game.pgn", id=kept["id"], rating=1600).text.split())
     assert "<" not in download.headers["content-disposition"]
     ask("coach/delete", id=kept["id"])
     assert fetch("games")["total"] == 0
