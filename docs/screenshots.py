@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from deeppurple.coach.store.database import DATA_VARIABLE
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.server import Server
-from tests.web_support import choose, groove, launch, load, type_move
+from tests.web_support import choose, drag, expect_plies, groove, launch, load, type_move
 
 IMAGES = Path(__file__).parent / "images"
 WINDOW = {"width": 1180, "height": 780}
@@ -30,12 +30,15 @@ REVIEWED_GAME = """
 18. Bd6 Bxg1 19. e5 Qxa1+ 20. Ke2 Na6 21. Nxg7+ Kd8 22. Qf6+ Nxf6 23. Be7# 1-0
 """
 QUORIDOR_GAME = "e2 e8 e3 e7 e4 e6 d3h e6h f3h c6h e5v d5v"
+CONNECT_FOUR_GAME = "44443533256"
 
 
 def chess(page):
     load(page, "pgn", CHESS_GAME)
     expect(page.locator("#moves button").last).to_have_text("Nbd2")
     page.click("#back")
+    for stroke in ("a2a4", "f5f5"):
+        drag(page, stroke, "right")
     think(page)
 
 
@@ -58,6 +61,15 @@ def quoridor(page):
     page.mouse.move(*groove(page, "g6h"))
 
 
+def connect_four(page):
+    choose(page, side="both")
+    for plies, move in enumerate(CONNECT_FOUR_GAME, 1):
+        type_move(page, move)
+        expect_plies(page, plies)
+    page.check("[name=thinking]")
+    think(page)
+
+
 def training(page):
     page.locator("#shipped").evaluate("(nets) => nets.previousElementSibling.scrollIntoView()")
 
@@ -72,7 +84,9 @@ def coach(page, games):
 
 
 def think(page):
+    page.check("[name=advanced]")
     choose(page, seconds=3)
+    page.uncheck("[name=advanced]")
     expect(page.locator("#thought")).to_have_attribute("aria-busy", "false", timeout=30_000)
     page.evaluate("document.activeElement.blur()")
     page.mouse.move(0, 0)
@@ -83,6 +97,7 @@ PAGES = {
     "review": ("/", review),
     "coach": ("/coach", coach),
     "quoridor": ("/quoridor", quoridor),
+    "games": ("/games", connect_four),
     "training": ("/training", training),
 }
 
@@ -103,7 +118,7 @@ def main(names, games):
                 path, stage = PAGES[name]
                 page = browser.new_page(viewport=WINDOW, device_scale_factor=SCALE)
                 page.goto(server.url + path)
-                page.locator("[data-square]:visible, .card:visible").first.wait_for()
+                page.locator("[data-square]:visible, [data-cell], .card:visible").first.wait_for()
                 (partial(stage, games=games) if stage is coach else stage)(page)
                 page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
                 page.close()

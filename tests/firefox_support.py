@@ -69,12 +69,14 @@ class FirefoxPage:
         return self.until(lambda: self.driver.find_element(By.CSS_SELECTOR, selector), selector)
 
     def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)"
+        script = (
+            "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
+        )
         return self.driver.execute_script(script, [selector])
 
     def expect(self, selector, text=""):
         """Some element that matches holds `text`."""
-        self.until(lambda: any(text in one for one in self.texts(selector)), f"{selector}: {text}")
+        self.until(lambda: any(text in got for got in self.texts(selector)), f"{selector}: {text}")
 
     def click(self, selector):
         self.until(lambda: self.find(selector).click() or True, selector)

@@ -7,7 +7,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from deeppurple.engine.levels import LEVELS
 from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.web import coach
 from deeppurple.frontends.web.api import chess, games, pgn, quoridor, spar, training
@@ -36,9 +35,8 @@ def create_app(catalog: Catalog, searches: Searches, host: str = "127.0.0.1") ->
 
 
 def _options(catalog: Catalog) -> Json:
-    engines = {"models": list(catalog.chess_models()), "levels": [level.name for level in LEVELS]}
     return {
-        "chess": engines | spar.options(catalog),
+        "chess": {"models": list(catalog.chess_models())} | spar.options(catalog),
         "quoridor": quoridor.options(catalog),
     }
 

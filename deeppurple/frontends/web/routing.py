@@ -1,4 +1,4 @@
-"""Turning a plain function into a route. It runs in a thread, so it blocks no other request."""
+"""Turning a plain function into a route. The function runs in a thread, so it blocks no other."""
 
 import asyncio
 import threading
@@ -36,14 +36,14 @@ def post(
 
 
 def upload(path: str, answer: Callable[[Mapping[str, str], bytes], Json]) -> Route:
-    """The body is a file, so anything else comes in the query string."""
+    """Make a route whose body is a file. Its other fields come in the query string."""
     return long_upload(path, lambda query, body, _: answer(query, body))
 
 
 def long_upload(
     path: str, answer: Callable[[Mapping[str, str], bytes, threading.Event], Json]
 ) -> Route:
-    """The event is set when the client leaves, or the server stops waiting for the answer."""
+    """Make an upload that can be stopped. Its event is set when the client or the server leaves."""
 
     async def endpoint(request: Request) -> ASGIApp:
         body, stop = await read_body(request, MAX_UPLOAD_BYTES), threading.Event()

@@ -1,4 +1,4 @@
-"""A few searches at a time, each reporting to its client until it ends or the client leaves."""
+"""The queue of searches. A few run at a time, and each reports to its client until it ends."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from deeppurple.frontends.web.limits import QUEUE_LENGTH, SEARCH_SLOTS
 from deeppurple.frontends.web.messages import Json, encoded, refusal, until_gone
 
 Report = Callable[[Json], object]
-# Reports as it goes, ends soon after the event is set, and returns a last report with its `move`.
+# A job reports as it goes, ends soon after the event is set, and returns its last report.
 Job = Callable[[Report, threading.Event], Json]
 
 _STOPPING = "the server is stopping"
@@ -35,7 +35,7 @@ class Searches:
         return len(self._stops)
 
     def response(self, job: Job) -> ASGIApp:
-        """The job's reports, one JSON object a line."""
+        """Queue the job, and stream its reports as one JSON object a line."""
         return partial(self._respond, job)
 
     async def briefly(self, work: Callable[[], ASGIApp]) -> ASGIApp:
@@ -53,7 +53,7 @@ class Searches:
             self._brief_count -= 1
 
     def at_close(self, stop: Callable[[], object]) -> None:
-        """For work that outlives its request, and must end with the server."""
+        """Have `stop` called when the server stops, to end work that outlives its request."""
         self._closers.append(stop)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Listening, warming up and stopping."""
+"""The server: its socket, its links, and how it starts and stops."""
 
 import ipaddress
 import os
@@ -21,7 +21,7 @@ _WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # Each with the address of t
 
 
 class Server(uvicorn.Server):
-    """Listens from the moment that it is made; port 0 takes any that is free."""
+    """A server that listens from the moment that it is made. Port 0 takes any free port."""
 
     def __init__(
         self,
@@ -57,6 +57,7 @@ class Server(uvicorn.Server):
         _finish(chess.search(self.catalog, chess.SearchRequest(moves=("e2e4",), seconds=0.01)))
         chess.positions(chess.PositionsRequest())
         spar.reply(self.catalog, spar.ReplyRequest())
+        spar.judge(spar.SparRequest(moves=("e2e4",)))
         pgn.open_game({}, b"1. e4 (1. d4) *")
         quoridor.positions(quoridor.QuoridorRequest())
         with suppress(DeepPurpleError):  # Quoridor can be played without a net.
@@ -78,7 +79,7 @@ class Server(uvicorn.Server):
             thread.join()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self.searches.close()  # Or else uvicorn would wait for each to end.
+        self.searches.close()  # Otherwise uvicorn would wait for each search to end.
         await super().shutdown(sockets)
 
 

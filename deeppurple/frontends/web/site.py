@@ -38,7 +38,7 @@ def _page(name: str, parts: dict[str, str]) -> Response:
 
 
 def _picture(piece: chess.Piece) -> Response:
-    """Inline styles become attributes: some browsers hold even images to the page's policy."""
+    """Draw a piece with no inline style, which some browsers forbid even in images."""
     drawing = ElementTree.fromstring(chess.svg.piece(piece))
     for shape in drawing.iter():
         for rule in shape.attrib.pop("style", "").split(";"):

@@ -134,7 +134,7 @@ def test_nets_are_on_offer_as_soon_as_they_are_on_disk(ask, client, runs):
     assert (models[0], set(models)) == ("fast", {"runs", "runs/old", "fast", "accurate", "human"})
     assert ask("chess/search", fen=MATE_IN_ONE, model="runs/old")["move"] == "a1a8"
     (runs / "policy/model.onnx").write_bytes(b"torn")
-    assert "checksum" in client.post("/api/chess/search", json={}).json()["error"]
+    assert "checksum" in client.post("/api/chess/search", json={"model": "runs"}).json()["error"]
 
 
 def test_the_shipped_quoridor_net_takes_a_win(ask):
@@ -171,6 +171,7 @@ BAD_REQUESTS = [
     ("chess/positions", {"moves": [["e2e4"]]}, "$.moves[0]"),
     ("chess/positions", {"moves": SHUFFLE * MAX_PLIES}, "length <= 2000"),
     ("chess/positions", {"since": 1}, "since"),
+    ("chess/judge", {}, "no move"),
     ("chess/planes", {"planes": "all"}, "rich, paper"),
     ("chess/search", {"moves": FOOLS_MATE}, "over"),
     ("chess/search", {"level": "club"}, "unknown field `level`"),

@@ -42,6 +42,18 @@ def test_a_game_as_long_as_the_limit_is_a_tree_too(ask, client):
     assert ask("chess/write-pgn", **opened, play_on=True)["pgn"].endswith("Ng8 1-0\n")
 
 
+def test_what_cannot_be_read_as_moves_is_kept_as_a_comment_or_named(ask, client):
+    text = "1. e4 e5 (1... c5 2. Ke3 {Bold} (2. Nf3 {Usual}) d6) 2. Nf3 {Last} *"
+    opened = client.post("/api/chess/open-pgn", content=text).json()
+    written = ask("chess/write-pgn", **opened)["pgn"]
+    assert all(words in written for words in ("Ke3", "Bold", "Usual", "d6", "Last"))
+    assert "illegal move 'Ke3'" in opened["warning"]
+    long_lines = f"(1. {'Nf3 Nf6 Ng1 Ng8 ' * 450})" * 12
+    opened = client.post("/api/chess/open-pgn", content=f"1. e4 {long_lines} e5 {{Last}} *").json()
+    assert any(node.get("comment") == "Last" for node in opened["nodes"])
+    assert len(opened["nodes"]) > 5000 and "left out" in opened["warning"]
+
+
 def test_games_are_listed_under_their_numbers_in_the_file(client):
     text = '1. e4 *\n1. e5 *\n[White "Ann"]\n\n1. d4 1-0\n'
     found = client.post("/api/chess/list-pgn?name=club.pgn", content=text).json()

@@ -174,7 +174,7 @@ def test_a_review_on_a_phone_shows_the_mistake_and_its_lines(visit):
     with page.expect_download() as download:
         page.tap("#save-review")
     annotated = " ".join(download.value.path().read_text().split())
-    assert "Nf6 $4" in annotated
+    assert "Nf6 $4" in annotated and "900" in annotated and "1500" not in annotated
     assert download.value.suggested_filename.startswith("Ann - Bob ")
 
 

@@ -210,6 +210,26 @@ def test_a_game_that_could_not_be_kept_is_kept_after_a_reload(visit, client):
     wait_until(lambda: [row["result"] for row in kept(client)] == ["1-0"])
 
 
+def test_the_coach_explains_a_blunder_and_offers_to_take_it_back(visit):
+    page = visit("/?moves=e2e4,e7e5,d1h5,b8c6&side=white&rating=1200")
+    expect_plies(page, 4)
+    choose(page, clock="300+3")
+    page.check("#settings [name=coach]")
+    for button, plies in (("#take-back", 4), ("#play-on", 6)):
+        type_move(page, "Qxe5")
+        expect(page.locator("#coach-title")).to_have_text("3. Qxe5+ is a blunder")
+        expect(page.locator("#coach-why")).to_contain_text("queen")
+        expect(page.locator(".clock.running")).to_have_count(0)
+        expect_plies(page, 5)
+        page.click(button)
+        expect_plies(page, plies)
+    page.click("#undo")
+    expect_plies(page, 4)
+    type_move(page, "Bc4")
+    expect_plies(page, 6)
+    expect(page.locator("#coach")).to_be_hidden()
+
+
 def test_a_newcomer_chooses_a_clock_and_hears_the_game(visit):
     page = visit(newcomer=True)
     for jargon in ("Planes", "Engine's model", "Think time"):

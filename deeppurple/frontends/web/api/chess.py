@@ -87,13 +87,16 @@ def search(catalog: Catalog, request: SearchRequest) -> Job:
     model = chess_model(models[one_of("model", request.model, models)])
 
     def job(report: Report, stop: threading.Event) -> Json:
+        def show(found: Analysis) -> None:
+            report(_thought(board, found))
+
         engine = Engine(model, megabytes=TREE_MEGABYTES)
         engine.parameters.variety = _VARIETY
         engine.book = catalog.book if request.playing else None
         engine.use_tables(catalog.tables)
         engine.warm_up()
-        report(_thought(board, engine.analyse(board, Limit(nodes=0), lines=lines)))
-        control = SearchControl(stop=stop, report=lambda found: report(_thought(board, found)))
+        show(engine.analyse(board, Limit(nodes=0), lines=lines))
+        control = SearchControl(stop=stop, report=show)
         found = engine.analyse(board, Limit(seconds=request.seconds), lines=lines, watch=control)
         return {**_thought(board, found), "move": str(found.move)}
 

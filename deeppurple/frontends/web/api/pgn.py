@@ -67,7 +67,7 @@ def list_games(query: Mapping[str, str], body: bytes) -> Json:
 
 
 def open_game(query: Mapping[str, str], body: bytes) -> Json:
-    """One game, with its variations and comments."""
+    """Return one game, with its variations and comments."""
     listed = itertools.islice(_entries(body), limits.MAX_LISTED_GAMES)
     wanted = query.get("number", "1")
     entry = next((found for number, found in listed if str(number) == wanted), None)
@@ -102,7 +102,7 @@ def _warning(game: chess.pgn.Game) -> str | None:
 
 
 def _entries(body: bytes, name: str = "PGN") -> Iterator[tuple[int, Entry | str]]:
-    """Each game's number in the file, and the game or why it cannot be opened."""
+    """Yield each game's number in the file, with the game or the reason why it cannot be opened."""
     found = each_entry(body, name, partial=True, max_bytes=limits.MAX_UNPACKED_BYTES)
     for number, entry in enumerate(found, 1):
         if isinstance(entry, Skipped):

@@ -13,12 +13,13 @@ import numpy as np
 from msgspec import Meta
 from starlette.routing import Route
 
+from deeppurple.coach.review.reviewer import judge_move
 from deeppurple.engine.human.model import human_model
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.engine.levels import LEVELS, RATINGS
 from deeppurple.frontends.web.api.boards import ChessRequest
 from deeppurple.frontends.web.catalog import Catalog, chess_model
-from deeppurple.frontends.web.messages import ClockSeconds, Json, Seconds, one_of
+from deeppurple.frontends.web.messages import ClockSeconds, Json, Refusal, Seconds, one_of
 from deeppurple.frontends.web.routing import post
 from deeppurple.frontends.web.searches import Searches
 from deeppurple.inference.model import HUMAN
@@ -46,6 +47,7 @@ def routes(catalog: Catalog, searches: Searches) -> list[Route]:
     return [
         brief("/api/chess/reply", partial(reply, catalog), ReplyRequest),
         brief("/api/chess/draw-offer", partial(draw_offer, catalog), DrawOffer),
+        brief("/api/chess/judge", judge, SparRequest),
     ]
 
 
@@ -80,6 +82,15 @@ def draw_offer(catalog: Catalog, request: DrawOffer) -> Json:
     colour = chess.BLACK if request.seat else chess.WHITE
     board, player = request.board_to_play(), _player(catalog, request)
     return {"accepts": bool(player.accepts_draw(board, colour))}
+
+
+def judge(request: SparRequest) -> Json:
+    """Say what is wrong with the game's last move, if anything, as a review would."""
+    if not request.moves:
+        raise Refusal("there is no move to judge")
+    board = request.final_board()
+    move = board.pop()
+    return {"mistake": judge_move(board, move, round(request.rating))}
 
 
 def _book_move(catalog: Catalog, request: SparRequest, board: chess.Board) -> list[chess.Move]:

@@ -30,7 +30,7 @@ def routes(catalog: Catalog) -> list[Route]:
 
 
 def runs(catalog: Catalog) -> Json:
-    """The user's runs, the latest first, and then the shipped nets."""
+    """List the user's runs, the latest first, and then the shipped nets."""
     logs = [
         (written, name, folder)
         for name, folder in catalog.logs().items()
@@ -66,7 +66,7 @@ def _state(stage: Json, age: int, has_new_card: bool) -> str:
 
 @functools.lru_cache(2 * MAX_RUNS)
 def _stages(folder: Path, *_: Stamp) -> Json:
-    """The last stage, and under `earlier` those before it."""
+    """Describe the last stage, and under `earlier` those before it."""
     try:
         *earlier, last = map(_stage, read_stages(folder))
     except DeepPurpleError as error:

@@ -1,5 +1,6 @@
 // The position editor: put pieces on an empty board, or move those of the position on show.
 
+import { ask } from "../api.js";
 import { byId, capitalised, html, setText } from "../dom.js";
 import { kindOf, pictureOf, piecesOf, seatOf, squareAt } from "./board/squares.js";
 import { BoardView } from "./board/view.js";
@@ -90,8 +91,7 @@ export function mountEditor(game, playFrom) {
       source.onpointermove = source.onpointerup = source.onpointercancel = null;
       ghost.remove();
       if (!wasDrag || event.type === "pointercancel") return;
-      const [column, row] = board.pointOf(event).map(Math.floor);
-      const to = [column, row].every((index) => index >= 0 && index < 8) && squareAt(column, row, board.flipped);
+      const to = board.squareUnder(event);
       wasDrag = to !== from; // A finger that only rolled on its square has clicked it.
       if (wasDrag) move(piece, from, to);
     };
@@ -120,12 +120,16 @@ export function mountEditor(game, playFrom) {
     dialog.showModal();
   }
 
+  const reporting = (action) => () => action().catch((error) => setText(byId("editor-message"), capitalised(error.message)));
+
   async function analyse() {
-    try {
-      if (await begin(game, { fen: fen.value, seat: "both", flipped: game.flipped })) dialog.close();
-    } catch (error) {
-      setText(byId("editor-message"), capitalised(error.message));
-    }
+    if (await begin(game, { fen: fen.value, seat: "both", flipped: game.flipped })) dialog.close();
+  }
+
+  async function play() {
+    await ask("chess/positions", { fen: fen.value }); // An impossible position is refused while it can still be mended.
+    dialog.close();
+    playFrom(fen.value);
   }
 
   palette.replaceChildren(...[...PIECES].map(tool));
@@ -138,11 +142,8 @@ export function mountEditor(game, playFrom) {
     "close-editor": () => dialog.close(),
     "editor-clear": () => read((fen.value = EMPTY)),
     "editor-usual": () => read((fen.value = USUAL)),
-    "editor-analyse": analyse,
-    "editor-play": () => {
-      dialog.close();
-      playFrom(fen.value);
-    },
+    "editor-analyse": reporting(analyse),
+    "editor-play": reporting(play),
   };
   for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 }

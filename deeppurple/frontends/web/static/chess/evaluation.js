@@ -3,6 +3,13 @@
 import { byId, percent, setText } from "../dom.js";
 import { evaluationOf } from "../thought.js";
 
+/** The bar has room for three characters, and the end at which they stand gives the sign. */
+function shortened(score) {
+  const unsigned = score.replace(/[-+−]/, "");
+  const pawns = parseFloat(unsigned);
+  return Number.isNaN(pawns) ? unsigned : pawns.toFixed(pawns < 9.95 ? 1 : 0);
+}
+
 /** `review.evaluation` stands in while the engine has no opinion on show. */
 export function mountEvaluation(game, review) {
   const bar = byId("evaluation");
@@ -17,8 +24,7 @@ export function mountEvaluation(game, review) {
     bar.classList.toggle("black-leads", share < 0.5);
     bar.title = `White's expected score is ${percent(share)}${score ? ` (${score})` : ""}`;
     Object.assign(bar, { ariaValueNow: Math.round(100 * share), ariaValueText: bar.title });
-    const size = (score ?? "").replace(/[-+−]/, "");
-    setText(bar.firstElementChild, Number(size) >= 0 && size ? Number(size).toFixed(Number(size) < 9.95 ? 1 : 0) : size);
+    setText(bar.firstElementChild, shortened(score ?? ""));
   }
 
   for (const type of ["change", "thought"]) game.addEventListener(type, show);

@@ -102,7 +102,7 @@ export class ChessGame extends Game {
     leaf.promote();
     if (this.isTimed) this.details.finalClocks = [0, 1].map((seat) => this.timeLeft(seat));
     this.tags = finishingTags(this, winner, reason);
-    const isUnkept = this.line.some(({ notes }) => notes.by === YOU);
+    const isUnkept = Boolean(this.details.id) || this.line.some(({ notes }) => notes.by === YOU);
     Object.assign(this.details, { seat: this.seat, start: movesOf(this.line.filter(({ isGiven }) => isGiven)), isUnkept });
     for (const node of this.root.all()) node.notes.given = true;
     this.settings.side = "both";

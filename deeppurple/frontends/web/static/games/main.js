@@ -4,8 +4,10 @@ import { ask } from "../api.js";
 import { byId, capitalised, notice } from "../dom.js";
 import { Game } from "../game.js";
 import { mountPanel, offer, restart, setting, showPlayers } from "../panel.js";
+import { Node } from "../tree.js";
 import { mountBoard, SEATS } from "./board.js";
 
+const USUAL = "connect4";
 const PLAYERS = { mcts: "Hard", net: "Medium", greedy: "Easy", random: "Random" };
 
 let offered = [];
@@ -24,7 +26,7 @@ function engine(game, playing) {
 }
 
 const game = new PlainGame("games", { player: "greedy", thinking: false }, engine);
-game.setup.game ??= "connect4";
+game.setup.game ??= USUAL;
 
 function nameOf(seat) {
   if (game.settings.side === "both") return SEATS[seat];
@@ -43,8 +45,8 @@ function show() {
 
 function useOptions(games) {
   offered = games;
-  // The game of this tab may have been uninstalled since.
-  if (!entryOf(game.setup.game)?.players) game.restart({ game: "connect4" });
+  // The game that this tab saved may have been uninstalled since.
+  if (!game.position && !entryOf(game.setup.game)?.players) Object.assign(game, { setup: { game: USUAL }, line: [new Node()], cursor: 0 });
 }
 
 function changeGame({ target }) {

@@ -5,7 +5,7 @@
 
 import { svg } from "../../dom.js";
 import { arrow } from "./diagram.js";
-import { placeOf, squareAt } from "./squares.js";
+import { placeOf } from "./squares.js";
 
 const COMMAND = /\s*\[%c(?:al|sl)\s+([^\]]*)\]/g;
 const SHAPE = /[GRBY](?:[a-h][1-8]){1,2}/g;
@@ -32,8 +32,8 @@ export class Pen {
     board.element.append(this.#layer);
     const listen = (type, handler) => board.grid.addEventListener(type, handler.bind(this), { capture: true });
     listen("pointerdown", this.#press);
-    listen("pointermove", (event) => this.#start && event.buttons & 2 && this.#draw(this.#squareUnder(event)));
-    listen("pointerup", (event) => event.button === 2 && this.#finish(this.#squareUnder(event)));
+    listen("pointermove", (event) => this.#start && event.buttons & 2 && this.#draw(board.squareUnder(event)));
+    listen("pointerup", (event) => event.button === 2 && this.#finish(board.squareUnder(event)));
     listen("focusin", ({ target }) => this.#start && this.#draw(target.dataset.square));
     listen("keydown", this.#key);
   }
@@ -60,11 +60,6 @@ export class Pen {
     if (this.#start) return this.#finish(square);
     this.#start = colourOf(event) + square;
     this.#draw(square);
-  }
-
-  #squareUnder(event) {
-    const [column, row] = this.board.pointOf(event).map(Math.floor);
-    return [column, row].every((index) => index >= 0 && index < 8) ? squareAt(column, row, this.board.flipped) : null;
   }
 
   #shapeTo(square) {

@@ -1,7 +1,7 @@
 // The player's hand: picking a piece up and putting it down, by mouse, finger or keyboard.
 
 import { capitalised, html, rove } from "../../dom.js";
-import { kindOf, pictureOf, placeOf, squareAt } from "./squares.js";
+import { kindOf, pictureOf, placeOf } from "./squares.js";
 
 const CASTLING_BY_ROOK = { e1h1: "g1", e1a1: "c1", e8h8: "g8", e8a8: "c8" };
 
@@ -79,8 +79,7 @@ export class Hand {
 
   #release(event) {
     if (!this.#drag) return;
-    const [column, row] = this.board.pointOf(event).map(Math.floor);
-    const square = [column, row].every((index) => index >= 0 && index < 8) && squareAt(column, row, this.board.flipped);
+    const square = this.board.squareUnder(event);
     const staysUp = square === this.#selected && !this.#drag.wasSelected;
     this.#drag = null;
     if (staysUp) this.board.hold(square, null);

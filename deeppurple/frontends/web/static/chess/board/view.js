@@ -71,6 +71,12 @@ export class BoardView {
     return [(8 * (clientX - left)) / width, (8 * (clientY - top)) / width];
   }
 
+  /** The square under a pointer; null off the board. */
+  squareUnder(event) {
+    const [column, row] = this.pointOf(event).map(Math.floor);
+    return [column, row].every((index) => index >= 0 && index < 8) ? squareAt(column, row, this.flipped) : null;
+  }
+
   /** Hold the piece of `square` over `point`, or with none, put it back. */
   hold(square, point) {
     const figure = this.#figures.get(square);

@@ -2,6 +2,7 @@
 
 import { GONE, stream, text } from "../../api.js";
 import { byId, capitalised, counted, download, html, ignoreSecondClick, notice, percent, setText } from "../../dom.js";
+import { labelOf } from "../../moves.js";
 import { isUnsaved, keep, keptId } from "../records/store.js";
 import { ratings } from "../spar/opponents.js";
 import { showTab } from "../tabs.js";
@@ -13,6 +14,7 @@ const PLURALS = { inaccuracy: "inaccuracies", mistake: "mistakes", blunder: "blu
 export class Review {
   #line = null; // The main line that is being reviewed, or has been.
   #review = null;
+  #hasGraph = false; // The quick first pass draws it, before the review is ready.
   #request = null;
   #cards = new Map(); // By mistake.
   #seat = null; // Whose mistakes are listed; null for both sides'.
@@ -57,8 +59,13 @@ export class Review {
     this.#forget();
     this.#line = game.root.line;
     const { signal } = (this.#request = new AbortController());
-    const showProgress = ({ done = 0, total = 1 }) => (byId("review-progress").value = done / total);
-    showProgress({});
+    const showProgress = ({ done, total, preview }) => {
+      if (total) byId("review-progress").value = done / total;
+      if (!preview) return;
+      this.#plot({ ...preview, marks: [] });
+      this.#follow();
+    };
+    byId("review-progress").value = 0;
     showTab("review");
     this.#show();
     byId("review-view").scrollIntoView({ block: "nearest" });
@@ -94,6 +101,7 @@ export class Review {
     this.#request?.abort();
     for (const node of this.#line ?? []) node.mark = null;
     this.#line = this.#review = this.#request = null;
+    this.#hasGraph = false;
     this.game.details.isReviewed = false;
     this.#show();
   }
@@ -102,7 +110,7 @@ export class Review {
     const { game } = this;
     if (this.#line && this.#line.at(-1) !== game.root.line.at(-1)) this.#forget();
     this.#show();
-    if (!this.#review) return;
+    if (!this.#hasGraph) return;
     const ply = game.line.findLastIndex((node, index) => index <= game.cursor && node === this.#line[index]);
     setText(byId("graph-reading"), this.graph.point(ply));
     const [view, current] = [byId("review-view"), this.#cards.get(this.#mistakeAt(ply))];
@@ -115,12 +123,18 @@ export class Review {
     byId("review-offer").hidden = Boolean(this.#line);
     byId("start-review").disabled = !this.game.root.children.length;
     byId("review-wait").hidden = !this.#line || Boolean(this.#review);
+    byId("chances").hidden = !this.#hasGraph;
     byId("review").hidden = !this.#review;
+  }
+
+  #plot({ chances, scores, marks }) {
+    this.graph.draw({ chances, scores, marks, names: this.#line.slice(1).map(({ name }) => name) });
+    this.#hasGraph = true;
   }
 
   #draw(review) {
     const { mistakes, accuracy } = review;
-    this.graph.draw(review);
+    this.#plot(review);
     byId("accuracy").replaceChildren(...SEATS.map((side, seat) => this.#summary(side, seat, accuracy, mistakes)));
     this.#cards = new Map(mistakes.map((mistake) => [mistake, this.#card(mistake)]));
     byId("mistakes").replaceChildren(...this.#cards.values());
@@ -159,7 +173,7 @@ export class Review {
     return html("button", { class: `seat-${seat}`, title: "List only this side's mistakes", onclick }, ...parts);
   }
 
-  #card({ ply, side, label, mark, loss, why, better, refutation, rating, found, found_above, fen }) {
+  #card({ ply, side, label, mark, loss, why, better, refutation, rating, found, found_above, fen, repeats = [] }) {
     const { game } = this;
     const share = (value, text) => html("span", { class: "share", "--share": value }, html("b", {}, percent(value)), ` at ${text}`);
     const lineFrom = (node, title, { moves, san }) =>
@@ -172,6 +186,7 @@ export class Review {
       { class: `seat-${Number(side === "black")}` },
       html("button", { class: "head", onclick: () => game.visit(this.#line[ply]) }, ...head),
       html("p", {}, why),
+      repeats.length ? html("p", {}, `The same mistake came again: ${repeats.map((at) => labelOf(game, this.#line[at + 1])).join(", ")}.`) : "",
       lineFrom(this.#line[ply], "Better", better),
       lineFrom(this.#line[ply + 1], "Refutation", refutation),
       html("p", { class: "found" }, html("span", {}, "Found by"), share(found, rating), share(found_above, rating + 400)),

@@ -49,5 +49,6 @@ export class LiveCoach {
     if (mistake?.mark !== "blunder") return game.pass(node);
     this.#blunder = mistake;
     game.update({ premove: null });
+    byId("coach").scrollIntoView({ block: "nearest" }); // On a phone it may be below the board.
   }
 }
