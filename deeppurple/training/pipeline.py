@@ -11,13 +11,18 @@ from deeppurple.corpus.io.archives import find_archives, is_regular, label
 from deeppurple.corpus.pgn.filters import NO_FILTERS, Filters
 from deeppurple.corpus.preprocess import PreprocessProgress, PreprocessSummary, preprocess
 from deeppurple.errors import TrainingError
-from deeppurple.files import locked, read_json, read_record, write_bytes, write_json
-from deeppurple.inference.card import CARD, MODEL_FORMAT, Card, save_files, verified_bytes
+from deeppurple.files import locked, read_record, write_bytes, write_json
+from deeppurple.inference.card import (
+    Card,
+    open_card,
+    save_files,
+    verified_bytes,
+)
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.limit import Limit
 from deeppurple.measure.match.chess_referee import ChessReferee
 from deeppurple.measure.match.config import EngineConfig
-from deeppurple.measure.match.match import Match
+from deeppurple.measure.match.match import Match, MatchSummary
 from deeppurple.places import RUNS, SAMPLE_ARCHIVE, SAMPLE_RUN, usable_cores
 from deeppurple.training import migrations
 from deeppurple.training.core.run import (
@@ -48,8 +53,6 @@ _TEST_GAMES_A_MINUTE, _MOST_TEST_GAMES = 200, 2000  # The first is for each core
 _SAMPLE_MINUTES = 0.8
 _GAMES, _SAMPLE_GAMES = 20, 4
 _PLAYER_VALID_SHARE = 0.15  # One player has few games, so more are held out to measure the gain.
-
-MatchSummary = dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -157,7 +160,9 @@ class _Pipeline:
         if resuming and (path := self.out / RECORD).exists():
             self.stored = read_record(path, _StoredPipeline, _RECORD_FORMAT, TrainingError)
             given = {"files": files, "minutes": minutes, **vars(filters)}
-            self.stored.spec = resume(self.spec, self.out, {k: v for k, v in given.items() if v})
+            self.stored.spec = resume(
+                self.spec, self.out, {name: given[name] or None for name in given}
+            )
         else:
             spec = TrainSpec(files=files, filters=filters, minutes=minutes)
             self._begin(spec, paths or [SAMPLE_ARCHIVE], resuming, overwrite)
@@ -198,10 +203,11 @@ class _Pipeline:
         self.on_stage("preprocess", self.result)
 
     def fit_nets(self) -> None:
+        """A fit with a checkpoint is resumed. If it has finished, that only exports it again."""
         for kind, flags in self.spec.fits().items():
             folder = self.out / kind
             if kind == TACTICIAN and self._self_play_has_begun():
-                self.result.cards[kind] = _card_in(folder)
+                self.result.cards[kind] = open_card(folder)
                 continue
             is_new = kind in self.stored.to_replace and not (folder / CHECKPOINT).exists()
             flags |= {"data": self.out / "shards", "out": folder}
@@ -232,27 +238,28 @@ class _Pipeline:
         budget = {"minutes": left * (1 - _TEST_SHARE) if has_time else None}
         improvement = rounds.Improvement(folder, report=self.report)
         card = improvement.run(flags | budget, has_begun, overwrite=True)[TACTICIAN]
-        if card != _card_in(nnue) and len(card["training"]) != self.stored.tested_stages:
-            wanted = max(left, 0) * _TEST_SHARE * _TEST_GAMES_A_MINUTE * usable_cores()
-            games = 2 * max(1, round(min(wanted, _MOST_TEST_GAMES) / 2))
-            new, old = (
-                _player(model, _TEST_SECONDS_A_MOVE, "alphabeta") for model in (folder, self.out)
-            )
-            self.result.self_play = self._play_match(new, old, games, folder, usable_cores())
-            if self.result.self_play["score"] >= 0.5:
+        if card != open_card(nnue) and len(card["training"]) != self.stored.tested_stages:
+            self.result.self_play = self._test_nnue(folder, max(left, 0) * _TEST_SHARE)
+            if (self.result.self_play["score"] or 0) >= 0.5:
                 _replace_net(nnue, folder / TACTICIAN)
             self.stored.tested_stages = len(card["training"])
             self._save()
-        self.result.cards[TACTICIAN] = _card_in(nnue)
+        self.result.cards[TACTICIAN] = open_card(nnue)
         self.result.self_play_kept = card == self.result.cards[TACTICIAN]
         self.on_stage(SELF_PLAY, self.result)
+
+    def _test_nnue(self, model: Path, minutes: float) -> MatchSummary:
+        """Play it against our own on the clock, since its threat inputs make it slower."""
+        games = min(minutes * _TEST_GAMES_A_MINUTE * usable_cores(), _MOST_TEST_GAMES)
+        new, old = (_player(path, _TEST_SECONDS_A_MOVE) for path in (model, self.out))
+        return self._play_match(new, old, 2 * max(1, round(games / 2)), model, usable_cores())
 
     def closing_match(self, games: int | None) -> None:
         if games is None:
             games = 0 if self.spec.filters.player else _GAMES if self.spec.files else _SAMPLE_GAMES
         if games:
             shipped = EngineConfig.parse("fast", Limit(seconds=SECONDS_A_MOVE))
-            ours = _player(self.out, SECONDS_A_MOVE, "auto")
+            ours = _player(self.out, SECONDS_A_MOVE)
             self.result.match = self._play_match(ours, shipped, games, self.out, workers=1)
             self.on_stage("match", self.result)
 
@@ -278,18 +285,13 @@ def _name_and_size(path: Path) -> str:
     return f"{label(path)} ({path.stat().st_size:,} bytes)" if is_regular(path) else label(path)
 
 
-def _player(model: Path, seconds: float, search: str) -> EngineConfig:
-    options = (("search", search),)
-    return EngineConfig(str(model), str(model.resolve()), options, Limit(seconds=seconds))
-
-
-def _card_in(folder: Path) -> Card:
-    return read_json(folder / CARD, MODEL_FORMAT)
+def _player(model: Path, seconds: float) -> EngineConfig:
+    return EngineConfig(str(model), str(model.resolve()), (), Limit(seconds=seconds))
 
 
 def _replace_net(folder: Path, source: Path) -> None:
     """The checkpoint goes, since resuming it would bring the old net back."""
-    card = _card_in(source)
+    card = open_card(source)
     (folder / CHECKPOINT).unlink(missing_ok=True)
     for log in source.glob("metrics*.jsonl"):
         write_bytes(folder / log.name, log.read_bytes())

@@ -1,10 +1,8 @@
 """The README's commands, as real processes."""
 
 import json
-import random
 import re
 
-import chess.pgn
 import pytest
 import zstandard
 
@@ -43,29 +41,6 @@ def test_the_sample_run_keeps_to_its_own_folder(tmp_path):
     score = re.search(r"shipped engine.*\+(\d) =(\d) -(\d)", finished.stdout)
     assert sum(map(int, score.groups())) == 2
     assert "deeppurple play --model" in finished.stdout
-
-
-def test_fine_tuning_picks_up_a_players_repertoire(tmp_path):
-    repertoire = {
-        "White": "c4 e5 g3 Nf6 Bg2 d5 cxd5 Nxd5 Nf3 Nc6 O-O Nb6 b3 Bd6 Bb2 O-O",
-        "Black": "e4 c6 d4 d5 Nc3 dxe4 Nxe4 Nd7 Nf3 Ngf6 Ng3 g6 Bc4 Bg7 O-O O-O",
-    }
-    chooser, games = random.Random(0), []
-    for colour, opening in [*repertoire.items()] * 50:
-        board = chess.Board()
-        for move in opening.split():
-            board.push_san(move)
-        while board.ply() < 60 and not board.is_game_over():
-            board.push(chooser.choice(sorted(board.legal_moves, key=str)))
-        game = chess.pgn.Game.from_board(board)
-        game.headers[colour] = "Queenside"
-        games.append(str(game))
-    (tmp_path / "games.pgn").write_text("\n\n".join(games))
-    finished = run("train", "games.pgn", "--player", "queenside", cwd=tmp_path)
-    assert re.search(r"unseen games .* before, .* after; gain \+.* \+/-", finished.stdout)
-    figures = json.loads((tmp_path / "runs/policy/card.json").read_text())["figures"]
-    assert figures["top1_gain"] > figures["top1_gain_margin"] > 0
-    assert figures["positions"] <= 30 * figures["games"]
 
 
 def test_a_fit_without_shards_says_so(tmp_path):

@@ -36,9 +36,9 @@ def describe_gain(card: Card) -> str:
     """How much better a likeness predicts its player than the human model did."""
     metrics = card["figures"]
     text = (
-        "Top-1 on {games:,} unseen games ({positions:,} moves): {top1_before:.1%} before, "
+        "Top-1 on {games:,} unseen game{s} ({positions:,} moves): {top1_before:.1%} before, "
         "{top1:.1%} after; gain {top1_gain:+.1%}"
-    ).format(**metrics)
+    ).format(**metrics, s="s" * (metrics["games"] > 1))
     margin = metrics["top1_gain_margin"]
     return text if margin is None else f"{text} +/- {margin:.1%} (95%)"
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from deeppurple.errors import TrainingError
 from deeppurple.files import as_record, atomic, check_format, write_bytes
-from deeppurple.inference.card import CARD, METRICS
+from deeppurple.inference.card import CARD, METRICS, StageCard
 from deeppurple.inference.metrics import METRICS_FORMAT
 from deeppurple.training import migrations
 
@@ -198,7 +198,7 @@ def load_checkpoint(out: Path, kind: type[Checkpoint[Spec, Counts]]) -> Checkpoi
     return dataclasses.replace(as_record(path, state, kind, TrainingError), arrays=arrays)
 
 
-class Run(ABC, Generic[Spec, Counts]):
+class TrainingRun(ABC, Generic[Spec, Counts]):
     """The one training loop. It goes in rounds: some steps, a validation, a row of the log and
     a checkpoint. A subclass says what to learn from, how fast, and when to stop."""
 
@@ -240,7 +240,7 @@ class Run(ABC, Generic[Spec, Counts]):
     def validate(self) -> Metrics: ...
 
     @abstractmethod
-    def stages(self) -> list[Any]:
+    def stages(self) -> list[StageCard]:
         """The stages of training so far, as the card lists them. This run is the last."""
 
     def arrays(self) -> list[np.ndarray]:

@@ -54,7 +54,7 @@ class CnnLabelRun(LabelRun, KerasRun):
         for played, stored in zip(games, labelled, strict=True):
             leaves = label(np.concatenate([played, stored[-half:]]), random)
             records = np.concatenate([leaves, stored])[: len(stored)]
-            yield with_draws_of(self.labeller.nets, records) if is_value else records
+            yield with_draws_of(self.labeller.model, records) if is_value else records
 
     def card(self, *facts: Any) -> Card:
         card = super().card(*facts)

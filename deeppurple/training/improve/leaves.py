@@ -1,7 +1,7 @@
 """Labelled positions like the leaves that MCTS asks the CNNs about.
 
-Games alone mislead both. Their last move was nearly always sound, so the policy does not learn to
-punish a blunder, and the value net learns to expect too little for the side to move.
+Human games alone mislead both nets. The last move in a game was nearly always sound, so the policy
+does not learn to punish a blunder, and the value net expects too little for the side to move.
 """
 
 from collections.abc import Iterator
@@ -26,11 +26,11 @@ _SCORE_A_LOGIT = 20  # In the NNUE's units: a move so much better becomes e time
 class LeafLabeller:
     """Its methods give up to PLIES labels a record: one after each move drawn from the policy."""
 
-    def __init__(self, nets: Model, nnue: Nnue, nodes: int) -> None:
-        self.nets, self._search = nets, QuickSearch(nnue, nodes)
+    def __init__(self, model: Model, nnue: Nnue, nodes: int) -> None:
+        self.model, self._search = model, QuickSearch(nnue, nodes)
 
     def values(self, records: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """The search's scores, where the forcing play ends."""
+        """Label each leaf with the search's score, once its captures have been played out."""
         games = [
             self._search.play(state, 1)
             for now in self._walk(records, random)
@@ -39,8 +39,8 @@ class LeafLabeller:
         return records_of_games(games) if games else records[:0]
 
     def moves(self, records: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Draws from the policy tilted by the search's scores (as in Gumbel AlphaZero). So small
-        a search knows tactics, but the policy is the better judge of all else."""
+        """Label each leaf with a move drawn from the policy, tilted by the search's scores (as in
+        Gumbel AlphaZero). A small search sees tactics, but the policy judges the rest better."""
         games = []
         for now in map(_going, self._walk(records, random)):
             if len(now.states):
@@ -65,11 +65,10 @@ class LeafLabeller:
     def _noisy_logits(
         self, now: Leaves, temperature: float, random: np.random.Generator
     ) -> np.ndarray:
-        """With Gumbel noise, which makes the highest of a row a draw from the policy."""
+        """Add Gumbel noise, so that the highest logit of a row is a sample from the policy."""
         moves = now.actions[:, : now.counts.max()]
-        logits = self.nets.policy.logits(now.states, moves) / temperature + random.gumbel(
-            size=moves.shape
-        )
+        logits = self.model.policy.logits(now.states, moves) / temperature
+        logits = logits + random.gumbel(size=moves.shape)
         return np.where(np.arange(moves.shape[1]) < now.counts[:, None], logits, -np.inf)
 
 

@@ -12,9 +12,9 @@ from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import Split, open_cache
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT
 from deeppurple.errors import TrainingError
-from deeppurple.files import locked, read_json, read_record, write_json
+from deeppurple.files import locked, read_record, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
-from deeppurple.inference.card import CARD, MODEL_FORMAT, Card, copy_model
+from deeppurple.inference.card import CARD, Card, copy_model, open_card
 from deeppurple.inference.model import PLAYING, ROLES, Model, choose_model, open_model
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import SHARDS
@@ -94,21 +94,23 @@ class Improvement:
                 stored = read_record(path, _StoredImprovement, _RECORD_FORMAT, TrainingError)
                 self.spec, self.progress = resume(stored.recipe, self.out, flags), stored.progress
             else:
-                model = choose_model(flags.get("model"), after_fit=True).name
-                self._begin(ImproveSpec(**only_given(flags) | {"model": model}), overwrite)
+                model = choose_model(flags.get("model"), after_fit=True)
+                spec = ImproveSpec(**only_given({**flags, "model": model.name}))
+                self._begin(spec, model.folders, overwrite)
             self._spend_the_time()
             self._save()  # A new budget is kept even if it left nothing to do.
-            return {kind: read_json(self.out / kind / CARD, MODEL_FORMAT) for kind in self._kinds()}
+            return {kind: open_card(self.out / kind) for kind in self._kinds()}
 
-    def _begin(self, spec: ImproveSpec, overwrite: bool) -> None:
-        """Copy the model into `out`. Everything that can be refused is refused before that."""
+    def _begin(self, spec: ImproveSpec, sources: dict[str, Path], overwrite: bool) -> None:
+        """Copy the model's nets from `sources`. A run that is refused changes nothing."""
         self.spec, self.progress = spec, _Rounds()
         asked = spec.teach.split(",")
         if unknown := set(asked) - set(_SHARES):
             raise TrainingError(f"cannot teach {min(unknown)!r}; choose from {', '.join(_SHARES)}")
-        sources = open_model(spec.model).folders
         if PLAYING in asked:
             sources.setdefault(PLAYING, sources["policy"])
+        if not sources.keys() & asked:
+            raise TrainingError(f"{spec.model}: has no {spec.teach} net to teach")
         if (self.out / RECORD).exists() and not overwrite:
             raise TrainingError(
                 f"{self.out}: holds an earlier run; pass --resume, --overwrite or another --out"
@@ -126,8 +128,6 @@ class Improvement:
                     path.unlink(missing_ok=True)
         for kind, source in sources.items():
             copy_model(source, self.out / kind)
-        if not self._kinds():
-            raise TrainingError(f"{spec.model}: has no {spec.teach} net to teach")
         self._save()
 
     def _finish_value_net(self, flags: Flags) -> Card:
@@ -138,6 +138,7 @@ class Improvement:
         return self._fit("value", flags.get("minutes"))
 
     def _spend_the_time(self) -> None:
+        """Label and fit the NNUE in turns until the labelling time is spent, then fit the CNNs."""
         kinds, progress = self._kinds(), self.progress
         labelling = max(_LABEL_SHARES[kind] for kind in kinds)
         minutes = self.spec.minutes / (labelling + sum(_SHARES[kind] for kind in kinds))
@@ -234,11 +235,8 @@ class Improvement:
 
     def _latest(self, kind: str) -> Path:
         """The model's own net, or the shipped one if it has none."""
-        return (
-            self.out / kind
-            if (self.out / kind / CARD).exists()
-            else open_model("fast").folder(kind)
-        )
+        own = self.out / kind
+        return own if (own / CARD).exists() else open_model("fast").folder(kind)
 
     def _kinds(self) -> list[str]:
         asked = self.spec.teach.split(",")
@@ -250,7 +248,7 @@ class Improvement:
 
 def _rate_share(nnue: Path, labels: Split) -> float:
     """At the full rate, a few labels would undo what the net has learnt from many."""
-    stages = read_json(nnue / CARD, MODEL_FORMAT).get("training") or []  # The fit checks it.
+    stages = open_card(nnue).get("training", [])
     count = max(labels.counts[TEACHES_RESULT], 1)
     return count / max([count, *(stage.get("own_positions", 0) for stage in stages)])
 

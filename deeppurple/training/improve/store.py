@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
@@ -14,6 +13,7 @@ from deeppurple.corpus.dataset.records import RECORD
 from deeppurple.corpus.migrations import widened
 from deeppurple.errors import DataError
 from deeppurple.files import atomic
+from deeppurple.inference.card import StageCard
 from deeppurple.training.core.run import Examples
 from deeppurple.training.nnue.examples import label_examples
 from deeppurple.training.nnue.run import TacticianRun
@@ -71,7 +71,7 @@ class LabelRun(FitRun):
         if not self.label_count:
             raise DataError(f"{labels.path.parent}: no label teaches a {spec.kind} net")
 
-    def stages(self) -> list[Any]:
+    def stages(self) -> list[StageCard]:
         *earlier, stage = super().stages()
         return [*earlier, stage | {"teacher": True, "own_positions": self.label_count}]
 

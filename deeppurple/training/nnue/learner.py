@@ -21,7 +21,7 @@ _FIELDS = "planes", "buckets", "leads", "signs", "score"
 
 
 class NnueLearner:
-    """Stands in for a Learner."""
+    """The NNUE with its Adam optimiser. It follows the Trainable protocol."""
 
     compute = "float32"
 
@@ -61,8 +61,8 @@ class NnueLearner:
         )
         size = len(planes)
         metrics = dict(zip(METRICS, (totals / size).tolist(), strict=True))
-        has_rivals = signs[:, PLAYED + 1 : LATER].any()  # Without any, there is no ranking.
-        return metrics if has_rivals else {"loss": metrics["loss"]}, gradient / size
+        has_other_moves = signs[:, PLAYED + 1 : LATER].any()
+        return metrics if has_other_moves else {"loss": metrics["loss"]}, gradient / size
 
     def assess(self, batches: Iterable[Examples]) -> dict[str, float]:
         scored = [(len(batch["planes"]), self.gradient(batch)[0]) for batch in batches]
@@ -72,7 +72,7 @@ class NnueLearner:
         return list(numbers)
 
     def variables(self) -> list[np.ndarray]:
-        return [one.copy() for one in self._state()]
+        return [array.copy() for array in self._state()]
 
     def restore(self, arrays: list[np.ndarray]) -> None:
         for variable, array in zip(self._state(), arrays, strict=True):
@@ -90,12 +90,12 @@ def _adam(
     squares: np.ndarray,
     rate: np.float32,
     decay: np.float32,
-    warmth: np.float32,
+    correction: np.float32,
 ) -> None:
-    """One step, in one pass over the weights. `warmth` corrects the bias of the squares."""
+    """One step, in one pass over the weights. `correction` removes the bias of the squares."""
     for index in range(len(weights)):
         means[index] = gradient[index] + _BETA1 * (means[index] - gradient[index])
         square = gradient[index] * gradient[index]
         squares[index] = square + _BETA2 * (squares[index] - square)
-        spread = np.sqrt(squares[index] / warmth) + _EPSILON
+        spread = np.sqrt(squares[index] / correction) + _EPSILON
         weights[index] -= rate * (means[index] / spread + decay * weights[index])

@@ -3,11 +3,12 @@
 import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from deeppurple.errors import ModelError, TrainingError
+from deeppurple.files import as_record
 from deeppurple.games.rules import Rules
-from deeppurple.inference.card import CARD, read_card
+from deeppurple.inference.card import CARD, StageCard, read_card
 from deeppurple.inference.selfplay import find_net, load_net
 from deeppurple.training.core.run import Flags, RunSpec, command_line
 from deeppurple.training.selfplay.games import SelfPlay
@@ -38,7 +39,7 @@ class SelfPlaySpec(RunSpec):
     bootstrap: str | None = None
     curve_games: int = 40  # In each match that measures the net's strength.
     start_from: str | None = None
-    earlier: list[dict[str, Any]] = field(default_factory=list)  # The stages of that net.
+    earlier: list[StageCard] = field(default_factory=list)  # The stages of that net.
 
     def flags(self) -> Flags:
         return vars(self) | self.board
@@ -50,8 +51,8 @@ class SelfPlaySpec(RunSpec):
         quick = max(2, int(_QUICK_SHARE * self.simulations))
         return SelfPlay(**shared, full_simulations=self.simulations, quick_simulations=quick)
 
-    def inherited(self, count: str) -> int:
-        return sum(stage[count] for stage in self.earlier)
+    def inherited(self, count: Literal["step", "examples"]) -> int:
+        return sum(stage.get(count, 0) for stage in self.earlier)
 
     def command(self, game: Rules, generations: int) -> str:
         """A command that repeats the run so far. It leaves out the flags at their defaults."""
@@ -93,11 +94,13 @@ def _parent(game: Rules, out: Path, board: Flags, model: str) -> tuple[Rules, di
     net = load_net(folder, game)
     if not net.can_play(game := net.game.with_options(**board)):
         raise ModelError(f"{folder}: this net plays {net.game}, not {game}")
-    card: Any = read_card(folder, game.name, game.encoder_version)
-    try:
-        shape = {"channels": int(card["net"]["width"]), "blocks": int(card["net"]["blocks"])}
-        counts = ("step", "examples")
-        earlier = [stage | {key: int(stage[key]) for key in counts} for stage in card["training"]]
-    except (KeyError, TypeError, ValueError) as cause:
-        raise ModelError(f"{folder / CARD}: does not describe its net: {cause}") from cause
-    return game, {**shape, "earlier": earlier}
+    card = read_card(folder, game.name, game.encoder_version)
+    shape = as_record(folder / CARD, card.get("net"), _Shape, ModelError)
+    earlier = card.get("training", [])
+    return game, {"channels": shape.width, "blocks": shape.blocks, "earlier": earlier}
+
+
+@dataclass
+class _Shape:
+    width: int
+    blocks: int

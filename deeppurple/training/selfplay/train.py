@@ -9,14 +9,14 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from deeppurple.errors import TrainingError
 from deeppurple.files import as_record, locked
 from deeppurple.games.rules import Rules
-from deeppurple.inference.card import Card, read_card
+from deeppurple.inference.card import Card, StageCard, read_card
 from deeppurple.inference.selfplay import SelfPlayNet, find_net, load_net
 from deeppurple.inference.stages import inherit_logs
 from deeppurple.mcts.evaluator import Evaluator, Indifferent
@@ -30,8 +30,8 @@ from deeppurple.training.core.run import (
     Examples,
     Flags,
     Metrics,
-    Run,
     RunTally,
+    TrainingRun,
     load_checkpoint,
     must_resume,
     only_given,
@@ -101,7 +101,7 @@ def train(
             return run.finish()
 
 
-class SelfPlayRun(Run[SelfPlaySpec, SelfPlayTally]):
+class SelfPlayRun(TrainingRun[SelfPlaySpec, SelfPlayTally]):
     learner: Learner
 
     def __init__(
@@ -254,7 +254,7 @@ class SelfPlayRun(Run[SelfPlaySpec, SelfPlayTally]):
         self.cpu_read_at = time.process_time()
         return [result for result, _ in results]
 
-    def stages(self) -> list[Any]:
+    def stages(self) -> list[StageCard]:
         stage = {
             "command": self.spec.command(self.game, self.tally.generation),
             "kind": _KIND,
@@ -263,11 +263,11 @@ class SelfPlayRun(Run[SelfPlaySpec, SelfPlayTally]):
             **{name: round(count) for name, count in vars(self.tally).items()},
             "compute": self.learner.compute,
         }
-        return [*self.spec.earlier, stage]
+        return [*self.spec.earlier, cast(StageCard, stage)]
 
     def _publish(self) -> None:
         net, latest = self.learner.finished_net(), self.rows[-1]
-        card: Any = {
+        card: Card = {
             "game": self.game.name,
             "kind": _KIND,
             "board": self.spec.board,

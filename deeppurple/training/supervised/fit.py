@@ -13,7 +13,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from deeppurple.errors import DataError, TrainingError
 from deeppurple.files import locked
 from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.card import Card
+from deeppurple.inference.card import Card, EncoderCard, StageCard
 from deeppurple.inference.model import PREDICTOR
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.inference.stages import inherit_logs
@@ -37,12 +37,13 @@ from deeppurple.training.core.presets import PRESETS, Optimiser
 from deeppurple.training.core.run import (
     Checkpoint,
     Examples,
+    Flags,
     Metrics,
     Reporter,
-    Run,
     RunProgress,
     RunTally,
     Trainable,
+    TrainingRun,
     is_chief,
     load_checkpoint,
     mean_of,
@@ -187,7 +188,7 @@ class FitTally(RunTally):
     waiting_seconds: float = 0.0  # For the next batch.
 
 
-class FitRun(Run[FitSpec, FitTally]):
+class FitRun(TrainingRun[FitSpec, FitTally]):
     """One stage of supervised training, from cached positions to a saved model."""
 
     stops_early = True  # Whether to stop on overfitting, and go back to the best weights.
@@ -259,7 +260,7 @@ class FitRun(Run[FitSpec, FitTally]):
             self.learner.restore(self._best_variables)
             self.save()
         self._warn_if_short()
-        card: Any = self.export() if is_chief() else {}
+        card = self.export() if is_chief() else Card()
         self.learner.agree(0)  # A worker that left first would take the cluster down.
         return card
 
@@ -356,11 +357,11 @@ class FitRun(Run[FitSpec, FitTally]):
         if self.tally.step <= LEAST_STEPS and not self.spec.earlier:
             _log.warning(f"The net has hardly learnt: it took only {self.tally.step} steps.")
 
-    def card(self, encoder: Card, parameters: int, precision: str, metrics: Card) -> Card:
+    def card(self, encoder: Flags, parameters: int, precision: str, metrics: Metrics) -> Card:
         return {
             "game": "chess",
             "kind": self.spec.kind,
-            "encoder": {"version": ENCODER_VERSION, **encoder},
+            "encoder": cast(EncoderCard, {"version": ENCODER_VERSION, **encoder}),
             "net": dataclasses.asdict(self.spec.preset),
             "parameters": parameters,
             "precision": precision,
@@ -368,8 +369,8 @@ class FitRun(Run[FitSpec, FitTally]):
             "figures": {"split": self.scored_on, "positions": len(self.scored), **metrics},
         }
 
-    def stages(self) -> list[Any]:
-        stage = {
+    def stages(self) -> list[StageCard]:
+        stage: StageCard = {
             "command": self.spec.command,
             "kind": self.spec.kind,
             # The NNUE always makes most of its own targets.

@@ -96,7 +96,7 @@ class _PersonalRun(KerasRun):
             write_book(games, path, plies=_BOOK_PLIES, min_games=1, by_results=False)
             yield path
 
-    def _gain(self, person: HumanModel) -> Card:
+    def _gain(self, person: HumanModel) -> dict[str, float | None]:
         before, after = (hits_of(model, self.scored) for model in (HumanModel(), person))
         gain, games = GameMean(), len(np.unique(self._games))
         gain.add(after - before, self._games)

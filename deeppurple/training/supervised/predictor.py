@@ -82,7 +82,7 @@ class PredictorRun(KerasRun):
         for game in drawn_games(split, TEACHES_MOVE, seed):
             yield searched(self._human, with_unknowns(game, random), self.out / "searched")
 
-    def metrics(self, graph: Graph) -> Card:
+    def metrics(self, graph: Graph) -> dict[str, float]:
         scores: dict[str, list[np.ndarray]] = {}
         for examples in map(predictor_examples, in_batches(self.scored)):
             features, legal, played = (examples[key] for key in ("planes", "legal", "policy"))

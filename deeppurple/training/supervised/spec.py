@@ -4,14 +4,13 @@ import dataclasses
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from deeppurple.errors import ModelError, TrainingError
 from deeppurple.files import as_record
 from deeppurple.games.chess.features.board2array import RATED
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
-from deeppurple.inference.card import CARD, Card, read_card
+from deeppurple.inference.card import CARD, Card, StageCard, read_card
 from deeppurple.inference.model import PREDICTOR, open_model
 from deeppurple.inference.nnue import TACTICIAN, WIDTHS
 from deeppurple.places import SHARDS
@@ -76,7 +75,7 @@ class FitSpec(RunSpec):
     preset_name: str | None = None
     teacher: str | None = None  # The folder of its net.
     start_from: str | None = None
-    earlier: list[dict[str, Any]] = field(default_factory=list)  # The stages of that model.
+    earlier: list[StageCard] = field(default_factory=list)  # The stages of that model.
     fingerprint: list[int] | None = None  # Of the games.
 
     def flags(self) -> Flags:
@@ -92,7 +91,7 @@ def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = Fals
     minutes = DEFAULT_MINUTES[kind] if unbounded else options.minutes
     epochs = DEFAULT_EPOCHS if unbounded else options.epochs
     preset = _named_preset(kind, options.preset)
-    rate, earlier = preset.optimiser.rate, list[dict[str, Any]]()
+    rate, earlier = preset.optimiser.rate, list[StageCard]()
     if options.start_from:
         preset, earlier = _inherited(kind, options, preset.trunk)
         rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
@@ -141,8 +140,8 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     is_a_net = (Path(start_from) / CARD).is_file()
     folder = Path(start_from) if is_a_net else open_model(start_from).folder(kind)
     card = read_card(folder, "chess", ENCODER_VERSION)
-    if (card.get("kind") == TACTICIAN) != (kind == TACTICIAN):
-        raise ModelError(f"{folder}: a {kind} net cannot start from a {card.get('kind')} net")
+    if (card["kind"] == TACTICIAN) != (kind == TACTICIAN):
+        raise ModelError(f"{folder}: a {kind} net cannot start from a {card['kind']} net")
     return folder, card
 
 
@@ -161,13 +160,13 @@ def _check_flags_suit(kind: str, options: FitOptions) -> None:
         )
 
 
-def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, list[dict[str, Any]]]:
+def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, list[StageCard]]:
     """The parent's preset and its stages. With --preset, the net grows into the `asked` trunk."""
     if options.planes == "paper":
         raise TrainingError("--from takes the net's planes from its model: drop --planes")
     folder, card = parent_of(kind, str(options.start_from))
     preset = as_record(folder / CARD, card.get("net"), Preset, ModelError)
-    earlier = as_record(folder / CARD, card.get("training"), list[dict[str, Any]], ModelError)
+    earlier = card.get("training", [])
     if options.planes and preset.planes == "paper":
         raise TrainingError(f"{folder}: a net on the paper's planes cannot change them")
     if preset.architecture and options.planes not in (None, preset.planes):

@@ -213,10 +213,10 @@ def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
 
 def test_overwrite_leaves_no_net_that_the_new_model_lacks(shards, tmp_path):
     out = shutil.copytree(SHIPPED_MODELS / "fast", tmp_path / "out")
-    start = shutil.copytree(
-        out, tmp_path / "start", ignore=shutil.ignore_patterns("tact*", "play*")
-    )
-    flags = {"model": str(start), "data": str(shards), "teach": "tactician"}
+    flags = {"data": str(shards), "minutes": 0.001, "nodes": 20, "teach": "tactician"}
+    improvement = Improvement(out, threads=1)
     with pytest.raises(TrainingError, match="has no tactician net to teach"):
-        Improvement(out).run(flags, overwrite=True)
-    assert open_model(out)[2:] == (None, None)
+        improvement.run(flags | {"model": SHIPPED_MODELS / "fast/policy"}, overwrite=True)
+    assert open_model(out).identity == open_model("fast").identity
+    improvement.run(flags | {"model": "human"}, overwrite=True)
+    assert "playing" not in open_model(out).folders and not (out / "playing/card.json").exists()
