@@ -159,6 +159,7 @@ def test_a_review_on_a_phone_shows_the_mistake_and_its_lines(visit):
     page.tap("#accuracy .seat-1")
     page.tap("#graph", position={"x": 2, "y": 20})
     expect(page.locator("#graph-reading")).to_contain_text("At the start")
+    expect(page.locator("#evaluation")).to_have_attribute("aria-valuenow", re.compile(r"^5\d$"))
     page.press("#graph", "ArrowRight")
     expect(page.locator("#graph")).to_have_attribute("aria-valuetext", re.compile("After e4"))
     card.locator(".head").tap()

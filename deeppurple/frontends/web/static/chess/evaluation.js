@@ -3,6 +3,8 @@
 import { byId, percent, setText } from "../dom.js";
 import { evaluationOf } from "../thought.js";
 
+const STEADY_DEPTH = 5; // Shallower searches would make the bar jump.
+
 /** The bar has room for three characters, and the end at which they stand gives the sign. */
 function shortened(score) {
   const unsigned = score.replace(/[-+−]/, "");
@@ -10,13 +12,18 @@ function shortened(score) {
   return Number.isNaN(pawns) ? unsigned : pawns.toFixed(pawns < 9.95 ? 1 : 0);
 }
 
-/** `review.evaluation` stands in while the engine has no opinion on show. */
+/** In a reviewed game the bar follows the review, so that it agrees with the graph. */
 export function mountEvaluation(game, review) {
   const bar = byId("evaluation");
 
+  function enginesEvaluation() {
+    const { wdl, score } = evaluationOf(game);
+    const isHasty = game.search?.running && (game.node.thought?.depth ?? Infinity) < STEADY_DEPTH;
+    return wdl && !isHasty ? { share: wdl[0] + wdl[1] / 2, score } : {};
+  }
+
   function show() {
-    const { wdl, score: enginesScore } = evaluationOf(game);
-    const { share, score } = wdl ? { share: wdl[0] + wdl[1] / 2, score: enginesScore } : (review.evaluation ?? {});
+    const { share, score } = review.evaluation ?? enginesEvaluation();
     bar.hidden = share === undefined && !game.showsThinking;
     if (share === undefined) return; // It stays as it was until the search reports.
     bar.style.setProperty("--share", share);
