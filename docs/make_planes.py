@@ -6,6 +6,7 @@ python docs/make_planes.py
 from pathlib import Path
 
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES
+from deeppurple.games.chess.features.move_list import MOVE_PLANES
 from deeppurple.games.chess.features.planes import PAPER, RICH, Plane
 
 PAGE = """# Planes
@@ -30,6 +31,19 @@ Whatever is unknown is 0.
 
 {rated}
 
+## The list of moves
+
+`Board2Array(planes, moves=True)` puts these after the rich or the rated planes.
+A policy net takes them if its card's `encoder.moves` is true. They are a table and not a
+board: each of the 64 places holds one legal move, and a place with no move holds zeros. Promotions
+to any piece count as one move. Of more than 64 moves, the quiet ones that lose material are left
+out first, and the net finds those very unlikely.
+
+After the two squares, each plane holds a number from -4 to 4, as `128 + 32 * number`. A piece's
+*worth* is half the square root of its value in pawns.
+
+{moves}
+
 ## paper
 
 The planes of the DeepPurple paper, with White at the bottom.
@@ -45,7 +59,8 @@ def table(planes: tuple[Plane, ...], first: int = 0, heading: str = "Set on") ->
 
 def page() -> str:
     rated = table(CONDITION_PLANES, len(RICH), "Holds")
-    return PAGE.format(rich=table(RICH), rated=rated, paper=table(PAPER))
+    moves = table(MOVE_PLANES, 0, "Holds")
+    return PAGE.format(rich=table(RICH), rated=rated, moves=moves, paper=table(PAPER))
 
 
 if __name__ == "__main__":

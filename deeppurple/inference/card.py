@@ -23,6 +23,7 @@ class EncoderCard(TypedDict, total=False):
     version: Required[int]
     planes: str
     history: bool
+    moves: bool  # Whether the planes also list the legal moves.
     search: str  # For a predictor, the search whose scores it was fitted to.
 
 

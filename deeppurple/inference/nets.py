@@ -72,4 +72,6 @@ def encoder_of(folder: Path, card: Card) -> Board2Array:
         raise ModelError(f"{folder / CARD}: unknown plane set {encoder.get('planes')!r}")
     if "history" not in encoder:
         raise ModelError(f"{folder / CARD}: 'encoder.history' must be true or false")
-    return Board2Array(encoder["planes"], encoder["history"])
+    if encoder.get("moves") and encoder["planes"] == "paper":
+        raise ModelError(f"{folder / CARD}: the paper's planes cannot list the moves")
+    return Board2Array(encoder["planes"], encoder["history"], encoder.get("moves", False))

@@ -125,7 +125,8 @@ class _Scorecard:
 
     def _score_moves(self, plies: np.ndarray, rows: np.ndarray) -> Scores:
         net, records = self.nets.policy, plies[rows]
-        bare = policy_scores(net.graph, Board2Array(net.encoder.planes, history=False), records)
+        forgetful = Board2Array(net.encoder.planes, history=False, moves=net.encoder.moves)
+        bare = policy_scores(net.graph, forgetful, records)
         scores = policy_scores(net.graph, net.encoder, records)
         if self.search or self.people.repertoire:
             scores["top1_policy_alone"] = scores["top1"]

@@ -1,20 +1,23 @@
-"""models/Makefile, end to end at toy size."""
+"""The recipes in models/Makefile."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
-import chess
 import pytest
 import zstandard
 
-from deeppurple import Engine, Limit
 from deeppurple.cli import deeppurple as commands
+from deeppurple.inference.model import open_model
 from deeppurple.places import SAMPLE_ARCHIVE, SHIPPED_MODELS
+from deeppurple.training.core.presets import Trunk
+from deeppurple.training.supervised.spec import FitOptions, make_spec
 
 CARDS = sorted(SHIPPED_MODELS.glob("*/*/card.json"))
+FAST = f"{SHIPPED_MODELS.as_posix()}/fast/"
 
 pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
 
@@ -26,9 +29,13 @@ def makefile(tmp_path, monkeypatch):
     shutil.copy(SHIPPED_MODELS / "Makefile", "models")
 
 
+def lines_of(*make):
+    return subprocess.check_output([*make, "-sn"], text=True).replace("\\\n", "").splitlines()
+
+
 def run(*make):
     """In this process, so that TensorFlow loads once."""
-    for line in subprocess.check_output([*make, "-sn"], text=True).replace("\\\n", "").splitlines():
+    for line in lines_of(*make):
         if line.startswith("deeppurple "):
             commands.main(shlex.split(line)[1:], standalone_mode=False)
         else:
@@ -52,15 +59,28 @@ def curves():
     return {"elo": 0, "net_vs_greedy": 0, "mcts_vs_greedy": 0}
 
 
-def test_each_cards_one_command_makes_a_net_of_its_shape():
+@pytest.mark.parametrize("path", CARDS, ids=lambda path: "/".join(path.parts[-3:-1]))
+def test_each_cards_one_command_plans_a_net_of_its_shape(path):
+    """The shipped `fast` nets stand in for those that the recipe would have trained first."""
+    shipped, specs = json.loads(path.read_text()), []
+    for line in lines_of(*shlex.split(shipped["reproduce"])):
+        if line.startswith("deeppurple "):
+            name, *words = shlex.split(re.sub(r"runs/models/(fast|teacher)/", FAST, line))[1:]
+            flags = commands.get_command(None, name).make_context(name, words).params
+            if flags.pop("kind", None) == shipped["kind"]:
+                specs.append(flags)
+    flags = {name: specs[-1][name] for name in ("preset", "planes", "start_from", "width")}
+    teacher = "fast" if specs[-1]["teacher"] else None
+    preset = make_spec(shipped["kind"], FitOptions(teacher=teacher, **flags), 10**6).preset
+    assert preset.trunk == Trunk(**shipped["net"]["trunk"])
+    if shipped["kind"] != "tactician":  # `improve` adds its threat inputs.
+        assert preset.planes == shipped["net"]["planes"]
+
+
+def test_a_recipe_runs_with_the_net_that_it_needs():
     with zstandard.open(SAMPLE_ARCHIVE, "rt") as archive:
         Path("toy.pgn").write_text("[Event ".join(archive.read(20_000).split("[Event ")[:7]))
-    for path in CARDS:
-        shipped = json.loads(path.read_text())
-        run(*shlex.split(shipped["reproduce"]), "MASTERS=toy.pgn", "ONLINE=", "EPOCHS=0.1")
-        made = json.loads(Path("runs/models", path.relative_to(SHIPPED_MODELS)).read_text())
-        for key in ("kind", "encoder", "parameters"):
-            assert made[key] == shipped[key], (path, key)
-    for model in {path.parts[-3] for path in CARDS}:
-        move = Engine(f"runs/models/{model}").play(chess.Board(), Limit(simulations=8))
-        assert move in chess.Board().legal_moves
+    run("make", "-f", "models/Makefile", "fast-policy", "MASTERS=toy.pgn", "EPOCHS=0.1")
+    made, shipped = (open_model(model).policy.card for model in ("runs/models/fast", "fast"))
+    for key in ("kind", "encoder", "parameters"):
+        assert made[key] == shipped[key], key

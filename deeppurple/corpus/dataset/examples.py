@@ -4,16 +4,12 @@ import numpy as np
 
 from deeppurple.corpus.dataset.records import moves_of, states_of, wdl_of
 from deeppurple.games.chess.features.board2array import Board2Array, encode, policy_indices
-from deeppurple.games.chess.moves import legal_moves
+from deeppurple.games.chess.features.move_list import LISTED_MOVES, distinct_moves
 from deeppurple.games.chess.position import load
 from deeppurple.games.chess.squares import (
-    EVERYWHERE,
     MAX_MOVES,
     NO_MOVE,
-    NO_PIECE,
     POLICY_SIZE,
-    QUEEN,
-    promotion_of,
 )
 from deeppurple.games.chess.state import HISTORY
 from deeppurple.jit import kernel
@@ -40,15 +36,16 @@ def with_unknowns(records: np.ndarray, random: np.random.Generator) -> np.ndarra
 def policy_examples(
     encoder: Board2Array, records: np.ndarray, forget: np.ndarray | None = None
 ) -> Examples:
-    """`planes`; and (N, K) `actions` as policy indices, which are `legal`, and the `policy` target.
+    """Return `planes`, and three (N, K) arrays: the moves' policy indices as `actions`, which of
+    those are `legal` and not padding, and the `policy` target.
 
     Rows where `forget` is true lose their history, as a bare FEN does.
     """
     states = states_of(records)
     if forget is not None:
         states[forget, HISTORY] = 0
-    moves = np.zeros((len(states), MAX_MOVES), np.int64)
-    moves = moves[:, : _distinct_moves(states, moves)]
+    moves = np.empty((len(states), MAX_MOVES), np.int64)
+    moves = moves[:, : max(_distinct_moves(states, moves), LISTED_MOVES)]
     played = moves_of(records)[:, None] % POLICY_SIZE
     return {
         "planes": encode(encoder, states, conditions_of(records)),
@@ -69,12 +66,10 @@ def value_examples(encoder: Board2Array, records: np.ndarray) -> Examples:
 
 @kernel
 def _distinct_moves(states: np.ndarray, moves: np.ndarray) -> int:
-    """List each state's moves, leaving gaps for under-promotions, which share the queen's index."""
+    """List each state's moves in the order of the planes that list them, and return the most."""
     widest = 0
     for row in range(len(states)):
-        count = legal_moves(load(states[row]), EVERYWHERE, EVERYWHERE, moves[row])
-        for column in range(count):
-            if promotion_of(moves[row, column]) not in (NO_PIECE, QUEEN):
-                moves[row, column] = NO_MOVE
+        count = distinct_moves(load(states[row]), moves[row])
+        moves[row, count:] = NO_MOVE
         widest = max(widest, count)
     return widest

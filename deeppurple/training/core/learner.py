@@ -129,8 +129,13 @@ class Learner:
 
 def policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:
     """Cross-entropy among the legal `actions` alone, which spares the net learning the rules."""
-    logits = ops.cast(ops.take_along_axis(outputs["policy"], batch["actions"], 1), "float32")
-    return _cross_entropy(ops.where(batch["legal"], logits, _ILLEGAL), batch["policy"])
+    legal, targets = batch["legal"], batch["policy"]
+    if "listed" in outputs:  # The net has scored the first actions itself, in the same order.
+        logits = outputs["listed"]
+        legal, targets = legal[:, : logits.shape[1]], targets[:, : logits.shape[1]]
+    else:
+        logits = ops.take_along_axis(outputs["policy"], batch["actions"], 1)
+    return _cross_entropy(ops.where(legal, ops.cast(logits, "float32"), _ILLEGAL), targets)
 
 
 def unmasked_policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:

@@ -11,40 +11,68 @@ import numpy as np
 
 from deeppurple.corpus.dataset.records import MATERIAL_TARGET_PLIES
 from deeppurple.errors import ModelError
-from deeppurple.games.chess.features.board2array import ENCODINGS, RATED
+from deeppurple.games.chess.features.board2array import RATED, Board2Array
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES, UNIT, ZERO
+from deeppurple.games.chess.features.move_list import (
+    FACT_UNIT,
+    FACT_ZERO,
+    LISTED_MOVES,
+    MOVE_PLANES,
+)
 from deeppurple.games.chess.squares import POLICY_SIZE
-from deeppurple.training.core.backend import Tensor, computing_in, keras
+from deeppurple.training.core.backend import Tensor, Tensors, computing_in, keras
 from deeppurple.training.core.presets import HEAD_WIDTH, Trunk
 
+Shape = tuple[int, ...]
 layers, ops = keras.layers, keras.ops
 _registered = keras.saving.register_keras_serializable(package="deeppurple")
 
 BIAS_GAIN = 10.0  # A bias must grow to several units, and Adam moves a weight by the rate at most.
+LISTED_LEAD = 16.0  # A listed move's logit is raised by this, and all other outputs are zero.
 _MOVE_VECTOR = 32
 _CONTEXT_WIDTH = 32
 
 
-def policy_net(plane_count: int, trunk: Trunk) -> keras.Model:
-    planes, floats, context = _inputs(plane_count)
+def policy_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:
+    planes = board = _input(encoder)
+    if encoder.moves:
+        board, actions, facts = SplitMoves(name="move_list")(planes)
+    floats, context = _floats_and_context(board, encoder)
     features = trunk_of(floats, trunk, context)
     if trunk.plain:
         logits = layers.Dense(POLICY_SIZE, name="moves")(layers.Flatten()(features))
-    else:
-        # An attention head: a move's logit is the dot product of its origin and its target.
-        small = keras.initializers.VarianceScaling(0.05)
-        origins, targets = (
-            convolution(features, _MOVE_VECTOR, 1, name, kernel_initializer=small)
-            for name in ("block_origins", "block_targets")
-        )
-        ends = [_scaled(origins, context, "scale_origins"), targets]
-        products = layers.Dot(2)([layers.Reshape((64, _MOVE_VECTOR))(end) for end in ends])
-        logits = Embedding(name="moves")(layers.Flatten()(products))
-    return keras.Model(planes, {"policy": logits})
+        return keras.Model(planes, {"policy": logits})
+    # A move's logit is the dot product of a vector for its origin and one for its target.
+    small = keras.initializers.VarianceScaling(0.05)
+    origins, targets = (
+        convolution(features, _MOVE_VECTOR, 1, name, kernel_initializer=small)
+        for name in ("block_origins", "block_targets")
+    )
+    ends = [_scaled(origins, context, "scale_origins"), targets]
+    ends = [layers.Reshape((64, _MOVE_VECTOR))(end) for end in ends]
+    if encoder.moves:
+        return keras.Model(planes, _move_head(ends, actions, facts))
+    products = layers.Flatten()(layers.Dot(2)(ends))
+    return keras.Model(planes, {"policy": Embedding(name="moves")(products)})
 
 
-def value_net(plane_count: int, trunk: Trunk) -> keras.Model:
-    planes, floats, context = _inputs(plane_count)
+def _move_head(ends: list[Tensor], actions: Tensor, facts: Tensor) -> Tensors:
+    """Score only the listed moves, and correct each by an MLP that also sees the move's facts.
+
+    The correction starts at zero, so a trained net that gains this head at first plays as before.
+    """
+    origins, targets = MoveEnds(name="move_ends")([*ends, actions])
+    seen = layers.Dense(_MOVE_VECTOR, use_bias=False, name="block_facts")(facts)
+    hidden = layers.ReLU()(layers.Add()([layers.Add()([origins, targets]), seen]))
+    hidden = layers.Dense(_MOVE_VECTOR, activation="relu", name="block_move")(hidden)
+    correction = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="correction")
+    listed, policy = MoveLogits(name="moves")([origins, targets, correction(hidden), actions])
+    return {"policy": policy, "listed": listed}
+
+
+def value_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:
+    planes = _input(encoder)
+    floats, context = _floats_and_context(planes, encoder)
     features = trunk_of(floats, trunk, context)
     hidden = layers.Flatten()(features) if trunk.plain else _value_head(features, floats, 64)
     if context is not None:
@@ -95,14 +123,17 @@ def convolution(features: Tensor, width: int, size: int, name: str, **options: A
     return layers.Conv2D(width, size, padding="same", name=name, **options)(features)
 
 
-def _inputs(plane_count: int) -> tuple[Tensor, Tensor, Tensor | None]:
-    """Return the input, the position's planes as floats, and any conditions, embedded."""
-    planes = keras.Input((8, 8, plane_count), dtype="uint8", name="planes")
-    if plane_count != len(ENCODINGS[RATED]):
-        return planes, ToFloat()(planes), None
+def _input(encoder: Board2Array) -> Tensor:
+    return keras.Input((8, 8, len(encoder.names)), dtype="uint8", name="planes")
+
+
+def _floats_and_context(planes: Tensor, encoder: Board2Array) -> tuple[Tensor, Tensor | None]:
+    """Return the position's planes as floats, and for rated planes the conditions, embedded."""
+    if encoder.planes != RATED:
+        return ToFloat()(planes), None
     position, conditions = SplitConditions(name="conditions")(planes)
     context = convolution(conditions, _CONTEXT_WIDTH, 1, "context", activation="relu")
-    return planes, ToFloat()(position), context
+    return ToFloat()(position), context
 
 
 def _shifted(features: Tensor, context: Tensor | None, name: str) -> Tensor:
@@ -179,10 +210,58 @@ class SplitConditions(layers.Layer):
 
 
 @_registered
+class SplitMoves(layers.Layer):
+    """Splits off the list of moves, as (N, 64) policy indices and (N, 64, facts) numbers."""
+
+    def call(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        table, first = ops.reshape(planes, (-1, LISTED_MOVES, planes.shape[-1])), -len(MOVE_PLANES)
+        origins, targets = (ops.cast(table[..., first + end], "int32") for end in (0, 1))
+        facts = ops.cast(table[..., first + 2 :], self.compute_dtype)
+        return planes[..., :first], 64 * origins + targets, (facts - FACT_ZERO) * (1 / FACT_UNIT)
+
+
+@_registered
+class MoveEnds(layers.Layer):
+    """Picks each listed move's origin and target out of two (N, 64, width) arrays of squares."""
+
+    def call(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        *ends, actions = inputs
+        boards = 64 * ops.arange(ops.shape(actions)[0], dtype="int32")[:, None]
+        return tuple(
+            ops.take(ops.reshape(vectors, (-1, vectors.shape[-1])), boards + squares, axis=0)
+            for vectors, squares in zip(ends, (actions // 64, actions % 64), strict=True)
+        )
+
+    def compute_output_shape(self, shapes: list[Shape]) -> tuple[Shape, Shape]:
+        return shapes[0], shapes[1]
+
+
+@_registered
+class MoveLogits(layers.Layer):
+    """The listed moves' logits, and the same spread over the policy's 4,096 outputs."""
+
+    def build(self, shapes: list[Shape]) -> None:
+        shape = (POLICY_SIZE,)
+        self.offsets = self.add_weight(shape, "zeros", name="offsets", autocast=False)
+
+    def call(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        origins, targets, correction, actions = inputs
+        scores = ops.cast(ops.sum(origins * targets, -1) + correction[..., 0], "float32")
+        listed, size = scores + ops.take(self.offsets, actions), ops.shape(actions)[0]
+        places = actions + POLICY_SIZE * ops.arange(size, dtype="int32")[:, None]
+        raised = ops.where(actions > 0, listed + LISTED_LEAD, 0.0)
+        spread = ops.scatter(places[..., None], raised, (size * POLICY_SIZE,))
+        return listed, ops.reshape(spread, (-1, POLICY_SIZE))
+
+    def compute_output_spec(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        return keras.KerasTensor((None, LISTED_MOVES)), keras.KerasTensor((None, POLICY_SIZE))
+
+
+@_registered
 class Embedding(layers.Layer):
     """A learned offset for every element: it tells a convolution which square it is on."""
 
-    def build(self, shape: tuple[int, ...]) -> None:
+    def build(self, shape: Shape) -> None:
         self.offsets = self.add_weight(name="offsets", shape=shape[1:], initializer="zeros")
 
     def call(self, features: Tensor) -> Tensor:
@@ -196,7 +275,7 @@ class BoardWide(layers.Layer):
     Its receptive field is the board: 3x3 kernels need seven layers to see along a file.
     """
 
-    def build(self, shape: tuple[int, ...]) -> None:
+    def build(self, shape: Shape) -> None:
         _, self.side, _, self.channels = shape
         self.steps = _steps(self.side)
         spread = keras.initializers.RandomNormal(stddev=0.5 / self.side)
@@ -218,7 +297,7 @@ class Attention(layers.Layer):
     Each head adds a learned bias for the step between two squares, such as a knight's move.
     """
 
-    def build(self, shapes: list[tuple[int, ...]]) -> None:
+    def build(self, shapes: list[Shape]) -> None:
         _, self.side, _, self.channels = shapes[0]
         self.heads, self.steps = self.channels // HEAD_WIDTH, _steps(self.side)
         shape = (self.heads, self.steps.max() + 1)

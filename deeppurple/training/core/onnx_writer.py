@@ -12,6 +12,13 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES, UNIT, ZERO
+from deeppurple.games.chess.features.move_list import (
+    FACT_UNIT,
+    FACT_ZERO,
+    LISTED_MOVES,
+    MOVE_PLANES,
+)
+from deeppurple.games.chess.squares import POLICY_SIZE
 from deeppurple.training.core import nets
 from deeppurple.training.core.backend import keras
 from deeppurple.training.core.presets import HEAD_WIDTH
@@ -72,6 +79,12 @@ class _Writer:
                 corner = node("Slice", first, [0, 0, -count], [1, 1, _END], [1, 2, 3])
                 conditions = node("Div", node("Sub", self.floats(corner), ZERO * 1.0), UNIT * 1.0)
                 return node("Slice", first, [0], [-count], [3]), conditions
+            case nets.SplitMoves():
+                return self.split_moves(first)
+            case nets.MoveEnds():
+                return self.move_ends(first, *others)
+            case nets.MoveLogits():
+                return self.move_logits(layer, first, *others)
             case layers.Conv2D():
                 kernel, *bias = layer.get_weights()
                 pads = [size // 2 * (layer.padding == "same") for size in layer.kernel_size] * 2
@@ -79,6 +92,10 @@ class _Writer:
                 return self.activated(layer, convolved)
             case layers.Dense() if layer.input.ndim == 2:
                 return self.activated(layer, node("Gemm", first, *layer.get_weights()))
+            case layers.Dense() if layer.input.ndim == 3:
+                kernel, *bias = layer.get_weights()
+                product = node("MatMul", first, kernel)
+                return self.activated(layer, node("Add", product, *bias) if bias else product)
             case nets.Embedding():
                 return node("Add", first, _channels_first(layer.offsets.numpy()))
             case nets.BoardWide():
@@ -122,7 +139,7 @@ class _Writer:
 
     def constant(self, value: Any) -> str:
         array, name = np.asarray(value), f"constant{len(self.constants)}"
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        array = array.astype({"f": np.float32, "i": np.int64, "u": np.uint8}[array.dtype.kind])
         self.constants.append(numpy_helper.from_array(array, name))
         return name
 
@@ -134,6 +151,38 @@ class _Writer:
 
     def activated(self, layer: layers.Layer, linear: str) -> str:
         return self.node("Relu", linear) if layer.activation is keras.activations.relu else linear
+
+    def split_moves(self, planes: str) -> tuple[str, str, str]:
+        node, first = self.node, -len(MOVE_PLANES)
+        listed = node("Slice", planes, [first], [_END], [3])
+        table = node("Reshape", listed, [-1, LISTED_MOVES, len(MOVE_PLANES)])
+        ends = (node("Gather", table, end, axis=2) for end in (0, 1))
+        origins, targets = (node("Cast", end, to=TensorProto.INT64) for end in ends)
+        actions = node("Add", node("Mul", origins, 64), targets)
+        zero = np.uint8(FACT_ZERO)
+        facts = node(
+            "DequantizeLinear", node("Slice", table, [2], [_END], [2]), 1 / FACT_UNIT, zero
+        )
+        return node("Slice", planes, [0], [first], [3]), actions, facts
+
+    def move_ends(self, origins: str, targets: str, actions: str) -> tuple[str, ...]:
+        moves = self.node("Unsqueeze", actions, [2])
+        return tuple(
+            self.node("GatherND", vectors, self.node(operator, moves, 64), batch_dims=1)
+            for vectors, operator in ((origins, "Div"), (targets, "Mod"))
+        )
+
+    def move_logits(self, layer: nets.MoveLogits, *inputs: str) -> tuple[str, str]:
+        node, (origins, targets, correction, actions) = self.node, inputs
+        products = node("ReduceSum", node("Mul", origins, targets), [2], keepdims=0)
+        scores = node("Add", products, node("Squeeze", correction, [2]))
+        listed = node("Add", scores, node("Gather", layer.offsets.numpy(), actions))
+        raised = node(
+            "Where", node("Greater", actions, 0), node("Add", listed, nets.LISTED_LEAD), 0.0
+        )
+        shape = node("Concat", node("Shape", actions, end=1), [POLICY_SIZE], axis=0)
+        zeros = node("ConstantOfShape", shape)
+        return listed, node("ScatterElements", zeros, actions, raised, axis=1)
 
     def board_wide(self, layer: nets.BoardWide, features: str) -> str:
         node, side, channels = self.node, layer.side, layer.channels

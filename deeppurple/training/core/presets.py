@@ -1,5 +1,6 @@
-"""The nets on offer, and how each is trained. Imports nothing heavy."""
+"""The nets on offer, how each is trained, and which suits a budget. This imports nothing heavy."""
 
+import math
 from dataclasses import dataclass
 
 HEAD_WIDTH = 16  # Channels in one head of attention.
@@ -21,7 +22,7 @@ class Trunk:
     attention: bool = False  # Whether every second block from the third starts with attention.
 
     def holds(self, other: "Trunk") -> bool:
-        """Whether this has all the layers of `other`. New ones start by changing nothing."""
+        """Return whether this has all the layers of `other`, so that `other` can grow into it."""
         return (
             not (self.plain or other.plain)
             and self.width == other.width
@@ -38,22 +39,30 @@ class Preset:
     optimiser: Optimiser = Optimiser()
     batch_size: int = 256
     architecture: str | None = None  # A user's own Keras model as JSON, in place of the trunk.
+    lists_moves: bool = False  # Whether a policy's head also reads facts of each legal move.
 
 
 DEFAULT_MINUTES = {"policy": 10.0, "value": 5.0, "tactician": 5.0, "predictor": 5.0}
 DEFAULT_EPOCHS = 4.0
-SIZES = {"width": (2, 1024), "depth": (0, 64), "batch_size": (1, 16_384)}  # The least, the most.
+SIZES = {"width": (2, 1024), "depth": (0, 64), "batch_size": (1, 16_384)}  # The least and the most.
+
+
+def _policy(trunk: Trunk, rate: float, batch_size: int) -> Preset:
+    return Preset(trunk, optimiser=Optimiser(rate), batch_size=batch_size, lists_moves=True)
+
 
 _PAPER = {
     f"paper{layers}": Preset(Trunk(64, layers, plain=True), "paper", Optimiser(1e-3, 0, muon=False))
     for layers in (3, 5, 13)
 }
-PRESETS = {  # The first of each kind is its default.
+PRESETS = {  # Unless `default_preset` knows better, the first of each kind is its default.
     "policy": {
-        "residual": Preset(Trunk(48, 4, board_wide=True)),
+        "residual": _policy(Trunk(48, 4, board_wide=True), 7e-3, 256),
+        "brief": _policy(Trunk(32, 2, board_wide=True), 1.2e-2, 256),
         "small": Preset(Trunk(32, 3)),
-        "large": Preset(Trunk(64, 6, board_wide=True), batch_size=384),
-        "attention": Preset(Trunk(64, 7, board_wide=True, attention=True), batch_size=384),
+        "large": _policy(Trunk(64, 6, board_wide=True), 5e-3, 384),
+        "attention": _policy(Trunk(64, 7, board_wide=True, attention=True), 5e-3, 384),
+        "huge": _policy(Trunk(128, 8, board_wide=True, attention=True), 2.5e-3, 512),
         **_PAPER,
     },
     "value": {
@@ -68,3 +77,35 @@ PRESETS = {  # The first of each kind is its default.
     },
     "predictor": {"residual": Preset(Trunk(64, 2), "moves", Optimiser(3e-3, 0.3, muon=False))},
 }
+
+# Roughly how many positions the `residual` policy learns from in a minute.
+_A_MINUTE_OF_A_CORE, _A_MINUTE_OF_A_GPU = 200_000, 3_000_000
+_USUAL_CORES = 2  # Not this machine's, so that one command gives one net on every CPU.
+# The least positions that repay each policy. With fewer, a smaller net learns more in the time.
+_POLICIES = {"brief": 0, "residual": 1_000_000, "large": 20_000_000}
+_LARGEST_GPU_BATCH, _LEAST_GPU_STEPS = 4096, 4000
+
+
+def expected_positions(minutes: float, most: float, threads: int | None, has_gpu: bool) -> float:
+    """Estimate what a budget of `minutes`, and of at `most` so many positions, is worth."""
+    speed = _A_MINUTE_OF_A_GPU if has_gpu else _A_MINUTE_OF_A_CORE * (threads or _USUAL_CORES)
+    return min(minutes * speed, most)
+
+
+def default_preset(kind: str, positions: float) -> str:
+    """Name the net that suits a fit of about so many positions."""
+    if kind != "policy":
+        return next(iter(PRESETS[kind]))
+    return [name for name, least in _POLICIES.items() if positions >= least][-1]
+
+
+def gpu_multiples(batch_size: int, positions: float) -> tuple[int, float]:
+    """Return what to multiply a preset's batch size by on a GPU, and its rate.
+
+    A small batch leaves a GPU idle, so it doubles for as long as enough steps remain. A larger
+    batch has a steadier gradient and takes a higher rate. The usual rule is the square root of
+    its growth, but this takes the fourth root, since the presets' rates are high already.
+    """
+    largest = min(_LARGEST_GPU_BATCH, positions / _LEAST_GPU_STEPS)
+    growth = 2 ** int(math.log2(max(1, largest / batch_size)))
+    return growth, growth**0.25

@@ -144,8 +144,15 @@ def _new_spec(
     flag = TEACHES_MOVE if kind in ("policy", PREDICTOR) else TEACHES_RESULT
     positions = splits["train"].counts[flag]
     rated = command is None and splits["train"].rated >= _RATED_SHARE * max(positions, 1)
-    spec, games = make_spec(kind, options, positions, rated), _fingerprint(splits)
+    on_gpu = command is None and kind in ("policy", "value") and _has_gpu()
+    spec, games = make_spec(kind, options, positions, rated, on_gpu), _fingerprint(splits)
     return dataclasses.replace(spec, command=command or spec.command, fingerprint=games)
+
+
+def _has_gpu() -> bool:
+    from deeppurple.training.core.backend import framework
+
+    return framework.has_gpu()
 
 
 def _fingerprint(splits: dict[str, Split]) -> list[int]:
@@ -270,7 +277,7 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
 
     def records(self) -> Iterator[np.ndarray]:
         """An endless stream of batches of records."""
-        size = min(self.spec.preset.batch_size, max(8, self.epoch // 16))
+        size = min(self.spec.preset.batch_size * self.spec.batch_multiple, max(8, self.epoch // 16))
         flag, n_step_td = self.task.flag, self.task.n_step_td
         seed, balanced = self.spec.seed, self.spec.preset.planes == RATED
         return shuffled(self.train_split, flag, size, seed, self.seen(), n_step_td, balanced)

@@ -43,6 +43,10 @@ class KerasRun(FitRun):
         keras.utils.set_random_seed(self.spec.seed)
         return Learner(self.task.build, self.task.objective, optimiser, framework.lanes())
 
+    def use_threads(self, threads: int) -> None:
+        """A GPU leaves the cores to make its batches. One thread keeps up with four that learn."""
+        self.encoding_threads = max(1, threads - 2 if framework.has_gpu() else threads // 4)
+
     def inherit(self, folder: Path, card: Card) -> None:
         self.learner.inherit(load_net(folder, card))
 
@@ -61,6 +65,8 @@ class KerasRun(FitRun):
         calibration = sample(self.train_split, task.flag, _CALIBRATION_POSITIONS)
         graph, precision = self.graph(net, task.examples(calibration)["planes"])
         encoder = {"planes": task.encoder.planes, "history": task.encoder.history}
+        if task.encoder.moves:
+            encoder["moves"] = True
         card = self.card(encoder, net.count_params(), precision, self.metrics(Graph(graph)))
         return save_model(self.out, net, graph, card)
 
@@ -71,7 +77,9 @@ class PolicyTask:
 
     def __init__(self, preset: Preset, teacher: Net | None) -> None:
         self.preset, self.teacher = preset, teacher
-        self.encoder = Board2Array(preset.planes)
+        self.encoder = Board2Array(
+            preset.planes, moves=preset.lists_moves and preset.planes != "paper"
+        )
         # The paper's nets learn what is legal as well, as they did in the paper.
         is_papers = preset.trunk.plain and not preset.architecture
         self.objective = unmasked_policy_objective if is_papers else policy_objective
@@ -79,7 +87,7 @@ class PolicyTask:
     def build(self) -> keras.Model:
         if self.preset.architecture:
             return rebuilt(self.preset.architecture)
-        return policy_net(len(self.encoder.names), self.preset.trunk)
+        return policy_net(self.encoder, self.preset.trunk)
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
         """For training if `random` is given, else for validation."""
@@ -113,7 +121,7 @@ class ValueTask:
     def build(self) -> keras.Model:
         if self.preset.architecture:
             return rebuilt(self.preset.architecture)
-        return value_net(len(self.encoder.names), self.preset.trunk)
+        return value_net(self.encoder, self.preset.trunk)
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
         """A result is a noisy label, and a game has only one. The teacher's view of where the

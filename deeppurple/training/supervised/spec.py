@@ -21,7 +21,9 @@ from deeppurple.training.core.presets import (
     PRESETS,
     SIZES,
     Preset,
-    Trunk,
+    default_preset,
+    expected_positions,
+    gpu_multiples,
 )
 from deeppurple.training.core.run import (
     Flags,
@@ -72,6 +74,7 @@ class FitSpec(RunSpec):
     preset: Preset  # With every flag that changes the net's shape applied.
     rate: float
     command: str
+    batch_multiple: int = 1  # Of the preset's batch size. A GPU takes larger batches.
     preset_name: str | None = None
     teacher: str | None = None  # The folder of its net.
     start_from: str | None = None
@@ -84,21 +87,30 @@ class FitSpec(RunSpec):
         )
 
 
-def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = False) -> FitSpec:
+def make_spec(
+    kind: str, options: FitOptions, positions: int, rated: bool = False, on_gpu: bool = False
+) -> FitSpec:
     """`positions` is how many there are to learn from, and `rated` whether they have ratings."""
     _check_flags_suit(kind, options)
     unbounded = options.minutes is None and options.epochs is None
     minutes = DEFAULT_MINUTES[kind] if unbounded else options.minutes
     epochs = DEFAULT_EPOCHS if unbounded else options.epochs
-    preset = _named_preset(kind, options.preset)
+    most = positions * epochs if epochs else math.inf
+    expected = expected_positions(minutes or math.inf, most, options.threads, on_gpu)
+    is_resized = options.width is not None or options.depth is not None
+    default = next(iter(PRESETS[kind])) if is_resized else default_preset(kind, expected)
+    preset = _named_preset(kind, options.preset or default)
     rate, earlier = preset.optimiser.rate, list[StageCard]()
     if options.start_from:
-        preset, earlier = _inherited(kind, options, preset.trunk)
+        preset, earlier = _inherited(kind, options, preset)
         rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
     if options.planes:
         preset = dataclasses.replace(preset, planes=options.planes)
     elif preset.planes == "rich" and rated and not preset.trunk.plain:
         preset = dataclasses.replace(preset, planes=RATED)
+    batch_multiple, rate_multiple = 1, 1.0
+    if on_gpu and not (options.batch_size or preset.architecture):
+        batch_multiple, rate_multiple = gpu_multiples(preset.batch_size, expected)
     name = options.preset if isinstance(options.preset, str) else None
     shown = vars(options) | {"preset": name, "resume": None, "overwrite": None}
     return FitSpec(
@@ -108,7 +120,8 @@ def make_spec(kind: str, options: FitOptions, positions: int, rated: bool = Fals
         epochs=epochs,
         preset=_resized(kind, preset, options),
         preset_name=name,
-        rate=options.rate or rate,
+        rate=options.rate or rate * rate_multiple,
+        batch_multiple=batch_multiple,
         seed=options.seed or 0,
         teacher=str(_teacher_of(kind, options.teacher)) if options.teacher else None,
         start_from=str(options.start_from) if options.start_from else None,
@@ -160,8 +173,8 @@ def _check_flags_suit(kind: str, options: FitOptions) -> None:
         )
 
 
-def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, list[StageCard]]:
-    """The parent's preset and its stages. With --preset, the net grows into the `asked` trunk."""
+def _inherited(kind: str, options: FitOptions, asked: Preset) -> tuple[Preset, list[StageCard]]:
+    """The parent's preset and its stages. With --preset, the net grows into the `asked` one."""
     if options.planes == "paper":
         raise TrainingError("--from takes the net's planes from its model: drop --planes")
     folder, card = parent_of(kind, str(options.start_from))
@@ -174,12 +187,13 @@ def _inherited(kind: str, options: FitOptions, asked: Trunk) -> tuple[Preset, li
     if not options.preset:
         return preset, earlier
     is_ours = isinstance(options.preset, str) and not preset.architecture
-    if not (is_ours and asked.holds(preset.trunk)):
+    if not (is_ours and asked.trunk.holds(preset.trunk)):
         raise TrainingError(
             f"{folder}: a net can only grow into a preset that is as wide, and has all its "
             "layers: drop --preset"
         )
-    return dataclasses.replace(preset, trunk=asked), earlier
+    lists_moves = preset.lists_moves or asked.lists_moves
+    return dataclasses.replace(preset, trunk=asked.trunk, lists_moves=lists_moves), earlier
 
 
 def _resized(kind: str, preset: Preset, options: FitOptions) -> Preset:
@@ -196,10 +210,9 @@ def _resized(kind: str, preset: Preset, options: FitOptions) -> Preset:
     return dataclasses.replace(preset, trunk=trunk, batch_size=batch_size)
 
 
-def _named_preset(kind: str, name: str | Preset | None) -> Preset:
+def _named_preset(kind: str, name: str | Preset) -> Preset:
     if isinstance(name, Preset):
         return name
-    name = name or next(iter(PRESETS[kind]))
     if name not in PRESETS[kind]:
         raise TrainingError(f"no {kind} preset {name!r}; choose from {', '.join(PRESETS[kind])}")
     return PRESETS[kind][name]

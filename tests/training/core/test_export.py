@@ -35,9 +35,10 @@ def value():
 @pytest.mark.parametrize(
     "build",
     [
-        lambda: policy_net(93, EVERY_BLOCK),
-        lambda: policy_net(34, Trunk(2, 2, plain=True)),
-        lambda: value_net(93, Trunk(8, 1)),
+        lambda: policy_net(Board2Array("rated"), EVERY_BLOCK),
+        lambda: policy_net(Board2Array("rated", moves=True), Trunk(8, 0)),
+        lambda: policy_net(Board2Array("paper"), Trunk(2, 2, plain=True)),
+        lambda: value_net(Board2Array("rated"), Trunk(8, 1)),
         lambda: selfplay_net(Quoridor.sized(5), Trunk(8, 2, board_wide=True)),
         lambda: selfplay_net(ConnectFour(), Trunk(8, 1)),
     ],
@@ -49,8 +50,10 @@ def test_a_written_graph_computes_what_keras_does(build):
     content = written_graph(keras.Model(net.input, heads))
     onnx.checker.check_model(content, full_check=True)
     planes = random.integers(0, 2, (3, *net.input.shape[1:]), np.uint8)
-    if planes.shape[-1] == 93:
-        planes[..., 80:] = random.integers(64, 192, (3, 1, 1, 13))
+    if planes.shape[-1] > 93:
+        planes = Board2Array("rated", moves=True).batch(boards_along(random_game(0, 2)))
+    if planes.shape[-1] >= 93:
+        planes[..., 80:93] = random.integers(64, 192, (len(planes), 1, 1, 13))
     expected = net.predict_on_batch(planes)
     for name, logits in Graph(content)(planes).items():
         assert logits.std() > 0.01

@@ -1,14 +1,16 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from deeppurple.corpus.dataset.cache import open_cache
-from deeppurple.training.core.learner import unmasked_policy_objective
+from deeppurple.training.core.learner import policy_objective, unmasked_policy_objective
 from deeppurple.training.core.nets import Attention, BoardWide
-from deeppurple.training.core.presets import PRESETS
+from deeppurple.training.core.presets import PRESETS, Trunk
 from deeppurple.training.supervised.fit import rate_share
 from deeppurple.training.supervised.keras_run import PolicyTask
+from deeppurple.training.supervised.spec import FitOptions, make_spec
 
 
 @pytest.mark.parametrize("layers", [3, 5, 13])
@@ -54,3 +56,45 @@ def test_the_rate_warms_up_holds_and_ends_with_the_budget():
     assert shares[100] == shares[290] == 1
     assert shares[300:] == sorted(shares[300:], reverse=True)
     assert shares[-1] == 0
+
+
+def test_a_head_that_lists_the_moves_learns_from_the_logits_that_it_plays_by(shards):
+    task = PolicyTask(replace(PRESETS["policy"]["brief"], trunk=Trunk(8, 0)), None)
+    with open_cache(shards) as splits:
+        examples = task.examples(splits["train"].chunk(0)[:200])
+    net, random = task.build(), np.random.default_rng(0)
+    net.set_weights([random.normal(0, 0.2, weight.shape) for weight in net.weights])
+    outputs = net(examples["planes"])
+    listed = policy_objective(outputs, examples)["loss"]
+    spread = policy_objective({"policy": outputs["policy"]}, examples)["loss"]
+    assert float(listed) == pytest.approx(float(spread), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("flags", "width", "depth"),
+    [
+        ({}, 48, 4),
+        ({"minutes": 1}, 32, 2),
+        ({"epochs": 0.001}, 32, 2),
+        ({"minutes": 120}, 64, 6),
+        ({"minutes": 1, "threads": 8}, 48, 4),
+        ({"minutes": 1, "width": 16}, 16, 4),
+        ({"minutes": 1, "preset": "large"}, 64, 6),
+    ],
+)
+def test_the_default_policy_grows_with_the_budget(flags, width, depth):
+    trunk = make_spec("policy", FitOptions(**flags), 100_000_000).preset.trunk
+    assert (trunk.width, trunk.depth) == (width, depth)
+
+
+def test_a_gpu_gets_larger_batches_if_enough_steps_remain():
+    def batch_and_rate(on_gpu, **flags):
+        spec = make_spec("policy", FitOptions(preset="large", **flags), 10**8, on_gpu=on_gpu)
+        return spec.preset.batch_size * spec.batch_multiple, spec.rate
+
+    usual = batch_and_rate(False)
+    batch, rate = batch_and_rate(True)
+    assert batch == 8 * usual[0]
+    assert usual[1] < rate < 2 * usual[1]
+    assert batch_and_rate(True, epochs=0.001) == usual
+    assert batch_and_rate(True, batch_size=100, rate=0.001) == (100, 0.001)

@@ -43,9 +43,10 @@ def runs(shards, tmp_path_factory):
     """One fit begins on TensorFlow, and goes on both there and on PyTorch."""
     folder = tmp_path_factory.mktemp("backends")
     begun = folder / "tensorflow/policy"
-    shape = {"preset": "residual", "width": 16, "depth": 2, "batch_size": 64}
+    shape = {"preset": "brief", "width": 16, "batch_size": 64}
     fit("policy", data=shards, out=begun, epochs=0.1, **shape)
-    shutil.copytree(begun, folder / "torch/policy")
+    for copy in ("begun", "torch"):
+        shutil.copytree(begun, folder / copy / "policy")
     settings = os.environ | {"KERAS_BACKEND": "torch"}
     subprocess.run([sys.executable, "-c", PROGRAM, shards], cwd=folder, env=settings, check=True)
     fit("policy", out=begun, resume=True, epochs=0.3)
@@ -57,12 +58,15 @@ def test_both_frameworks_learn_the_same_from_one_checkpoint(runs):
     assert ours[-1]["step"] == theirs[-1]["step"]
     assert ours[-1]["valid_loss"] < ours[0]["valid_loss"] - 0.2
     assert ours[-1]["valid_loss"] == pytest.approx(theirs[-1]["valid_loss"], abs=0.01)
-    arrays = (
-        load_checkpoint(runs / name / "policy", Checkpoint[FitSpec, FitTally]).arrays
-        for name in ("torch", "tensorflow")
+    begun, ours, theirs = (
+        np.concatenate([array.ravel() for array in stored(runs / name / "policy") if array.ndim])
+        for name in ("begun", "torch", "tensorflow")
     )
-    for first, second in zip(*arrays, strict=True):
-        assert np.linalg.norm(first - second) <= 0.3 * np.linalg.norm(second)
+    assert np.linalg.norm(ours - theirs) < 0.2 * np.linalg.norm(theirs - begun)
+
+
+def stored(folder):
+    return load_checkpoint(folder, Checkpoint[FitSpec, FitTally]).arrays
 
 
 def test_tensorflow_goes_on_from_what_pytorch_stored(runs, shards):

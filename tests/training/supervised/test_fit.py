@@ -65,9 +65,13 @@ def test_a_net_that_has_grown_starts_by_playing_as_before(shards, tmp_path):
     card = fit("policy", data=shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
     old, grown = open_model("accurate").policy, Net(tmp_path, "policy")
     assert card["parameters"] > old.card["parameters"]
-    planes = old.encoder.batch([chess.Board(), chess.Board().mirror()])
-    before, after = (load_net(one.folder, one.card)(planes)["policy"] for one in (old, grown))
-    assert after.numpy() == pytest.approx(before.numpy(), abs=1e-3)
+    board = random_game(0, 21)
+    legal = old.encoder.legal_mask(board)
+    before, after = (
+        load_net(net.folder, net.card)(net.encoder.batch([board]))["policy"].numpy()[0, legal]
+        for net in (old, grown)
+    )
+    assert after - after.mean() == pytest.approx(before - before.mean(), abs=1e-3)
 
 
 def test_a_teacher_softens_the_targets(shards):

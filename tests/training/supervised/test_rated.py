@@ -38,7 +38,7 @@ def test_a_net_is_told_the_ratings_if_the_games_have_them(flags, rated, planes):
 def test_a_rated_net_starts_by_playing_as_its_unrated_parent(kind, build):
     shipped = Net(SHIPPED_MODELS / "fast" / kind, kind)
     parent, encoder = load_net(shipped.folder, shipped.card), Board2Array(RATED)
-    child = build(len(encoder.names), Trunk(**shipped.card["net"]["trunk"]))
+    child = build(encoder, Trunk(**shipped.card["net"]["trunk"]))
     for layer in parent.layers:
         if layer.weights:
             child.get_layer(layer.name).set_weights(layer.get_weights())

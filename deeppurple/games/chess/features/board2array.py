@@ -9,6 +9,7 @@ from deeppurple.errors import RulesError
 from deeppurple.games.chess.boards import action_of, move_from_action
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES, ZERO, condition_bytes
 from deeppurple.games.chess.features.intake import states_for_planes
+from deeppurple.games.chess.features.move_list import FACTS, MOVE_PLANES, list_moves
 from deeppurple.games.chess.features.paper_planes import mark_paper_planes
 from deeppurple.games.chess.features.planes import PLANE_SETS, RICH
 from deeppurple.games.chess.features.rich_planes import mark_rich_planes
@@ -34,14 +35,16 @@ class Board2Array:
     The `rich` planes are seen from the mover's side, and show the last moves of a board that has
     a move stack unless `history` is off. The `paper` planes keep White at the bottom. The
     `rated` planes are the rich ones, then numbers that say who is playing; here, nobody known.
+    With `moves`, further planes list the legal moves, for a policy net whose card asks for them.
     """
 
-    def __init__(self, planes: str = "rich", history: bool = True) -> None:
+    def __init__(self, planes: str = "rich", history: bool = True, moves: bool = False) -> None:
         if planes not in ENCODINGS:
             raise ValueError(f"no plane set {planes!r}; choose from {', '.join(ENCODINGS)}")
-        self.planes = planes
-        self.history = history
-        self.names = tuple(plane.name for plane in ENCODINGS[planes])
+        if moves and planes == "paper":
+            raise ValueError("the paper's planes cannot list the moves")
+        self.planes, self.history, self.moves = planes, history, moves
+        self.names = tuple(plane.name for plane in (*ENCODINGS[planes], *MOVE_PLANES * moves))
 
     def __call__(self, position: chess.Board | str) -> np.ndarray:
         return self.batch([position])[0]
@@ -85,12 +88,14 @@ def encode(
     Only the rated planes show the (N, 5) `conditions`.
     """
     planes = np.empty((len(states), 64, len(encoder.names)), np.uint8)
-    bitboards = len(RICH) if encoder.planes == RATED else len(encoder.names)
+    bitboards = len(PLANE_SETS.get(encoder.planes, RICH))
     masks, moves = np.empty(bitboards, np.int64), np.empty(MAX_MOVES, np.int64)
     _encode(states, encoder.planes != "paper", encoder.history, planes, masks, moves)
     if encoder.planes == RATED:
-        told = ZERO if conditions is None else condition_bytes(conditions)[:, None]
-        planes[:, :, bitboards:] = told
+        numbers = ZERO if conditions is None else condition_bytes(conditions)[:, None]
+        planes[:, :, bitboards : bitboards + len(CONDITION_PLANES)] = numbers
+    if encoder.moves:
+        list_moves(states, encoder.history, planes, moves, np.empty(len(FACTS), np.float32))
     return planes.reshape(len(states), 8, 8, len(encoder.names))
 
 
