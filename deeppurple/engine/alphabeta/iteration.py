@@ -51,13 +51,13 @@ def _enter_root(depth: int, tables: Tables) -> None:
     for index in range(state[KEY_COUNT]):
         thread["keys"][index] = state[KEYS + index]
     thread["keys"][thread["root"]] = key(position)
-    stack[0]["static_eval"], stack[0]["reversible"] = evaluate(position, thread), thread["root"]
+    stack[0]["static_eval"], stack[0]["reversible"] = evaluate(position, 0 * depth, thread), thread["root"]
 
 
 @helper
 def _static_score(move: RootMove, tables: Tables) -> int:
     state, _, _, thread = tables
-    return -evaluate(play(load(state), move["move"]), thread)
+    return -evaluate(play(load(state), move["move"]), thread["depth"] + 1, thread)
 
 
 @helper

@@ -1,15 +1,17 @@
 """The static eval: the NNUE's score for a position, in a fraction of a microsecond.
 
-Positions asked about in turn differ by a few inputs, so the hidden layer is kept in an accumulator
-and only updated. Its loops run over blocks of a fixed size, which the compiler unrolls.
+A position differs from its parent by a few inputs. So each ply keeps its hidden layer in an
+accumulator, together with the inputs that it stands for, and the next ply only adds the difference.
 """
 
 import numpy as np
 
 from deeppurple.engine.alphabeta.thread_data import Thread
+from deeppurple.engine.alphabeta.vectors import activated_dot, add_multiple, load_block, store_block
 from deeppurple.games.bits import has, lowest
 from deeppurple.games.chess.bare_king import cornered, holds_by_force, mates_by_force
 from deeppurple.games.chess.features.piece_square import (
+    MOST_PLANES,
     VIEW_ORDER,
     flip_of,
     mark_planes,
@@ -21,6 +23,7 @@ from deeppurple.games.chess.squares import BLACK, WHITE
 from deeppurple.inference.nnue import BIASES, BLOCK, HIDDEN_ONE, OUTPUTS, PAWN_WORTH, Nnue
 from deeppurple.jit import helper, inlined
 
+_SIGN = 2  # A change holds its row in either view, and then 1 if it is added or -1 if removed.
 _HIGHEST = 3000  # Of the net's scores; a bare king's come above.
 _CORNER_WORTH = 3000  # So that a step outweighs the fading of the score with the fifty-move clock.
 _MOST_LEAD = 100  # In pawns. More would reach the scores of mates.
@@ -33,11 +36,11 @@ def install(nnue: Nnue, thread: Thread) -> None:
     features, weights = len(nnue.rows[:BIASES]), thread["weights"][: len(blocks)]
     thread["blocks"], thread["plane_count"] = len(blocks), features // 64
     weights[:, :features], weights[:, BIASES:] = blocks[:, :BIASES], blocks[:, BIASES:]
-    thread["accumulators"][:, : len(blocks)] = blocks[:, BIASES, None]
+    thread["accumulators"][:, :, : len(blocks)] = blocks[:, BIASES, None]
 
 
 @helper
-def evaluate(position: Position, thread: Thread) -> int:
+def evaluate(position: Position, ply: int, thread: Thread) -> int:
     lead = material_lead(position)
     if mates_by_force(position, position.ours):
         return _mop_up(position, position.ours, lead)
@@ -45,7 +48,7 @@ def evaluate(position: Position, thread: Thread) -> int:
         return -_mop_up(position, position.theirs, -lead)
     if holds_by_force(position, position.ours) or holds_by_force(position, position.theirs):
         return 0
-    score = min(max(net_score(position, thread) + PAWN_WORTH * lead, -_HIGHEST), _HIGHEST)
+    score = min(max(net_score(position, ply, thread) + PAWN_WORTH * lead, -_HIGHEST), _HIGHEST)
     leader = position.ours if score > 0 else position.theirs
     return score if leader & position.pawns or abs(lead) >= _LEAST_WINNING_LEAD else score // 4
 
@@ -59,54 +62,59 @@ def _mop_up(position: Position, side: int, lead: int) -> int:
     )
 
 
-@inlined
-def net_score(position: Position, thread: Thread) -> int:
-    """What the net adds to the material."""
-    accumulator, total = thread["accumulators"][_update_accumulator(position, thread)], 0
-    rows = OUTPUTS + output_bucket(position, WHITE), OUTPUTS + output_bucket(position, BLACK)
+@helper
+def net_score(position: Position, ply: int, thread: Thread) -> int:
+    """Return what the net adds to the material, and leave the accumulator of `ply` up to date.
+
+    Any accumulator would do as the start, since each knows its inputs. The parent's is nearest.
+    Each way of mirroring the two views has its own, because a change of view moves every input.
+    """
+    flips = flip_of(position, WHITE), flip_of(position, BLACK)
+    mirroring, parent = flips[WHITE] % 2 * 2 + flips[BLACK] % 2, max(ply - 1, 0)
+    changes = _list_changes(position, flips, mirroring, parent, ply, thread)
+    before, after = thread["accumulators"][mirroring, parent], thread["accumulators"][mirroring, ply]
+    outputs = OUTPUTS + output_bucket(position, WHITE), OUTPUTS + output_bucket(position, BLACK)
+    total = 0
     for block in range(thread["blocks"]):
-        for colour in range(2):
-            outputs, part = thread["weights"][block, rows[colour]], np.int32(0)
-            for unit in range(BLOCK):  # Squared clipped ReLU. The casts keep the vectors narrow.
-                hidden = accumulator[block, colour, unit]
-                active = min(max(hidden, np.int16(0)), np.int16(HIDDEN_ONE))
-                part = np.int32(part + np.int32(np.int16(active * outputs[unit]) * active))
-            total += int(part)
+        rows = thread["weights"][block]
+        white, black = load_block(before[block, WHITE]), load_block(before[block, BLACK])
+        for index in range(changes):
+            change = thread["changes"][index]
+            white = add_multiple(white, load_block(rows[np.uint16(change[WHITE])]), change[_SIGN])
+            black = add_multiple(black, load_block(rows[np.uint16(change[BLACK])]), change[_SIGN])
+        store_block(after[block, WHITE], white)
+        store_block(after[block, BLACK], black)
+        total += activated_dot(white, load_block(rows[outputs[WHITE]]))
+        total += activated_dot(black, load_block(rows[outputs[BLACK]]))
     return total // HIDDEN_ONE**2
 
 
 @inlined
-def _update_accumulator(position: Position, thread: Thread) -> int:
-    """Each way of mirroring the views has its own. Returns which one is now up to date."""
-    flips = flip_of(position, WHITE), flip_of(position, BLACK)
-    mirroring = flips[WHITE] % 2 * 2 + flips[BLACK] % 2
-    before, accumulator = thread["accumulated"][mirroring], thread["accumulators"][mirroring]
-    planes, stale = thread["planes"][: thread["plane_count"]], 0
-    mark_planes(position, thread["attacks"], planes)
-    for plane in range(len(planes)):  # Found first, since a branch for each would be mispredicted.
-        stale |= (planes[plane] != before[plane]) << plane
-    while stale:  # One loop over all their squares, for the same reason.
-        plane = lowest(stale)
-        square = lowest(before[plane] ^ planes[plane])
-        before[plane] ^= 1 << square
-        stale ^= (before[plane] == planes[plane]) << plane
-        sign = np.int16(2 * has(planes[plane], square) - 1)
-        _add_feature(plane, square, sign, flips, accumulator, thread)
-    return mirroring
-
-
-@inlined
-def _add_feature(
-    plane: int,
-    square: int,
-    sign: np.int16,
+def _list_changes(
+    position: Position,
     flips: tuple[int, int],
-    accumulator: np.ndarray,
+    mirroring: int,
+    parent: int,
+    ply: int,
     thread: Thread,
-) -> None:
-    for block in range(thread["blocks"]):
+) -> int:
+    """List the inputs that differ from the parent's in thread["changes"], and return how many."""
+    before, after = thread["accumulated"][mirroring, parent], thread["accumulated"][mirroring, ply]
+    planes, stale, count = thread["planes"], 0, 0
+    mark_planes(position, thread["attacks"], planes[: thread["plane_count"]])
+    differences = thread["differences"]
+    for plane in range(MOST_PLANES):  # A branch for each plane would often be mispredicted.
+        differences[plane] = planes[plane] ^ before[plane]
+        after[plane] = planes[plane]
+        stale |= (differences[plane] != 0) << plane
+    while stale:  # There is one loop over all their squares, for the same reason.
+        plane = lowest(stale)
+        square = lowest(differences[plane])
+        differences[plane] ^= 1 << square
+        stale ^= (differences[plane] == 0) << plane
+        change = thread["changes"][count]
         for colour in range(2):
-            feature = 64 * VIEW_ORDER[colour, plane] + (square ^ flips[colour])
-            row = thread["weights"][block, feature]
-            for unit in range(BLOCK):
-                accumulator[block, colour, unit] += sign * row[unit]
+            change[colour] = 64 * VIEW_ORDER[colour, plane] + (square ^ flips[colour])
+        change[_SIGN] = 2 * has(planes[plane], square) - 1
+        count += 1
+    return count

@@ -53,10 +53,10 @@ def quiesce(
     if is_drawn(position, ply, stack, thread):
         return 0
     prefetch_corrections(position, ply, stack, thread)
+    raw = evaluate(position, ply, thread)  # The table's entry arrives from memory meanwhile.
     entry = probe(table, frame["table_key"], ply)
     if not pv_node and cuts_off(entry, alpha, beta):
         return entry.score
-    raw = entry.raw_eval if entry.bound else evaluate(position, thread)
     if ply >= MAX_PLY:
         return raw
     static_eval, best_move = corrected(raw, position, frame, thread), entry.move
@@ -86,5 +86,5 @@ def quiesce(
             if pv_node:
                 update_pv(frame, move, below)
     bound = LOWER if best >= beta else UPPER
-    store(table, frame["table_key"], ply, TableEntry(best_move, best, raw, 0, bound))
+    store(table, frame["table_key"], ply, TableEntry(best_move, best, 0, bound))
     return best

@@ -75,18 +75,16 @@ def search(
 
     # Step 2. Transposition table cutoff, and Syzygy tables.
     prefetch_corrections(position, ply, stack, thread)
+    raw = evaluate(position, ply, thread)  # The table's entry arrives from memory meanwhile.
     entry = probe(table, key, ply)
     if entry.depth >= depth and not pv_node and cuts_off(entry, alpha, beta):
         return entry.score
     known = probe_tablebase(position, depth, ply, thread)
     if known != UNKNOWN and not excluded:
-        store(
-            table, key, ply, TableEntry(NO_MOVE, known, evaluate(position, thread), MAX_PLY, EXACT)
-        )
+        store(table, key, ply, TableEntry(NO_MOVE, known, MAX_PLY, EXACT))
         return known
 
     # Step 3. Static eval, with correction history.
-    raw = entry.raw_eval if entry.bound else evaluate(position, thread)
     static_eval = frame["static_eval"] = corrected(raw, position, frame, thread)
     improving = not in_check and static_eval > stack[ply - 2]["static_eval"]
 
@@ -194,5 +192,5 @@ def search(
     by_capture = bound != UPPER and not is_quiet(position, best_move)
     if informative and not (in_check or excluded or by_capture):
         update_corrections(best - static_eval, depth, frame, thread)
-    store(table, key, ply, TableEntry(best_move, best, raw, depth, bound))
+    store(table, key, ply, TableEntry(best_move, best, depth, bound))
     return best

@@ -20,7 +20,6 @@ _ENTRY = np.dtype(
         ("key", "i8"),
         ("move", "i2"),
         ("score", "i2"),
-        ("raw_eval", "i2"),
         ("depth", "i1"),
         ("bound", "i1"),
     ],
@@ -31,7 +30,6 @@ _ENTRY = np.dtype(
 class TableEntry(NamedTuple):
     move: int  # Or NO_MOVE.
     score: int
-    raw_eval: int  # The static eval, before correction.
     depth: int
     bound: int  # If 0, the table has nothing.
 
@@ -57,7 +55,7 @@ def probe(table: np.ndarray, key: int, ply: int) -> TableEntry:
     entry = table[first + (table[first]["key"] != key)]
     found, score = int(entry["key"] == key), _seen_from(entry["score"], -ply)
     move, bound = found * entry["move"], found * entry["bound"]
-    return TableEntry(move, score, entry["raw_eval"], entry["depth"], bound)
+    return TableEntry(move, score, entry["depth"], bound)
 
 
 @helper
@@ -65,7 +63,7 @@ def store(table: np.ndarray, key: int, ply: int, found: TableEntry) -> None:
     entry = table[_pair_of(table, key) + (found.depth == 0)]
     if entry["key"] != key or entry["depth"] < found.depth + _KEPT_LEAD:
         entry["key"], entry["move"], entry["score"] = key, found.move, _seen_from(found.score, ply)
-        entry["raw_eval"], entry["depth"], entry["bound"] = found.raw_eval, found.depth, found.bound
+        entry["depth"], entry["bound"] = found.depth, found.bound
 
 
 @helper

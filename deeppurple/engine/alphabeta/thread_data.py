@@ -31,9 +31,11 @@ HISTORIES = [
 THREAD = np.dtype(
     [
         ("weights", "i2", (MAX_BLOCKS, row_count(MOST_PLANES), BLOCK)),
-        ("accumulators", "i2", (MIRRORINGS, MAX_BLOCKS, 2, BLOCK)),
-        ("accumulated", "i8", (MIRRORINGS, MOST_PLANES)),  # The inputs that each stands for,
-        ("planes", "i8", (MOST_PLANES,)),  # and those of the position to be scored.
+        ("accumulators", "i2", (MIRRORINGS, MAX_PLY + 2, MAX_BLOCKS, 2, BLOCK)),
+        ("accumulated", "i8", (MIRRORINGS, MAX_PLY + 2, MOST_PLANES)),  # The inputs of each.
+        ("planes", "i8", (MOST_PLANES,)),  # The inputs of the position that is being scored.
+        ("differences", "i8", (MOST_PLANES,)),
+        ("changes", "i2", (64 * MOST_PLANES, 4)),
         ("attacks", "i8", ATTACK_MAPS),
         *HISTORIES,
         ("keys", "i8", (FIFTY_MOVES + MAX_PLY + 2,)),  # Of the game, and then the line searched.
