@@ -3,6 +3,10 @@
 A `kernel` is called from Python, releases the GIL and is cached on disk. A `helper` is called
 from kernels. Neither may allocate: without reference counts, passing arrays costs nothing.
 Slicing is fine; assigning one slice to another is not.
+
+The classes here use private parts of numba, so setup.cfg caps its version. Its documented hook,
+NUMBA_CACHE_LOCATOR_CLASSES, would redirect the cache of every other library in the process too,
+and could not survive a damaged file.
 """
 
 import contextlib
@@ -18,7 +22,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, codegen, compiler, event
 from numba.extending import register_jitable
-from platformdirs import user_cache_dir
+
+from deeppurple.places import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,7 +37,7 @@ class _LinkedOnly(codegen.JITCodeLibrary):
     machine code of the helper itself, and of all that it calls, which nothing ever runs."""
 
     def _optimize_final_module(self) -> None:
-        defined = [one for one in self._final_module.functions if not one.is_declaration]
+        defined = [code for code in self._final_module.functions if not code.is_declaration]
         for function in defined:
             if function.linkage.name == "external":
                 function.linkage = "linkonce_odr"  # As numba marks them for linking.
@@ -108,7 +113,8 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # The public method first imports all of numba's compiler, which a hit never needs.
+            return self._load_overload(signature, context)
         except Exception:  # A file that a power cut left empty or short can raise anything.
             with contextlib.suppress(OSError):
                 self.flush()
@@ -128,8 +134,7 @@ def _cache_folder(filename: str) -> str:
         text = source.read_bytes() if source.is_file() else b""
         digest.update(text)
         sources += [path for path in _imported_files(text) if path not in sources]
-    root = os.environ.get("DEEPPURPLE_CACHE") or user_cache_dir("deeppurple")
-    return str(Path(root, digest.hexdigest()[:16]))
+    return str(cache_folder() / digest.hexdigest()[:16])
 
 
 @functools.cache

@@ -22,3 +22,10 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def cache_folder() -> Path:
+    """Return the folder of compiled kernels and unpacked models, which is safe to delete."""
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("DEEPPURPLE_CACHE") or user_cache_dir("deeppurple"))

@@ -22,7 +22,9 @@ def repeatable():
 
 @pytest.fixture(scope="session", autouse=True)
 def _data_folder(tmp_path_factory):
-    """No test, and no process that one starts, touches the user's own games."""
+    """No test, and no process that one starts, touches the user's games or the real chess sites."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DEEPPURPLE_DATA", str(tmp_path_factory.mktemp("data")))
+        for site in ("LICHESS", "CHESSCOM"):  # httpx refuses this before it opens a socket.
+            patch.setenv(f"DEEPPURPLE_{site}_URL", "unset://")
         yield

@@ -16,7 +16,7 @@ _SUREST = 0.9999
 
 # A game is won with a probability of sigmoid((score - margin) / spread), and lost likewise. Each
 # pair holds the values with no pieces and with all 32. `benchmarks.scores wdl` fits them.
-_WIN_MARGIN, _WIN_SPREAD = (250.0, 200.0), (120.0, 200.0)
+_WIN_MARGIN, _WIN_SPREAD = (251.0, 89.0), (109.0, 142.0)
 
 
 @dataclass(frozen=True)

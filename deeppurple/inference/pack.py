@@ -3,18 +3,16 @@
 import hashlib
 import io
 import json
-import os
 import re
 import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from platformdirs import user_cache_dir
-
 from deeppurple.errors import ModelError
 from deeppurple.files import atomic, check_format, read_bytes, write_bytes
 from deeppurple.inference.card import CARD, MAX_MODEL_BYTES, open_card, verified_bytes
+from deeppurple.places import cache_folder
 
 PACK_FORMAT = 1
 PACKED_NETS = "policy", "value", "tactician", "playing", "predictor"
@@ -62,15 +60,11 @@ def is_pack(path: Path) -> bool:
         return False
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("DEEPPURPLE_CACHE") or user_cache_dir("deeppurple"), "packs")
-
-
 def unpack(path: Path) -> Path:
     """The model folder that the file holds."""
     content = read_bytes(path, MAX_MODEL_BYTES, ModelError)
     # Named after the file, since messages about a net name its folder.
-    folder = cache_folder() / hashlib.sha256(content).hexdigest()[:16] / path.name
+    folder = cache_folder() / "packs" / hashlib.sha256(content).hexdigest()[:16] / path.name
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             for member in _checked_members(path, archive, len(content)):

@@ -31,33 +31,34 @@ def iterate(
     thread = threads[0]
     tables = state, stack, table, thread
     _enter_root(depth, tables)
-    for one in moves:
+    for move in moves:
         if depth == 0:
-            one["score"] = _static_score(one, tables)
-        elif one["is_line"]:
-            _aspiration_search(one, depth, tables)
-    for index, one in enumerate(moves):
-        if depth and one["depth"] < depth and not is_halted(thread):
+            move["score"] = _static_score(move, tables)
+        elif move["is_line"]:
+            _aspiration_search(move, depth, tables)
+    for index, move in enumerate(moves):
+        if depth and move["depth"] < depth and not is_halted(thread):
             reduction = 0 if margin else int(math.log(index + 1) * math.log(depth) / 3)
-            _challenge(one, _weakest_line(moves), margin, depth, reduction, tables)
+            _challenge(move, _weakest_line(moves), margin, depth, reduction, tables)
     thread["failed_low"] &= is_halted(thread)
 
 
 @helper
 def _enter_root(depth: int, tables: Tables) -> None:
     state, stack, _, thread = tables
-    position = load(state)
+    position, ply = load(state), 0 * depth  # A literal 0 would compile the eval twice.
     thread["root"], thread["depth"] = state[KEY_COUNT], depth
     for index in range(state[KEY_COUNT]):
         thread["keys"][index] = state[KEYS + index]
     thread["keys"][thread["root"]] = key(position)
-    stack[0]["static_eval"], stack[0]["reversible"] = evaluate(position, 0 * depth, thread), thread["root"]
+    stack[0]["static_eval"] = evaluate(position, ply, thread)
+    stack[0]["reversible"] = thread["root"]
 
 
 @helper
 def _static_score(move: RootMove, tables: Tables) -> int:
     state, _, _, thread = tables
-    return -evaluate(play(load(state), move["move"]), thread["depth"] + 1, thread)
+    return -evaluate(play(load(state), move["move"]), thread["depth"] + 1, thread)  # At ply 1.
 
 
 @helper
@@ -111,9 +112,9 @@ def _challenge(
 @helper
 def _weakest_line(moves: np.ndarray) -> RootMove:
     weakest, least = 0, 2 * MATE
-    for index, one in enumerate(moves):
-        if one["is_line"] and one["score"] - one["bias"] < least:
-            weakest, least = index, one["score"] - one["bias"]
+    for index, move in enumerate(moves):
+        if move["is_line"] and move["score"] - move["bias"] < least:
+            weakest, least = index, move["score"] - move["bias"]
     return moves[weakest]
 
 

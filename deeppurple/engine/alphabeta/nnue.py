@@ -6,10 +6,16 @@ accumulator, together with the inputs that it stands for, and the next ply only 
 
 import numpy as np
 
+from deeppurple.engine.alphabeta.endings import (
+    HIGHEST_NET_SCORE,
+    NO_RULE,
+    pawn_wins,
+    score_by_rule,
+    tempered,
+)
 from deeppurple.engine.alphabeta.thread_data import Thread
 from deeppurple.engine.alphabeta.vectors import activated_dot, add_multiple, load_block, store_block
 from deeppurple.games.bits import has, lowest
-from deeppurple.games.chess.bare_king import cornered, holds_by_force, mates_by_force
 from deeppurple.games.chess.features.piece_square import (
     MOST_PLANES,
     VIEW_ORDER,
@@ -24,14 +30,11 @@ from deeppurple.inference.nnue import BIASES, BLOCK, HIDDEN_ONE, OUTPUTS, PAWN_W
 from deeppurple.jit import helper, inlined
 
 _SIGN = 2  # A change holds its row in either view, and then 1 if it is added or -1 if removed.
-_HIGHEST = 3000  # Of the net's scores; a bare king's come above.
-_CORNER_WORTH = 3000  # So that a step outweighs the fading of the score with the fifty-move clock.
-_MOST_LEAD = 100  # In pawns. More would reach the scores of mates.
-_LEAST_WINNING_LEAD = 4  # In pawns, for a side that has none.
 
 
 def install(nnue: Nnue, thread: Thread) -> None:
-    """Give a new thread the weights, and accumulators for the empty board."""
+    """Give a new thread the weights, the pawn endings, and accumulators for the empty board."""
+    thread["pawn_wins"] = pawn_wins()
     blocks = nnue.rows.reshape(len(nnue.rows), -1, BLOCK).swapaxes(0, 1)
     features, weights = len(nnue.rows[:BIASES]), thread["weights"][: len(blocks)]
     thread["blocks"], thread["plane_count"] = len(blocks), features // 64
@@ -42,24 +45,11 @@ def install(nnue: Nnue, thread: Thread) -> None:
 @helper
 def evaluate(position: Position, ply: int, thread: Thread) -> int:
     lead = material_lead(position)
-    if mates_by_force(position, position.ours):
-        return _mop_up(position, position.ours, lead)
-    if mates_by_force(position, position.theirs):
-        return -_mop_up(position, position.theirs, -lead)
-    if holds_by_force(position, position.ours) or holds_by_force(position, position.theirs):
-        return 0
-    score = min(max(net_score(position, ply, thread) + PAWN_WORTH * lead, -_HIGHEST), _HIGHEST)
-    leader = position.ours if score > 0 else position.theirs
-    return score if leader & position.pawns or abs(lead) >= _LEAST_WINNING_LEAD else score // 4
-
-
-@helper
-def _mop_up(position: Position, side: int, lead: int) -> int:
-    return (
-        _HIGHEST
-        + PAWN_WORTH * min(lead, _MOST_LEAD)
-        + int(_CORNER_WORTH * cornered(position, side))
-    )
+    known = score_by_rule(position, lead, thread)
+    if known != NO_RULE:
+        return known
+    score = net_score(position, ply, thread) + PAWN_WORTH * lead
+    return tempered(min(max(score, -HIGHEST_NET_SCORE), HIGHEST_NET_SCORE), position, lead)
 
 
 @helper
@@ -72,7 +62,10 @@ def net_score(position: Position, ply: int, thread: Thread) -> int:
     flips = flip_of(position, WHITE), flip_of(position, BLACK)
     mirroring, parent = flips[WHITE] % 2 * 2 + flips[BLACK] % 2, max(ply - 1, 0)
     changes = _list_changes(position, flips, mirroring, parent, ply, thread)
-    before, after = thread["accumulators"][mirroring, parent], thread["accumulators"][mirroring, ply]
+    before, after = (
+        thread["accumulators"][mirroring, parent],
+        thread["accumulators"][mirroring, ply],
+    )
     outputs = OUTPUTS + output_bucket(position, WHITE), OUTPUTS + output_bucket(position, BLACK)
     total = 0
     for block in range(thread["blocks"]):

@@ -75,8 +75,8 @@ def _play(
         is_over = outcome != UNDECIDED or decided == _DECIDED_PLIES or level == _LEVEL_PLIES
         if is_over or count == len(plies):
             return count, outcome
-        for index, one in enumerate(moves):
-            one["move"], one["is_line"], one["depth"] = actions[index], index == 0, 0
+        for index, move in enumerate(moves):
+            move["move"], move["is_line"], move["depth"] = actions[index], index == 0, 0
         best, ply = _search(state, moves, nodes, stack, table, threads), plies[count]
         for word in range(HISTORY + 1):
             ply["state"][word] = state[word]

@@ -1,4 +1,4 @@
-"""What one search thread keeps. Records of fixed size cost a kernel one pointer to pass."""
+"""What one search thread keeps. A record of fixed size is passed to a kernel as one pointer."""
 
 from typing import Any
 
@@ -37,6 +37,7 @@ THREAD = np.dtype(
         ("differences", "i8", (MOST_PLANES,)),
         ("changes", "i2", (64 * MOST_PLANES, 4)),
         ("attacks", "i8", ATTACK_MAPS),
+        ("pawn_wins", "i8", (2, 64, 64)),  # See `endings.pawn_wins`.
         *HISTORIES,
         ("keys", "i8", (FIFTY_MOVES + MAX_PLY + 2,)),  # Of the game, and then the line searched.
         ("root", "i8"),  # Its place among those.
@@ -49,7 +50,7 @@ THREAD = np.dtype(
         ("tablebase_men", "i8"),  # the most men that they hold, or 0,
         ("probed", "i8", (POSITION_SIZE,)),  # and the position that it is asked about.
         ("failed_low", "i8"),  # Whether the best move has just turned out worse than it seemed.
-        *[(name, "i8" if one.scale == 1 else "f8") for name, one in PARAMETERS.items()],
+        *[(name, "i8" if value.scale == 1 else "f8") for name, value in PARAMETERS.items()],
         ("reductions", "f8", (MAX_PLY + 2, MAX_MOVES + 1)),  # By depth and move count.
     ],
     align=True,

@@ -65,7 +65,9 @@ def add_multiple(typing: Any, total: Any, block: Any, factor: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         total, block, factor = arguments
         first = builder.insert_element(_SHORTS(None), factor, ir.IntType(32)(0))
-        return builder.add(total, builder.mul(block, builder.shuffle_vector(first, first, _WORDS(None))))
+        return builder.add(
+            total, builder.mul(block, builder.shuffle_vector(first, first, _WORDS(None)))
+        )
 
     return _BLOCK(_BLOCK, _BLOCK, types.int16), emit
 

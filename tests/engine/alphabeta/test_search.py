@@ -49,8 +49,8 @@ def choice_of(nets, board, depth, biases=None):
 
 
 @kernel
-def score_of(state, threads):
-    return net_score(load(state), threads[0])
+def score_of(state, ply, threads):
+    return net_score(load(state), ply, threads[0])
 
 
 @kernel
@@ -62,7 +62,7 @@ def moves_in_order(state, first, stack, threads, moves):
 
 def test_the_bench_count(nets):
     """A change that is not meant to alter the search keeps this. One that is needs a match."""
-    assert bench(nets.tactician, 14)[0] == 1_533_333
+    assert bench(nets.tactician, 14)[0] == 1_534_556
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_the_accumulator_gives_the_score_of_the_whole_net(nets, planes, width):
         inputs = np.unpackbits(views.view(np.uint8), axis=1, bitorder="little")
         sums = rows[BIASES] + inputs @ rows[:BIASES]
         learnt = (sums.clip(0, HIDDEN_ONE) ** 2 * rows[OUTPUTS + buckets]).sum()
-        assert score_of(state_of(board), threads) == learnt // HIDDEN_ONE**2
+        assert score_of(state_of(board), board.ply() % 5, threads) == learnt // HIDDEN_ONE**2
 
 
 def test_the_stages_give_every_legal_move_once_and_the_tables_first():
