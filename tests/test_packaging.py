@@ -51,6 +51,15 @@ def test_an_intel_mac_gets_a_numba_that_has_a_wheel_for_it():
     assert [v for v in ("0.62.1", "0.63.0") if all(v in bound for bound in bounds)] == ["0.62.1"]
 
 
+@pytest.mark.parametrize(
+    ("machine", "python", "has_a_wheel"),
+    [("x86_64", "3.13", True), ("x86_64", "3.14", False), ("arm64", "3.14", True)],
+)
+def test_a_mac_gets_onnx_runtime_only_where_it_has_a_wheel(machine, python, has_a_wheel):
+    names = {requirement.name for requirement in required("darwin", machine, python)}
+    assert ("onnxruntime" in names) == has_a_wheel
+
+
 def test_playing_imports_nothing_that_some_platform_goes_without():
     everywhere = {one.name for one in REQUIREMENTS if not one.marker}
     absent = {one.name.removesuffix("-cpu") for one in REQUIREMENTS} - everywhere

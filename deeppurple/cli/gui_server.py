@@ -33,7 +33,7 @@ def command(host: str, port: int, **flags: Any) -> None:
       deeppurple gui-server --port 30005 --level club
     """
     from deeppurple.frontends.gui_protocol.server import GuiServer
-    from deeppurple.frontends.terminal.chess_game import say
+    from deeppurple.frontends.terminal.loop import say
 
     settings = game_settings(**flags)
     say(*settings.model.describe())

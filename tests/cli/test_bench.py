@@ -1,4 +1,6 @@
 import json
+import os
+import re
 
 from deeppurple.engine.bench import bench
 from deeppurple.inference.model import open_model
@@ -12,8 +14,17 @@ def test_bench_prints_the_count_of_any_other_run(tmp_path):
     assert_refused(run("bench", "--model", tmp_path / "nowhere"), "nowhere")
 
 
-def test_after_compile_a_gui_waits_for_no_compiling():
-    assert run("compile").returncode == 0
-    finished = run("uci", stdin="isready\ngo depth 3\n")
-    assert "bestmove" in finished.stdout
-    assert "Compiling" not in finished.stderr
+def test_compile_covers_every_kernel_that_a_gui_can_need():
+    """The test's cache is warm, so it compares which kernels were loaded, not which compiled."""
+
+    def kernels_used_by(command, stdin=""):
+        environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+        printed = run(command, stdin=stdin, env=environment).stdout
+        return set(re.findall(r"\[cache\] data (?:loaded from|saved to) (.+)", printed))
+
+    settings = ["Search value auto", "Search value mcts", "Rating value 1500"]
+    search = "position startpos moves e2e4 e7e5\ngo nodes 300\nstop\n"
+    session = "".join(f"setoption name {setting}\n{search}" for setting in settings)
+    needed = kernels_used_by("uci", session + "isready\n")
+    assert len(needed) > 5
+    assert needed <= kernels_used_by("compile")

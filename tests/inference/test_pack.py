@@ -45,9 +45,11 @@ def test_a_pack_plays_as_its_folder_does(tmp_path, cache):
     assert players[0].identity == players[1].identity
     with pytest.raises(DataError, match="already exists"):
         pack("accurate", file)
-    first = file.read_bytes()
-    pack(file, file, "--overwrite")
-    assert file.read_bytes() == first
+    (copy := file.with_name("copy")).touch()
+    pack(file, copy, "--overwrite")
+    assert copy.read_bytes() == file.read_bytes()
+    with pytest.raises(DataError, match="is also an input"):
+        pack(file, file, "--overwrite")
 
 
 def test_a_pack_leaves_out_what_is_borrowed_and_what_only_resumes(tmp_path):

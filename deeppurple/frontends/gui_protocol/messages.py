@@ -20,7 +20,7 @@ class Command(IntEnum):
     REFUSED = 9999
 
 
-class Reason(IntEnum):
+class RefusalCode(IntEnum):
     MALFORMED = 1
     UNKNOWN_COMMAND = 2
     BAD_FIELD = 3
@@ -32,8 +32,8 @@ class Reason(IntEnum):
     BUSY = 9
 
 
-class Refusal(Exception):
-    def __init__(self, reason: Reason) -> None:
+class MessageRefused(Exception):
+    def __init__(self, reason: RefusalCode) -> None:
         self.message = Message(Command.REFUSED, 0, reason)
 
 
@@ -48,7 +48,7 @@ class Message(NamedTuple):
     @classmethod
     def read(cls, frame: bytes) -> "Message":
         if len(frame) != LENGTH or not frame.isdigit():
-            raise Refusal(Reason.MALFORMED)
+            raise MessageRefused(RefusalCode.MALFORMED)
         return cls(int(frame[:4]), int(frame[4:6]), int(frame[6:]))
 
     @classmethod

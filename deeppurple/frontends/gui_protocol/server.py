@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from deeppurple.errors import DeepPurpleError
 from deeppurple.frontends.game_settings import GameSettings
-from deeppurple.frontends.gui_protocol.messages import Command, Framer, Message, Reason
+from deeppurple.frontends.gui_protocol.messages import Command, Framer, Message, RefusalCode
 from deeppurple.frontends.gui_protocol.table import Table
 
 MAX_CONNECTIONS = 8
@@ -44,7 +44,7 @@ class _Connection(socketserver.BaseRequestHandler):
             self.request.settimeout(IDLE_SECONDS)
             self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if not self.server.seats.acquire(blocking=False):
-                self._send([Message(Command.REFUSED, 0, Reason.BUSY)])
+                self._send([Message(Command.REFUSED, 0, RefusalCode.BUSY)])
                 return
             try:
                 self._converse()

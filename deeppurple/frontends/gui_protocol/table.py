@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import chess
 
-from deeppurple.frontends.gui_protocol.messages import Command, Message, Reason, Refusal
+from deeppurple.frontends.gui_protocol.messages import Command, Message, MessageRefused, RefusalCode
 from deeppurple.games.chess.outcome import outcome_of
 
 Think = Callable[[chess.Board], chess.Move | None]
@@ -40,7 +40,7 @@ class Table:
         """The replies to one message. Against a human, the engine's move is one of them."""
         try:
             yield from self._obey(Message.read(frame))
-        except Refusal as refusal:
+        except MessageRefused as refusal:
             yield refusal.message
         if self.is_engines_turn and self.seating.mode == Command.HUMAN_AND_ENGINE:
             yield from self.engine_turn()
@@ -77,14 +77,14 @@ class Table:
 
     def _human_turn(self, move: chess.Move) -> list[Message]:
         if outcome_of(self.board):
-            raise Refusal(Reason.GAME_OVER)
+            raise MessageRefused(RefusalCode.GAME_OVER)
         if not self.seating.is_human(self.board.turn):
-            raise Refusal(Reason.NOT_YOUR_TURN)
+            raise MessageRefused(RefusalCode.NOT_YOUR_TURN)
         legal = list(self.board.legal_moves)  # A list, as python-chess would take e1h1 too.
         if move in legal:
             return self._push(move)
         promotes = chess.Move(move.from_square, move.to_square, chess.QUEEN) in legal
-        raise Refusal(Reason.PROMOTION_NEEDED if promotes else Reason.ILLEGAL_MOVE)
+        raise MessageRefused(RefusalCode.PROMOTION_NEEDED if promotes else RefusalCode.ILLEGAL_MOVE)
 
     def _push(self, move: chess.Move) -> list[Message]:
         self.board.push(move)
@@ -101,7 +101,7 @@ class Table:
         """Take back a human's last move, and the engine's reply if there was one."""
         plies = 1 if self.seating.is_human(not self.board.turn) else 2
         if self.seating.mode == Command.TWO_ENGINES or len(self.board.move_stack) < plies:
-            raise Refusal(Reason.NOTHING_TO_UNDO)
+            raise MessageRefused(RefusalCode.NOTHING_TO_UNDO)
         moves = [self.board.pop() for _ in range(plies)]
         return [Message(Command.UNDO, move.from_square, move.to_square) for move in moves]
 
@@ -115,6 +115,6 @@ def _check_fields(message: Message) -> None:
     elif command in _WITHOUT_FIELDS:
         fits = not origin and not target
     else:
-        raise Refusal(Reason.UNKNOWN_COMMAND)
+        raise MessageRefused(RefusalCode.UNKNOWN_COMMAND)
     if not fits:
-        raise Refusal(Reason.BAD_FIELD)
+        raise MessageRefused(RefusalCode.BAD_FIELD)

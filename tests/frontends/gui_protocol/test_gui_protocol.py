@@ -10,8 +10,9 @@ from pathlib import Path
 import chess
 import pytest
 
+from deeppurple.cli import deeppurple
 from deeppurple.frontends.gui_protocol.messages import Framer
-from deeppurple.frontends.gui_protocol.server import MAX_CONNECTIONS
+from deeppurple.frontends.gui_protocol.server import MAX_CONNECTIONS, GuiServer
 from deeppurple.frontends.gui_protocol.table import Table
 from tests.support import COMMAND, assert_refused, run
 
@@ -31,7 +32,7 @@ def port(tmp_path_factory):
             yield int(line.removeprefix("Listening on 127.0.0.1:"))
         finally:
             server.terminate()
-        assert "Traceback" not in server.stderr.read()
+        assert not {"Traceback", "Warning:"} & set(server.stderr.read().split())
 
 
 class Client(contextlib.AbstractContextManager):
@@ -153,6 +154,13 @@ def test_dropped_connections_free_their_seats_and_spare_the_rest(port):
 
 def test_a_port_in_use_is_named(port, tmp_path):
     assert_refused(run("gui-server", "--port", port, cwd=tmp_path), "cannot listen", port)
+
+
+def test_listening_beyond_this_computer_is_warned_of(monkeypatch, capsys):
+    monkeypatch.setattr(GuiServer, "server_activate", lambda _: None)  # It never takes a client.
+    monkeypatch.setattr(GuiServer, "serve_forever", lambda _: None)
+    deeppurple.main(["gui-server", "--host", "0.0.0.0", "--port", "0"], standalone_mode=False)
+    assert "no password" in capsys.readouterr().err
 
 
 def test_the_example_client(port):
