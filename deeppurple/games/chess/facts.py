@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 # The venue names the scale of the ratings: a FIDE-rated event held online is OVER_THE_BOARD.
-VENUES = ("unknown", "over the board", "online")
-OVER_THE_BOARD, ONLINE = 1, 2
+# ONLINE is Lichess, or a server whose ratings we take as Lichess's.
+VENUES = ("unknown", "over the board", "online", "Chess.com")
+OVER_THE_BOARD, ONLINE, CHESSCOM = 1, 2, 3
 
 SPEEDS = ("unknown", "ultrabullet", "bullet", "blitz", "rapid", "classical", "correspondence")
 ULTRABULLET, BULLET, BLITZ, RAPID, CLASSICAL, CORRESPONDENCE = range(1, 7)
