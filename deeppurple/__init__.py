@@ -33,6 +33,7 @@ _HOMES = {
     "export": "training.custom.export",
     "fit": "training.supervised.fit",
     "plot_runs": "measure.plots",
+    "predict": "engine.human.prediction",
     "preprocess": "corpus.preprocess",
     "read_metrics": "inference.metrics",
     "train": "training.pipeline",

@@ -13,20 +13,31 @@ from deeppurple.cli.common import (
     overwrite_option,
     syzygy_option,
 )
-from deeppurple.engine.levels import FULL, LEVELS, RATINGS, at_rating, level_named
+from deeppurple.engine.levels import FULL, LEVELS, at_rating, level_named
+from deeppurple.errors import DeepPurpleError
+from deeppurple.games.chess.ratings import SITE_NAMES
 
 if TYPE_CHECKING:
     from deeppurple.frontends.game_settings import GameSettings
 
 _HUMANS = {"white": [True], "black": [False], "none": []}
 _LEVELS = click.Choice([level.name for level in LEVELS], case_sensitive=False)
+site_option = click.option(
+    "--site",
+    type=click.Choice(list(SITE_NAMES), case_sensitive=False),
+    default="lichess",
+    show_default=True,
+    help="The site whose rating scale --rating is on.",
+)
 opponent_options = options(  # Those that `game_settings` takes.
     click.option("--level", type=_LEVELS, default=FULL.name, show_default=True),
     click.option(
         "--rating",
-        type=click.IntRange(RATINGS[0], RATINGS[-1]),
-        help="Play as people of this Lichess rating do, instead of at a level.",
+        type=int,
+        help="Play as people of this rating do, instead of at a level. It is from 600 to 2400 on "
+        "Lichess, and from 400 on Chess.com.",
     ),
+    site_option,
     click.option("--human-time", is_flag=True, help="Below full strength, pause as people do."),
     click.option("--seconds", type=POSITIVE, help="The most for a move.  [default: 1]"),
     click.option("--simulations", type=click.IntRange(0, 10**9), help="The most for a move."),
@@ -40,6 +51,7 @@ def game_settings(
     model: str | None,
     level: str,
     rating: int | None,
+    site: str,
     human_time: bool,
     seconds: float | None,
     simulations: int | None,
@@ -52,9 +64,14 @@ def game_settings(
     from deeppurple.inference.model import choose_model
     from deeppurple.limit import Limit
 
-    if rating and level != FULL.name:
+    if rating is not None and level != FULL.name:
         raise click.UsageError("give --level or --rating, not both")
-    strength = at_rating(rating) if rating else level_named(level)
+    if rating is None and site != FULL.site:
+        raise click.UsageError("--site needs --rating")
+    try:
+        strength = level_named(level) if rating is None else at_rating(rating, site)
+    except DeepPurpleError as error:
+        raise click.BadParameter(str(error), param_hint="'--rating'") from None
     if human_time and strength == FULL:
         raise click.UsageError("--human-time needs --rating, or a --level below full")
     if seconds is None and simulations is None and not human_time:
@@ -91,6 +108,7 @@ def command(
     Example:
       deeppurple play --colour black --level club
       deeppurple play --rating 1500 --human-time
+      deeppurple play --rating 600 --site chesscom
     """
     import os
     import time

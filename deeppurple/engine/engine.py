@@ -20,6 +20,7 @@ from deeppurple.engine.mcts.player import MctsPlayer
 from deeppurple.engine.player import ONE_SECOND, Player, SearchControl, Tunable
 from deeppurple.engine.tablebase import TablebasePlayer, open_tables
 from deeppurple.errors import DeepPurpleError, ModelError
+from deeppurple.games.chess.ratings import checked_site
 from deeppurple.inference.model import Model, open_model
 from deeppurple.limit import Limit
 
@@ -30,6 +31,7 @@ class Engine(Player):
     `model` is a shipped name, a model's folder or pack, or a Model that several engines share.
     `search` is "alphabeta", "mcts", or "auto" for alpha-beta whenever the model has an NNUE.
     With a `rating`, or a `level` below full, it plays as people of that rating do.
+    `site` names the scale of the `rating`: "lichess" or "chesscom".
     `book` is a Polyglot file, and `syzygy` holds the folders of endgame tables.
     """
 
@@ -43,15 +45,17 @@ class Engine(Player):
         seed: int | None = None,
         search: str = "auto",
         rating: int | None = None,
+        site: str = "lichess",
         book: str | Path | None = None,
         syzygy: str | Path | None = None,
     ) -> None:
         self.model = (model if isinstance(model, Model) else open_model(model)).load()
         self.level = level_named(level) if isinstance(level, str) else level
+        checked_site(site)
         if rating:
             if self.level != FULL:
                 raise DeepPurpleError("give a level or a rating, not both")
-            self.level = at_rating(rating)
+            self.level = at_rating(rating, site)
         self.search = search
         self.parameters = Parameters()
         self.human_time = False  # Whether to pause over moves as people of that rating do.
@@ -112,7 +116,7 @@ class Engine(Player):
     @property
     def playing_model(self) -> Model:
         """The nets that choose the moves. At a rating they are those of the human model."""
-        return self._people.model if self.level.rating else self.model
+        return self._human.model if self.level.rating else self.model
 
     @property
     def identity(self) -> str:
@@ -143,15 +147,14 @@ class Engine(Player):
             player.new_game()
 
     @functools.cached_property
-    def _people(self) -> HumanModel:
+    def _human(self) -> HumanModel:
         return human_model(self.model)
 
     def _player(self, limit: Limit = ONE_SECOND) -> Player:
         """Return the player that the level, the search and the limit call for."""
         if self.level.rating:
-            return RatedPlayer(
-                self._people, self.level.rating, self._random, self.human_time, self.parameters
-            )
+            rating, site, pauses = self.level.rating, self.level.site, self.human_time
+            return RatedPlayer(self._human, rating, self._random, pauses, self.parameters, site)
         nnue = self.model.tactician if self.search != "mcts" and limit.simulations is None else None
         name = "alphabeta" if nnue else "mcts"
         if name not in self._searchers:

@@ -31,15 +31,15 @@ from deeppurple.inference.model import (
 from deeppurple.inference.nnue import TACTICIAN, load_nnue
 
 Positions = Sequence[chess.Board] | np.ndarray  # Boards, or (N, words) states.
-Told = Conditions | Sequence[Conditions] | np.ndarray  # One for all, or one for each position.
-_BATCH = 128
+AnyConditions = Conditions | Sequence[Conditions] | np.ndarray  # One for all, or one each.
+BATCH = 128
 _REMEMBERED_TURNS = 1024
 _MODELS_KEPT = 4
 _NEVER = -1e9
 
 
 class Forecast(NamedTuple):
-    """For N positions, whose legal moves come first in each row, followed by NO_MOVE."""
+    """A prediction for N positions. Each row lists the legal moves, padded with NO_MOVE."""
 
     moves: np.ndarray  # (N, K)
     probabilities: np.ndarray  # (N, K)
@@ -63,7 +63,7 @@ class HumanModel:
 
     @functools.cached_property
     def lookahead(self) -> Lookahead:
-        """Always with `human`'s own NNUE: every predictor is fitted to its scores."""
+        """It always uses `human`'s own NNUE, because every predictor is fitted to its scores."""
         return Lookahead(load_nnue(open_model(HUMAN).folder(TACTICIAN)))
 
     @functools.cached_property
@@ -72,19 +72,33 @@ class HumanModel:
         return Predictor(model.folder(PREDICTOR))
 
     def probabilities(
-        self, positions: Positions, conditions: Told, search: bool = True
+        self, positions: Positions, conditions: AnyConditions, search: bool = True
     ) -> list[dict[chess.Move, float]]:
-        """For each position, every legal move, likeliest first."""
+        """Return the probability of every legal move in each position, likeliest first."""
         found: list[dict[chess.Move, float]] = []
-        for states, told in _batches(positions, conditions):
+        for states, rows in _batches(positions, conditions):
             boards = positions[len(found) : len(found) + len(states)]
-            past = past_of(boards, told) if search and not isinstance(boards, np.ndarray) else None
-            moves, chances, _ = self.forecast(states, told, search, past)
+            past = past_of(boards, rows) if search and not isinstance(boards, np.ndarray) else None
+            moves, chances, _ = self.forecast(states, rows, search, past)
             found += map(by_move, moves, chances)
         return found
 
-    def wdl(self, positions: Positions, conditions: Told) -> np.ndarray:
-        """(N, 3): the mover's chances to win, draw and lose, between such people."""
+    def probabilities_under(
+        self, board: chess.Board, conditions: np.ndarray
+    ) -> list[dict[chess.Move, float]]:
+        """Return one position's probabilities under each row of the (R, 5) `conditions`.
+
+        The search is most of the cost, so one serves all the rows.
+        """
+        states, moves, priors = self.choices(
+            np.tile(state_of(board), (len(conditions), 1)), conditions
+        )
+        scores = self.lookahead.scores(states[:1], moves[:1], priors.mean(0)[None], conditions[:1])
+        scores = scores.repeat(len(conditions), axis=0)
+        return list(map(by_move, moves, self.corrected(states, moves, priors, scores, conditions)))
+
+    def wdl(self, positions: Positions, conditions: AnyConditions) -> np.ndarray:
+        """Return the mover's (N, 3) chances to win, draw and lose, between such people."""
         parts = [self.model.value.wdl(*batch) for batch in _batches(positions, conditions)]
         return np.concatenate(parts) if parts else np.empty((0, 3), np.float32)
 
@@ -94,11 +108,11 @@ class HumanModel:
         moves: Sequence[chess.Move],
         candidates: Sequence[Conditions],
     ) -> np.ndarray:
-        """(N, R): the policy's probability of each position's move under R `candidates`."""
+        """Return the policy's (N, R) probability of each position's move under R `candidates`."""
         played = np.array(list(map(action_of, moves)))
         found = np.empty((len(played), len(candidates)), np.float32)
         for index, (states, _) in enumerate(_batches(positions, Conditions())):
-            rows, legal = slice(index * _BATCH, (index + 1) * _BATCH), legal_moves_of(states)
+            rows, legal = slice(index * BATCH, (index + 1) * BATCH), legal_moves_of(states)
             for column, conditions in enumerate(candidates):
                 priors = self.priors(states, legal, np.tile(conditions, (len(states), 1)))
                 found[rows, column] = (priors * (legal == played[rows, None])).sum(1)
@@ -107,7 +121,7 @@ class HumanModel:
     def forecast(
         self, states: np.ndarray, conditions: np.ndarray, search: bool, past: Past | None = None
     ) -> Forecast:
-        """One batch: (N, words) states under (N, 5) conditions. Only a search uses the `past`."""
+        """Predict (N, words) states under (N, 5) conditions. Only a search uses the `past`."""
         now, scores = self.choices(states, conditions), None
         _, moves, chances = now
         if search:
@@ -130,16 +144,16 @@ class HumanModel:
             return None
         moves = legal_moves_of(past.states)
         priors = np.zeros(moves.shape, np.float32)
-        for row, state, told in zip(priors, past.states, past.conditions, strict=True):
-            found = self._priors_then(tuple(state[: HISTORY + 1]), tuple(told))
+        for row, state, conditions in zip(priors, past.states, past.conditions, strict=True):
+            found = self._priors_then(tuple(state[: HISTORY + 1]), tuple(conditions))
             row[: len(found)] = found
         return habits_of(now, Choices(past.states, moves, priors), past.played, past.recalled)
 
-    def _priors_at(self, state: tuple[int, ...], told: tuple[int, ...]) -> np.ndarray:
-        return self.choices(np.array([state]), np.array([told])).priors[0]
+    def _priors_at(self, state: tuple[int, ...], conditions: tuple[int, ...]) -> np.ndarray:
+        return self.choices(np.array([state]), np.array([conditions])).priors[0]
 
     def corrected(self, states: np.ndarray, moves: np.ndarray, *rest: Any) -> np.ndarray:
-        """The predictor's probabilities; the arguments are those of `features_of`."""
+        """Return the predictor's probabilities. The arguments are those of `features_of`."""
         return _among(moves, self.predictor.logits(features_of(states, moves, *rest)))
 
 
@@ -158,7 +172,7 @@ _loaded: dict[tuple[Path, str, str], HumanModel] = {}
 
 
 def legal_moves_of(states: np.ndarray) -> np.ndarray:
-    """(N, K): each state's legal moves, then NO_MOVE."""
+    """Return an (N, K) array of each state's legal moves, padded with NO_MOVE."""
     leaves = step(Chess(), whole_states(states))
     columns = np.arange(max(leaves.counts.max(), 1))
     return np.where(columns < leaves.counts[:, None], leaves.actions[:, columns], NO_MOVE)
@@ -173,11 +187,13 @@ def _among(moves: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return softmax(np.where(moves != NO_MOVE, logits, np.float32(_NEVER)))
 
 
-def _batches(positions: Positions, conditions: Told) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _batches(
+    positions: Positions, conditions: AnyConditions
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     fields = len(Conditions._fields)
     table = np.broadcast_to(np.reshape(conditions, (-1, fields)), (len(positions), fields))
-    for start in range(0, len(positions), _BATCH):
-        batch = positions[start : start + _BATCH]
+    for start in range(0, len(positions), BATCH):
+        batch = positions[start : start + BATCH]
         if not isinstance(batch, np.ndarray):
             batch = np.reshape(list(map(state_of, batch)), (-1, STATE_SIZE))
-        yield batch, table[start : start + _BATCH]
+        yield batch, table[start : start + BATCH]

@@ -14,10 +14,11 @@ from deeppurple.engine.human import manners
 from deeppurple.engine.human.habits import past_of
 from deeppurple.engine.human.lookahead import DEPTHS, chances_of, filled
 from deeppurple.engine.human.model import Forecast, HumanModel, by_move
-from deeppurple.engine.levels import checked_rating
+from deeppurple.engine.levels import at_rating
 from deeppurple.engine.player import ONE_SECOND, Player, SearchControl
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
 from deeppurple.games.chess.features.conditions import between
+from deeppurple.games.chess.ratings import to_lichess
 from deeppurple.games.interface import DRAW
 from deeppurple.inference.nnue import LOGIT
 from deeppurple.limit import Limit
@@ -63,8 +64,10 @@ class RatedPlayer(Player):
         seed: int | np.random.Generator | None = None,
         pauses: bool = False,
         parameters: Parameters | None = None,
+        site: str = "lichess",
     ) -> None:
-        self.people, self.rating, self.pauses = people, checked_rating(rating), pauses
+        at_rating(rating, site)
+        self.people, self.rating, self.site, self.pauses = people, int(rating), site, pauses
         self.parameters, self._random = parameters or Parameters(), np.random.default_rng(seed)
 
     def analyse(
@@ -96,13 +99,13 @@ class RatedPlayer(Player):
 
     def probabilities(self, board: chess.Board) -> dict[chess.Move, float]:
         """Return how likely people of this rating are to make each move, likeliest first."""
-        return self.people.probabilities([board], between(self.rating))[0]
+        return self.people.probabilities([board], between(self.rating, site=self.site))[0]
 
     def choose(
         self, board: chess.Board, only: Collection[chess.Move] = (), hurry: bool = False
     ) -> RatedChoice:
         """A move, among `only` these if any is legal. In a `hurry` there is no search."""
-        state, conditions = state_of(board), np.array([between(self.rating)])
+        state, conditions = state_of(board), np.array([between(self.rating, site=self.site)])
         if not any(board.legal_moves):
             lost = float(board.is_check())
             return RatedChoice(None, {}, (0.0, 1 - lost, lost), {})
@@ -130,7 +133,7 @@ class RatedPlayer(Player):
         board = chess.Board()
         board.push_uci("e2e4")
         board.push_uci("e7e5")
-        self.people.probabilities([board], between(self.rating))
+        self.people.probabilities([board], between(self.rating, site=self.site))
         self.accepts_draw(board, chess.WHITE)
         self.people.lookahead.best(state_of(board), np.empty(0, np.int64), 100)
 
@@ -156,21 +159,24 @@ class RatedPlayer(Player):
             turns.append(earlier.copy(stack=False))
             earlier.pop()
             earlier.pop()
-        wdl = self.people.wdl(turns, between(self.rating))
+        wdl = self.people.wdl(turns, between(self.rating, site=self.site))
         return manners.is_hopeless(wdl, 0.0) and manners.is_hopeless(wdl, self._searched(board))
 
     def accepts_draw(self, board: chess.Board, colour: chess.Color) -> bool:
         """Whether the player of `colour` takes a draw now, whoever is to move."""
         if not any(board.legal_moves):
             return False
-        wdl, searched = self.people.wdl([board], between(self.rating))[0], self._searched(board)
+        wdl, searched = (
+            self.people.wdl([board], between(self.rating, site=self.site))[0],
+            self._searched(board),
+        )
         if colour != board.turn:
             wdl, searched = wdl[::-1], 1 - searched
         return manners.is_draw_welcome(wdl, searched, board.fullmove_number)
 
     def _searched(self, board: chess.Board) -> float:
         """The mover's expected score, by the search."""
-        states, conditions = state_of(board)[None], np.array([between(self.rating)])
+        states, conditions = state_of(board)[None], np.array([between(self.rating, site=self.site)])
         forecast = self.people.forecast(states, conditions, search=True)
         return float(chances_of(_deepest(forecast)).max())
 
@@ -178,7 +184,9 @@ class RatedPlayer(Player):
         logits = np.log(chances + 1e-30)
         if board.ply() >= _OPENING_PLIES or board.occupied.bit_count() <= _OPENING_PIECES:
             ratings, *knobs = zip(*_CALIBRATION, strict=True)
-            temperature, care = (np.interp(self.rating, ratings, one) for one in knobs)
+            temperature, care = (
+                np.interp(to_lichess(self.rating, self.site), ratings, knob) for knob in knobs
+            )
             logits = logits / temperature + care * expected
         return int(np.argmax(logits + self._random.gumbel(size=len(logits))))  # Gumbel-max.
 

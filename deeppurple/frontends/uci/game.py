@@ -4,7 +4,7 @@ import gc
 
 from deeppurple.engine.book import Book
 from deeppurple.engine.engine import Engine
-from deeppurple.engine.levels import FULL, RATINGS, Level, at_rating, level_at
+from deeppurple.engine.levels import FULL, Level, at_rating, level_at, ratings_on
 from deeppurple.engine.tablebase import open_tables
 from deeppurple.errors import DataError, DeepPurpleError, ModelError
 from deeppurple.frontends.uci.go import read_go
@@ -130,5 +130,5 @@ class UciGame:
 
 def _level(settings: UciSettings) -> Level:
     if settings.rating:
-        return at_rating(max(settings.rating, RATINGS[0]))
-    return level_at(settings.elo) if settings.limit_strength else FULL
+        return at_rating(max(settings.rating, ratings_on(settings.site)[0]), settings.site)
+    return level_at(settings.elo, settings.site) if settings.limit_strength else FULL

@@ -5,8 +5,9 @@ import re
 from typing import Any, NamedTuple
 
 from deeppurple.engine.alphabeta.parameters import PARAMETERS, SEARCHES
-from deeppurple.engine.levels import RATINGS
+from deeppurple.engine.levels import RATINGS, ratings_on
 from deeppurple.errors import DataError
+from deeppurple.games.chess.ratings import SITE_NAMES
 
 _NUMBER = re.compile(r"([+-]?[0-9]{1,18})(\.[0-9]*)?")
 
@@ -22,6 +23,7 @@ class UciSettings:
     limit_strength: bool = False
     elo: int = 1500
     rating: int = 0  # Off.
+    site: str = "lichess"
     human_time: bool = False
     syzygy: str = ""
     own_book: bool = False
@@ -48,8 +50,9 @@ OPTIONS = (
     UciOption("Move Overhead", "overhead", 0, 10000),
     UciOption("UCI_ShowWDL", "show_wdl"),
     UciOption("UCI_LimitStrength", "limit_strength"),
-    UciOption("UCI_Elo", "elo", RATINGS[0], RATINGS[-1]),
+    UciOption("UCI_Elo", "elo", ratings_on("chesscom")[0], RATINGS[-1]),
     UciOption("Rating", "rating", 0, RATINGS[-1]),
+    UciOption("Rating Site", "site", choices=tuple(SITE_NAMES)),
     UciOption("Human Time", "human_time"),
     UciOption("SyzygyPath", "syzygy"),
     UciOption("OwnBook", "own_book"),
@@ -60,7 +63,8 @@ OPTIONS = (
 )
 # These can always be set, but would swamp a GUI's dialog if they were always declared.
 TUNABLE = tuple(
-    UciOption(name, "parameters", one.least, one.most) for name, one in PARAMETERS.items()
+    UciOption(name, "parameters", parameter.least, parameter.most)
+    for name, parameter in PARAMETERS.items()
 )
 
 
@@ -71,14 +75,16 @@ def declaration(option: UciOption, defaults: UciSettings) -> str:
         case int():
             kind = f"spin default {default} min {option.least} max {option.most}"
         case _ if option.choices:
-            kind = f"combo default {default}" + "".join(f" var {one}" for one in option.choices)
+            kind = f"combo default {default}" + "".join(
+                f" var {choice}" for choice in option.choices
+            )
         case _:
             kind = f"string default {default or '<empty>'}"
     return f"option name {option.name} type {kind}"
 
 
 def with_option(settings: UciSettings, arguments: str) -> UciSettings:
-    """`settings` after `setoption <arguments>`."""
+    """Return `settings` as they are after `setoption <arguments>`."""
     name, *value = re.split(r"\svalue(?:\s|$)", arguments, maxsplit=1, flags=re.IGNORECASE)
     words = name.lower().split()
     if words[:1] != ["name"]:

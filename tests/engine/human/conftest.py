@@ -4,5 +4,5 @@ from deeppurple.engine.human.model import HumanModel
 
 
 @pytest.fixture(scope="session")
-def people():
+def human():
     return HumanModel()

@@ -15,8 +15,8 @@ from tests.support import board_after
 ROOK_DOWN_TWICE = "6k1/8/8/8/8/8/5PPP/RR1Q2K1 b - - 0 40"
 
 
-def test_it_opens_as_often_as_people_do(people):
-    player = RatedPlayer(people, 2000, seed=0)
+def test_it_opens_as_often_as_people_do(human):
+    player = RatedPlayer(human, 2000, seed=0)
     decisions = [player.choose(chess.Board(), hurry=True) for _ in range(300)]
     played = collections.Counter(one.move for one in decisions)
     for move, share in decisions[0].probabilities.items():
@@ -24,16 +24,16 @@ def test_it_opens_as_often_as_people_do(people):
 
 
 @pytest.mark.parametrize("piece", "QR")
-def test_the_weakest_player_mates_a_bare_king(people, piece):
+def test_the_weakest_player_mates_a_bare_king(human, piece):
     board = chess.Board(f"8/8/8/4k3/8/8/8/{piece}3K3 w - - 0 60".replace("Q3K3", "1Q2K3"))
-    players = {True: RatedPlayer(people, 600, seed=1), False: RatedPlayer(people, 2400, seed=1)}
+    players = {True: RatedPlayer(human, 600, seed=1), False: RatedPlayer(human, 2400, seed=1)}
     while not outcome_of(board):
         board.push(players[board.turn].choose(board).move)
     assert board.is_checkmate()
 
 
-def test_it_resigns_only_what_has_been_lost_for_a_while(people):
-    player = RatedPlayer(people, 2000)
+def test_it_resigns_only_what_has_been_lost_for_a_while(human):
+    player = RatedPlayer(human, 2000)
     assert not player.resigns(chess.Board(ROOK_DOWN_TWICE))
     assert player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4", ROOK_DOWN_TWICE))
     assert not player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4 Kf6", ROOK_DOWN_TWICE))
@@ -48,8 +48,8 @@ def test_it_resigns_only_what_has_been_lost_for_a_while(people):
         ("8/3r1k2/8/8/8/8/2R2K2/8 w - - 0 70", True, True),
     ],
 )
-def test_who_takes_a_draw(people, fen, white, black):
-    player, board = RatedPlayer(people, 2000), chess.Board(fen)
+def test_who_takes_a_draw(human, fen, white, black):
+    player, board = RatedPlayer(human, 2000), chess.Board(fen)
     assert [player.accepts_draw(board, side) for side in chess.COLORS] == [white, black]
 
 
@@ -69,8 +69,8 @@ def test_an_open_choice_takes_longer_than_a_forced_move_or_an_opening():
     assert usual(40, [0.2] * 5) > 1.5 * max(usual(40, [1.0]), usual(0, [0.2] * 5))
 
 
-def test_an_engine_at_a_rating_is_that_player(people):
-    engine, player, board = Engine(rating=1300, seed=4), RatedPlayer(people, 1300, 4), chess.Board()
+def test_an_engine_at_a_rating_is_that_player(human):
+    engine, player, board = Engine(rating=1300, seed=4), RatedPlayer(human, 1300, 4), chess.Board()
     for _ in range(16):
         analysis = engine.analyse(board, lines=3)
         assert analysis.move == analysis.choice.move == player.choose(board).move

@@ -1,13 +1,20 @@
 """Board2Array: positions in, planes out."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import chess
 import numpy as np
 
-from deeppurple.errors import RulesError
+from deeppurple.errors import DeepPurpleError, RulesError
 from deeppurple.games.chess.boards import action_of, move_from_action
-from deeppurple.games.chess.features.conditions import CONDITION_PLANES, ZERO, condition_bytes
+from deeppurple.games.chess.features.conditions import (
+    CONDITION_PLANES,
+    ZERO,
+    Ratings,
+    checked_conditions,
+    condition_bytes,
+)
 from deeppurple.games.chess.features.intake import states_for_planes
 from deeppurple.games.chess.features.move_list import FACTS, MOVE_PLANES, list_moves
 from deeppurple.games.chess.features.paper_planes import mark_paper_planes
@@ -34,7 +41,7 @@ class Board2Array:
 
     The `rich` planes are seen from the mover's side, and show the last moves of a board that has
     a move stack unless `history` is off. The `paper` planes keep White at the bottom. The
-    `rated` planes are the rich ones, then numbers that say who is playing; here, nobody known.
+    `rated` planes are the rich ones, then numbers that say who is playing: see `batch`.
     With `moves`, further planes list the legal moves, for a policy net whose card asks for them.
     """
 
@@ -46,16 +53,34 @@ class Board2Array:
         self.planes, self.history, self.moves = planes, history, moves
         self.names = tuple(plane.name for plane in (*ENCODINGS[planes], *MOVE_PLANES * moves))
 
-    def __call__(self, position: chess.Board | str) -> np.ndarray:
-        return self.batch([position])[0]
+    def __call__(self, position: chess.Board | str, **conditions: Any) -> np.ndarray:
+        """Return the planes of one position. The keywords are those of `batch`."""
+        return self.batch([position], **conditions)[0]
 
-    def named(self, position: chess.Board | str) -> dict[str, np.ndarray]:
-        """Each (8, 8) plane under its name."""
-        return dict(zip(self.names, np.moveaxis(self(position), -1, 0), strict=True))
+    def named(self, position: chess.Board | str, **conditions: Any) -> dict[str, np.ndarray]:
+        """Return each (8, 8) plane under its name."""
+        planes = np.moveaxis(self(position, **conditions), -1, 0)
+        return dict(zip(self.names, planes, strict=True))
 
-    def batch(self, positions: Iterable[chess.Board | str]) -> np.ndarray:
-        """(N, 8, 8, planes) for N boards or FENs."""
-        return encode(self, states_for_planes(list(positions)))
+    def batch(
+        self,
+        positions: Iterable[chess.Board | str],
+        rating: Ratings | None = None,
+        opponent_rating: Ratings | None = None,
+        speed: str = "rapid",
+        site: str = "lichess",
+    ) -> np.ndarray:
+        """Return (N, 8, 8, planes) for N boards or FENs.
+
+        The `rated` planes take the players as `predict` does. With no rating, nothing is known.
+        """
+        states = states_for_planes(list(positions))
+        if (rating is None and opponent_rating is None) and (speed, site) == ("rapid", "lichess"):
+            return encode(self, states)
+        if self.planes != RATED or rating is None:
+            raise DeepPurpleError(f"to describe the game, use the {RATED!r} planes and a rating")
+        conditions = checked_conditions(len(states), rating, opponent_rating, speed, site)
+        return encode(self, states, conditions)
 
     def policy_index(self, board: chess.Board, move: chess.Move) -> int:
         """Which of a policy net's 4096 outputs stands for `move`."""
