@@ -1,48 +1,113 @@
 """A player's report for the terminal."""
 
-from typing import Any
+import textwrap
+from collections.abc import Iterator
 
-from deeppurple.coach.report.player import Report
+from deeppurple.coach.report.peers import ThemeRow
+from deeppurple.coach.report.player import Finding, PlayerReport
+from deeppurple.coach.report.tables import ResultsRow
+from deeppurple.coach.report.themes import GROUP_TITLES
 from deeppurple.text import printable
 
 TITLES = {"colour": "Colour", "opening": "Opening", "phase": "Phase", "clock": "Time left"}
 HEADINGS = ("Games", "W/D/L", "Score", "Accuracy", "?!", "?", "??", "Errors")
+THEME_HEADINGS = ("You", "Peers", "Cost")
+VERDICT_WORDS = {"worse": "worse than peers", "better": "better than peers", "unclear": ""}
+
 _COLUMNS = "{:<38.37}{:>5}{:>13}{:>7}{:>10}{:>6}{:>6}{:>6}{:>8}"
-_SHOWN = 5
+_THEME_COLUMNS = "{:<38.37}{:>5}{:>13}{:>7}  {}"
+_WIDTH = 96
+_POSITIONS_SHOWN = 3
 
 
-def report_text(report: Report) -> str:
-    rated = f", rated {report['rating']}" if report["rating"] else ""
-    lines = [f"{report['player']}{rated}. Errors are mistakes and blunders in 100 moves."]
-    tables = report["tables"] | {"colour": [report["overall"], *report["tables"]["colour"]]}
-    for table, rows in tables.items():
-        lines += ["", _COLUMNS.format(TITLES[table], *HEADINGS)] if rows else []
-        lines += (_COLUMNS.format(row["name"], *cells(row)) for row in rows)
+def report_text(report: PlayerReport) -> str:
     sections = {
-        "Recurring mistakes": [
-            f"{kind['count']:>5}  {kind['kind']:<27}{kind['advice']}" for kind in report["kinds"]
-        ],
+        f"{report['player']}: {report['about']}": _wrapped(report["peers"]["text"], ""),
+        report["headline"]: list(_findings(report)),
+        "Progress": list(_progress(report)),
+        "Errors beside your peers. The cost is in points for every 100 games.": list(
+            _themes(report["themes"])
+        ),
+        "Results. Errors are mistakes (?) and blunders (??) in 100 moves.": list(_results(report)),
         "Wrong more than once": [
-            f"{one['count']:>5}  {one['mistakes'][0]['label']:<14}{one['fen']}"
-            for one in report["repeated"][:_SHOWN]
+            f"{position['count']:>5}  {position['mistakes'][0]['label']:<14}{position['fen']}"
+            for position in report["repeated"][:_POSITIONS_SHOWN]
         ],
-        "The Lichess rating that the moves suggest (95%)": [
+        "The Lichess rating that the moves suggest (right 19 times in 20)": [
             "{phase:>12}  {rating} +/- {margin}  ({moves:,} moves)".format(**row)
             for row in report["suggested"]
         ],
     }
-    for title, rows in sections.items():
-        lines += ["", title, *rows] if rows else []
-    return "\n".join(map(printable, lines))
+    return "\n\n".join(
+        "\n".join(printable(line).rstrip() for line in (title, *lines))
+        for title, lines in sections.items()
+        if lines or title == report["headline"]
+    )
 
 
-def cells(row: dict[str, Any]) -> list[str]:
-    """Under HEADINGS."""
+def titled_findings(report: PlayerReport) -> list[tuple[str, Finding]]:
+    """Return what a report opens with. Without a weakness, it offers a theme to practise."""
+    findings = [(f"Weakness {n}", found) for n, found in enumerate(report["weaknesses"], 1)]
+    if not findings and report["focus"]:
+        findings.append(("To practise meanwhile", report["focus"]))
+    return findings + ([("Strength", report["strength"])] if report["strength"] else [])
+
+
+def cells(row: ResultsRow) -> list[str]:
+    """Return the cells that go under HEADINGS."""
     return [
         f"{row['games']:,}",
         "{wins}/{draws}/{losses}".format(**row),
         "" if row["score"] is None else f"{row['score']:.0%}",
         "" if row["accuracy"] is None else f"{row['accuracy']:.0f}",
-        *(f"{row[mark]:,}" for mark in ("inaccuracies", "mistakes", "blunders")),
+        *(f"{count:,}" for count in (row["inaccuracies"], row["mistakes"], row["blunders"])),
         f"{row['errors_per_100']:.1f}",
     ]
+
+
+def theme_cells(row: ThemeRow) -> list[str]:
+    """Return the cells that go under THEME_HEADINGS."""
+    peers = f"{row['expected']:,.0f} +/- {row['margin']:,.0f}"
+    return [f"{row['errors']:,}", peers, f"{row['cost']:+.1f}"]
+
+
+def _findings(report: PlayerReport) -> Iterator[str]:
+    for title, finding in titled_findings(report):
+        yield f"  {title}: {finding['title']}"
+        yield from _wrapped(finding["text"])
+        if finding is not report["strength"]:
+            yield from _wrapped(finding["advice"])
+            for mistake in finding["examples"][:_POSITIONS_SHOWN]:
+                yield f"      {mistake['label']:<14}{mistake['fen']}"
+
+
+def _progress(report: PlayerReport) -> Iterator[str]:
+    trend = report["trend"]
+    for series in (*trend["ratings"], trend["errors"], *trend["themes"]):
+        if series["change"] != "too few" or series is trend["errors"]:
+            yield f"  {series['title']}"
+            yield from _wrapped(series["text"])
+    for drilled in trend["drilled"]:
+        yield f"  {drilled['title']}, drilled since {drilled['since']}"
+        yield from _wrapped(drilled["text"])
+
+
+def _themes(themes: list[ThemeRow]) -> Iterator[str]:
+    for group, title in GROUP_TITLES.items():
+        if rows := [row for row in themes if row["group"] == group]:
+            yield _THEME_COLUMNS.format(title, *THEME_HEADINGS, "")
+        for row in rows:
+            verdict = VERDICT_WORDS[row["verdict"]]
+            yield _THEME_COLUMNS.format(f"  {row['title']}", *theme_cells(row), verdict)
+
+
+def _results(report: PlayerReport) -> Iterator[str]:
+    tables = report["tables"] | {"colour": [report["overall"], *report["tables"]["colour"]]}
+    for table, rows in tables.items():
+        if rows:
+            yield _COLUMNS.format(TITLES[table], *HEADINGS)
+        yield from (_COLUMNS.format(f"  {row['name']}", *cells(row)) for row in rows)
+
+
+def _wrapped(text: str, indent: str = "    ") -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=indent)
