@@ -1,1 +1,1 @@
-"""Drills: a player's own mistakes and repertoire as puzzles, on a spaced schedule."""
+"""Drills: mistakes, puzzles and repertoire lines on a spaced schedule, and today's practice."""

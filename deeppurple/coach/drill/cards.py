@@ -1,112 +1,229 @@
-"""A drill's question, and the judging of its answer."""
+"""A drill's question, and the judging and recording of its answer."""
 
 import json
-from collections.abc import Callable
-from datetime import datetime
-from typing import Any, NamedTuple
+import re
+import sqlite3
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple, TypedDict
 
 import chess
+import fsrs
 
-from deeppurple.coach.drill.schedule import MISTAKES, Deck, reschedule
+from deeppurple.coach.drill.schedule import MISTAKES, PUZZLES, reschedule, time_text
 from deeppurple.coach.review.answers import judge_answer
+from deeppurple.coach.review.kinds import POSITIONAL
 from deeppurple.coach.review.people import USUAL_RATING
 from deeppurple.coach.review.records import Mistake, Variation, moves_of, variation
-from deeppurple.coach.review.reviewer import Reviewer
 from deeppurple.coach.store.database import MissingError, Store
-from deeppurple.coach.store.games import load_game
-from deeppurple.coach.store.profiles import person_of_side
 from deeppurple.errors import RulesError
 
+# Where a card comes from. An example is a mistake that somebody else made.
+OWN_MISTAKE, EXAMPLE, PUZZLE, REPERTOIRE = "mistake", "example", "puzzle", "repertoire"
+_TABLES = {
+    OWN_MISTAKE: "mistakes",
+    EXAMPLE: "mistakes",
+    PUZZLE: "puzzles",
+    REPERTOIRE: "repertoire_positions",
+}
+_NAME = re.compile(rf"({'|'.join(_TABLES)})-([0-9]{{1,15}})-([0-9]{{1,15}})-([a-z]*)-(.{{0,200}})")
 _GONE = "that drill is no longer there"
 
 
-class Verdict(NamedTuple):
+class CardName(NamedTuple):
+    """What is asked, of whom and why. As a string, it is the id that comes back with the answer."""
+
+    source: str
+    number: int
+    person: int
+    part: str = ""  # The part of today's practice that it belongs to.
+    theme: str = ""  # The theme that it was chosen for.
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self))
+
+    @classmethod
+    def parse(cls, text: str) -> "CardName":
+        if not (found := _NAME.fullmatch(text)):
+            raise MissingError(_GONE)
+        source, number, person, part, theme = found.groups()
+        return cls(source, int(number), int(person), part, theme)
+
+
+class Question(TypedDict):
+    id: str
+    source: str
+    fen: str
+    side: str
+    last_move: str | None
+    prompt: str
+    hint: str
+    line: str  # The moves of a repertoire that lead here.
+    game: int | None
+    ply: int | None
+    rating: int  # The rating of an opponent to play the position out against.
+
+
+class Verdict(TypedDict):
     correct: bool
-    text: str
+    text: str  # For a wrong move, it says why that fails, and does not name the solution.
+    explanation: str  # To show with the solution.
     solution: Variation
-    refutation: Variation | None = None  # Of a wrong answer, from the position after it.
+    refutation: Variation | None  # Of a wrong move, from the position after it.
+    fen: str
+    due: str
 
 
-def card_name(deck: Deck, number: int) -> str:
-    return f"{'mistake' if deck.number == MISTAKES else 'repertoire'}-{number}"
+@dataclass
+class Drill:
+    """A card of any source, with its answer."""
+
+    deck: int
+    position: str
+    fen: str
+    last_move: str | None
+    prompt: str
+    solution: list[str]
+    good: list[str]  # Every first move that is known to be right.
+    explanation: str = ""
+    hint: str = ""
+    line: str = ""
+    mistake: Mistake | None = None
+    comments: dict[str, str] = field(default_factory=dict)  # A repertoire's, on each of its moves.
 
 
-def question(store: Store, name: str) -> dict[str, Any]:
-    kind, row = _card(store, name)
-    if kind == "repertoire":
-        shown = {key: row[key] for key in ("fen", "line", "last_move")}
-        shown |= {"game": None, "ply": None, "rating": USUAL_RATING}
-        prompt = "What does your repertoire play here?"
-    else:
-        mistake: Mistake = json.loads(row["body"])
-        shown = {
-            key: value for key, value in mistake.items() if key in ("fen", "game", "ply", "rating")
-        }
-        earlier = load_game(store, row["game"]).moves[: mistake["ply"]]
-        shown |= {"line": "", "last_move": earlier[-1] if earlier else None}
-        prompt = f"You played {mistake['label']} here. Find a better move."
-    side = chess.COLOR_NAMES[chess.Board(shown["fen"]).turn]
-    return {"id": name, "side": side, "prompt": prompt, **shown}
+def load_drill(store: Store, name: CardName) -> Drill:
+    row = store.row(f"SELECT * FROM {_TABLES[name.source]} WHERE id = ?", [name.number], _GONE)
+    if name.source == REPERTOIRE:
+        return _repertoire_drill(row)
+    if name.source == PUZZLE:
+        moves, place = row["moves"].split(), (row["position"], row["fen"], row["last_move"])
+        return Drill(PUZZLES, *place, "This is a puzzle. Find the best move.", moves, moves[:1])
+    mistake: Mistake = json.loads(row["body"])
+    who = "You played" if name.source == OWN_MISTAKE else "Another player chose"
+    return Drill(
+        MISTAKES,
+        row["position"],
+        mistake["fen"],
+        mistake["last_move"],
+        f"{who} {mistake['label']} here. Find a better move.",
+        mistake["better"]["moves"],
+        mistake["good"],
+        f"In the game, {mistake['label']}: {mistake['why']}",
+        mistake["hint"],
+        mistake=mistake,
+    )
+
+
+def question(store: Store, name: CardName) -> Question:
+    drill = load_drill(store, name)
+    board, mistake = chess.Board(drill.fen), drill.mistake
+    square = chess.Move.from_uci(drill.solution[0]).from_square
+    piece = chess.piece_name(board.piece_type_at(square) or chess.PAWN)
+    return {
+        "id": str(name),
+        "source": name.source,
+        "fen": drill.fen,
+        "side": chess.COLOR_NAMES[board.turn],
+        "last_move": drill.last_move,
+        "prompt": drill.prompt,
+        "hint": f"{drill.hint} Try your {piece} on {chess.square_name(square)}.".strip(),
+        "line": drill.line,
+        "game": mistake["game"] if mistake else None,
+        "ply": mistake["ply"] if mistake else None,
+        "rating": mistake["rating"] if mistake else USUAL_RATING,
+    }
 
 
 def answer(
     store: Store,
-    name: str,
+    name: CardName,
     uci: str,
-    new_reviewer: Callable[[], Reviewer],
     counts: bool = True,
+    hinted: bool = False,
     now: datetime | None = None,
-) -> dict[str, Any]:
-    """An empty `uci` gives up. Unless the answer `counts`, the schedule stays as it is."""
-    kind, row = _card(store, name)
-    board = chess.Board(row["fen"] if kind == "repertoire" else json.loads(row["body"])["fen"])
+) -> Verdict:
+    """Judge a move. An empty `uci` gives up.
+
+    An answer that `counts` is logged, and sets the schedule. A right one that was `hinted` comes
+    back sooner than one that was not.
+    """
+    drill, now = load_drill(store, name), now or datetime.now(UTC)
+    board = chess.Board(drill.fen)
     move = next((move for move in board.legal_moves if move.uci() == uci), None)
     if uci and not move:
         raise RulesError(f"{uci[:20]!r} is not a legal move")
-    if kind == "repertoire":
-        deck, verdict = row["repertoire"], _by_repertoire(board, move, json.loads(row["moves"]))
-    else:
-        deck, verdict = MISTAKES, _by_engine(board, move, json.loads(row["body"]), new_reviewer)
-    person = person_of_side(store, row["game"], row["side"]).id if deck == MISTAKES else 0
-    due = reschedule(store, person, deck, row["position"], verdict.correct if counts else None, now)
-    return {**verdict._asdict(), "due": due}
-
-
-def _card(store: Store, name: str) -> tuple[str, Any]:
-    queries = {
-        "mistake": "SELECT * FROM mistakes WHERE id = ?",
-        "repertoire": "SELECT * FROM repertoire_positions WHERE id = ?",
+    correct, text, solution, refutation = _judged(drill, board, move)
+    right = fsrs.Rating.Hard if hinted else fsrs.Rating.Good
+    grade = (right if correct else fsrs.Rating.Again) if counts else None
+    with store.open(exclusive=True) as connection:
+        due = reschedule(connection, name.person, drill.deck, drill.position, grade, now)
+        if counts:
+            log_answer(connection, name, drill, uci, correct, now)
+    comment = drill.comments.get(solution["moves"][0])
+    notes = ["" if correct and not drill.mistake else drill.explanation]
+    notes += [f"The author writes: {comment}"] if comment else []
+    return {
+        "correct": correct,
+        "text": text,
+        "explanation": " ".join(notes).strip(),
+        "solution": solution,
+        "refutation": refutation,
+        "fen": drill.fen,
+        "due": due,
     }
-    kind, _, number = name.partition("-")
-    if kind not in queries:
+
+
+def log_answer(
+    connection: sqlite3.Connection,
+    name: CardName,
+    drill: Drill,
+    uci: str,
+    correct: bool | None,
+    now: datetime,
+) -> None:
+    """Record an answer. `correct` is None for a position that was played out instead."""
+    kind = drill.mistake["kind"] if drill.mistake else ""
+    themes = sorted({name.theme, kind} - {"", POSITIONAL}) if correct is not None else []
+    place = drill.deck, drill.position, f"{name.source}-{name.number}"
+    connection.execute(
+        "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [name.person, time_text(now), *place, name.part, json.dumps(themes), uci, correct],
+    )
+
+
+def _repertoire_drill(row: sqlite3.Row) -> Drill:
+    moves, board = json.loads(row["moves"]), chess.Board(row["fen"])
+    if not moves:
         raise MissingError(_GONE)
-    return kind, store.row(queries[kind], [number], _GONE)
+    return Drill(
+        row["repertoire"],
+        row["position"],
+        row["fen"],
+        row["last_move"],
+        "What does your repertoire play here?",
+        moves[:1],
+        moves,
+        f"Your repertoire plays {' or '.join(map(board.san, moves_of(moves)))}.",
+        line=row["line"],
+        comments=json.loads(row["comment"]),
+    )
 
 
-def _by_repertoire(board: chess.Board, move: chess.Move | None, names: list[str]) -> Verdict:
-    moves = moves_of(names)
-    if move and move in moves:
-        return Verdict(True, f"Yes, {board.san(move)}.", variation(board, [move]))
-    text = f"Your repertoire plays {' or '.join(map(board.san, moves))}."
-    return Verdict(False, text, variation(board, moves[:1]))
-
-
-def _by_engine(
-    board: chess.Board,
-    move: chess.Move | None,
-    mistake: Mistake,
-    new_reviewer: Callable[[], Reviewer],
-) -> Verdict:
-    better, why = mistake["better"], f"In the game, {mistake['label']}: {mistake['why']}"
-    best = chess.Move.from_uci(better["moves"][0])
+def _judged(
+    drill: Drill, board: chess.Board, move: chess.Move | None
+) -> tuple[bool, str, Variation, Variation | None]:
+    """Return whether the move is right, what to say, the line to show, and any refutation."""
+    solution, good = moves_of(drill.solution), moves_of(drill.good)
+    shown = variation(board, solution)
     if move is None:
-        return Verdict(False, why, better)
-    if move == best:
-        return Verdict(True, f"Yes, {board.san(move)}. {why}", better)
-    if move.uci() == mistake["move"]:
-        return Verdict(
-            False, f"That is what you played. {mistake['why']}", better, mistake["refutation"]
-        )
-    judged = judge_answer(board, move, moves_of(better["moves"]), moves_of(mistake["good"]))
-    solution = judged.line if judged.correct else better
-    return Verdict(judged.correct, judged.text, solution, judged.refutation)
+        return False, f"The answer is {board.san(solution[0])}.", shown, None
+    san, is_repertoire = board.san(move), drill.deck > MISTAKES
+    if move == solution[0] or (is_repertoire and move in good):
+        return True, f"Yes, {san}.", shown if move == solution[0] else variation(board, [move]), None
+    played = chess.Move.from_uci(drill.mistake["move"]) if drill.mistake else None
+    judged = judge_answer(board, move, solution, good, played)
+    if not is_repertoire:
+        return judged.correct, judged.text, judged.line if judged.correct else shown, judged.refutation
+    reason = "It is playable, though." if judged.correct else judged.text
+    return False, f"{san} is not in your repertoire. {reason}", shown, judged.refutation

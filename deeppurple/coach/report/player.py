@@ -33,6 +33,7 @@ class Finding(ThemeRow):
 
 class KindOfMistake(TypedDict):
     kind: str
+    title: str
     advice: str
     count: int  # Inaccuracies are included.
     games: int
@@ -156,6 +157,7 @@ class _MistakeIndex:
         return [
             {
                 "kind": kind,
+                "title": KINDS[kind].title,
                 "advice": KINDS[kind].advice,
                 "count": len(pairs),
                 "games": len({game for _, game in pairs}),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from deeppurple.coach.report.peers import ThemeRow
 from deeppurple.coach.report.player import Finding, PlayerReport
 from deeppurple.coach.report.tables import ResultsRow
-from deeppurple.coach.report.themes import GROUP_TITLES
+from deeppurple.coach.report.themes import GROUP_TITLES, KIND
 from deeppurple.text import printable
 
 TITLES = {"colour": "Colour", "opening": "Opening", "phase": "Phase", "clock": "Time left"}
@@ -50,7 +50,10 @@ def titled_findings(report: PlayerReport) -> list[tuple[str, Finding]]:
     findings = [(f"Weakness {n}", found) for n, found in enumerate(report["weaknesses"], 1)]
     if not findings and report["focus"]:
         findings.append(("To practise meanwhile", report["focus"]))
-    return findings + ([("Strength", report["strength"])] if report["strength"] else [])
+    if strength := report["strength"]:
+        label = "Strength (a mistake that you avoid)" if strength["group"] == KIND else "Strength"
+        findings.append((label, strength))
+    return findings
 
 
 def cells(row: ResultsRow) -> list[str]:

@@ -34,31 +34,28 @@ _OPENING_ADVICE = "Learn the usual plans of this opening, and the better moves i
 class Theme(NamedTuple):
     name: str
     group: str
+    title: str
     advice: str
 
-    @property
-    def title(self) -> str:
-        return self.name[0].upper() + self.name[1:]
 
-
-THEMES = {
-    theme.name: theme
-    for theme in (
-        *(Theme(name, KIND, kind.advice) for name, kind in KINDS.items()),
-        Theme(OPENING, PHASE, "Bring your pieces out, castle early, and check what they threaten."),
-        Theme(MIDDLEGAME, PHASE, "Before each move, look at checks, captures and threats."),
-        Theme(ENDING, PHASE, "Use your king, watch the passed pawns, and count before you trade."),
-        Theme(CONVERTING, SITUATION, "When you are winning, stop their threats and trade pieces."),
-        Theme(DEFENDING, SITUATION, "When you are worse, defend everything and make them work."),
-        Theme(TIME_TROUBLE, CLOCK, "Play simple positions faster, so that you have time later."),
-        Theme(QUICK_MOVES, CLOCK, "When a move looks obvious, take a few seconds to check it."),
-    )
+_POSITION_ADVICE = {
+    (OPENING, PHASE): "Bring your pieces out, castle early, and check what they threaten.",
+    (MIDDLEGAME, PHASE): "Before each move, look at the checks, captures and threats of both sides.",
+    (ENDING, PHASE): "Use your king, watch the passed pawns, and count before you trade.",
+    (CONVERTING, SITUATION): "When you are winning, stop their threats first, and trade pieces.",
+    (DEFENDING, SITUATION): "When you are worse, keep everything defended, and make them work.",
+    (TIME_TROUBLE, CLOCK): "Play simple positions faster, so that you have time for hard ones.",
+    (QUICK_MOVES, CLOCK): "When a move looks obvious, take a few seconds to check it.",
+}
+THEMES = {name: Theme(name, KIND, kind.title, kind.advice) for name, kind in KINDS.items()} | {
+    name: Theme(name, group, name.capitalize(), advice)
+    for (name, group), advice in _POSITION_ADVICE.items()
 }
 
 
 def theme_named(name: str) -> Theme:
     """Return a theme of the table above. Any other name is that of one of the player's openings."""
-    return THEMES.get(name) or Theme(name, NAMED_OPENING, _OPENING_ADVICE)
+    return THEMES.get(name) or Theme(name, NAMED_OPENING, name, _OPENING_ADVICE)
 
 
 def opening_theme(opening: str, side: chess.Color) -> str:
