@@ -1,14 +1,16 @@
-// The coach's page: whose games, files coming in, and five views.
+// The coach's page: whose games, files coming in, and six views.
 
 import { byId, notice } from "../dom.js";
 import { mountAccounts } from "./accounts.js";
 import { mountNameMenu } from "./names.js";
 import { mountProfile } from "./profile.js";
+import { mountSelection } from "./selection.js";
 import { reporting, save } from "./server.js";
 import { go, place, refresh, state } from "./state.js";
-import { mountDrills } from "./views/drills.js";
+import { addPractice, mountDrills } from "./views/drills.js";
 import { mountGames } from "./views/games.js";
 import { mountOpponent } from "./views/opponent.js";
+import { mountProgress } from "./views/progress.js";
 import { addRepertoires, mountRepertoires } from "./views/repertoires.js";
 import { mountReport } from "./views/report.js";
 import { addGames, mountWork } from "./work.js";
@@ -16,8 +18,9 @@ import { addGames, mountWork } from "./work.js";
 // Each draws its view afresh, given the fields of the address and whether only the store has changed.
 const views = {
   report: mountReport(),
-  games: mountGames(),
+  progress: mountProgress(),
   drills: mountDrills(),
+  games: mountGames(),
   repertoires: mountRepertoires(),
   opponent: mountOpponent(),
 };
@@ -25,6 +28,7 @@ const views = {
 // What a file is taken for depends on the view that it is dropped on.
 const intakes = {
   report: { input: "game-files", buttons: ["add-games", "choose-files"], take: (files) => addGames(files, "player") },
+  drills: { input: "puzzle-files", buttons: ["add-puzzles"], take: addPractice },
   repertoires: { input: "repertoire-files", buttons: ["add-repertoire"], take: addRepertoires },
   opponent: { input: "their-files", buttons: ["add-theirs"], take: (files) => addGames(files, "opponent") },
 };
@@ -35,6 +39,7 @@ function show({ type }) {
   const chosen = chosenView();
   byId("whose").hidden = !state.players.length;
   byId("welcome").hidden = Boolean(state.player) || chosen !== "report";
+  byId("selection").hidden = !state.player || !["report", "progress"].includes(chosen);
   for (const view of Object.keys(views)) {
     byId(`show-${view}`).ariaPressed = view === chosen;
     byId(`${view}-view`).hidden = view !== chosen;
@@ -77,6 +82,7 @@ mountNameMenu("player");
 mountNameMenu("opponent");
 mountAccounts();
 mountProfile();
+mountSelection(show);
 listenForFiles();
 state.addEventListener("change", show);
 addEventListener("hashchange", show);

@@ -5,8 +5,6 @@ import { premovesOf } from "./premoves.js";
 import { parseMove } from "./squares.js";
 import { BoardView } from "./view.js";
 
-export { diagram } from "./diagram.js";
-
 export class ChessBoard extends BoardView {
   #legal = [];
   #takesPremoves = false;

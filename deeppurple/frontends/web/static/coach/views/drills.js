@@ -1,132 +1,104 @@
-// Drills: the position that is due, from the player's mistakes or from a repertoire.
+// Practice: today's mixture, or the drills of one theme, of all mistakes, or of a repertoire.
 
-import { ask } from "../../api.js";
-import { ChessBoard } from "../../chess/board/widget.js";
-import { byId, capitalised, html, notice, setText } from "../../dom.js";
-import { boardLink, counted, number, quiet, reviewLink } from "../parts.js";
-import { get, latest, post, reporting, save } from "../server.js";
-import { go, state } from "../state.js";
+import { byId, capitalised, html, setText } from "../../dom.js";
+import { DrillBoard, when } from "../drill.js";
+import { counted, number } from "../parts.js";
+import { get, latest, reporting, save, upload } from "../server.js";
+import { go, refresh, state } from "../state.js";
+import { readFiles } from "../work.js";
+import { addRepertoires } from "./repertoires.js";
 
 const CHAPTERS = 64; // The most that a Lichess study holds.
-const SPANS = { day: 86_400, hour: 3600, minute: 60 };
-
-const positionsOf = async (fen, moves, signal) => (await ask("chess/positions", { fen, moves }, signal)).positions;
+const HOUR_MS = 3_600_000;
 
 export function mountDrills() {
-  const board = new ChessBoard(byId("drill-board"), { onMove: (move) => answer(move) });
-  let deck = {}; // A `player` or a `repertoire`, as the routes take it.
-  let drill = null; // The `card` on show, its `position`, and whether it `isOpen` and `wasTried`.
+  // The query of the routes: a `player`, and a `theme`, a `repertoire` or `all`. With none of those, it is today's practice.
+  let deck = {};
   let timer = 0;
 
   const next = latest(async (signal) => {
-    const hadFocus = byId("drill").contains(document.activeElement);
-    const standing = deck.player === "" ? { total: 0 } : await get("drill", deck, signal);
-    const { card } = standing;
-    const [position] = card ? await positionsOf(card.fen, [], signal) : [];
-    showStanding(standing, deck);
-    drill = card && { card, position, wasTried: false };
+    const takesFocus = byId("drill").contains(document.activeElement);
+    const isToday = !(deck.theme || deck.repertoire || deck.all);
+    const reply = deck.player || deck.repertoire ? await get(isToday ? "practice" : "drill", deck, signal) : { total: 0, parts: [] };
+    await board.show(reply.card, { signal, takesFocus, isPlayed: reply.part === "play" });
+    (isToday ? showPractice : showDeck)(reply, deck);
+    byId("no-drill").hidden = Boolean(reply.card);
+    if (!reply.card && takesFocus) byId("no-drill").focus();
     clearTimeout(timer);
-    if (card) pose(hadFocus);
-    else if (hadFocus) byId("no-drill").focus();
-    const wait = Date.parse(standing.next_due) - Date.now();
-    if (!card && wait < 1000 * SPANS.hour) timer = setTimeout(next, Math.max(wait, 0) + 2000);
+    const wait = Date.parse(reply.next_due) - Date.now();
+    if (!reply.card && wait < HOUR_MS) timer = setTimeout(next, Math.max(wait, 0) + 2000);
   });
+  const board = new DrillBoard(next);
 
-  function display(position, { lastMove, legal = [], arrows = [] }) {
-    board.show(position, { flipped: drill.card.side === "black", lastMove, legal });
-    board.showArrows(arrows);
-  }
-
-  function pose(takesFocus) {
-    const { card, position } = Object.assign(drill, { isOpen: true });
-    display(position, { lastMove: card.last_move, legal: position.legal });
-    setText(byId("drill-turn"), `${capitalised(card.side)} to move`);
-    setText(byId("drill-prompt"), card.prompt);
-    setText(byId("drill-line"), card.line);
-    const playOut = boardLink(`Play it out against a rating of ${card.rating}`, { fen: card.fen, side: card.side, rating: card.rating });
-    byId("drill-links").replaceChildren(playOut, card.game ? reviewLink("See the game", card.game, card.ply) : "");
-    byId("verdict").replaceChildren();
-    [byId("asking").hidden, byId("answered").hidden, byId("drill-move").value] = [false, true, ""];
-    if (takesFocus) byId("drill-board").scrollIntoView({ block: "nearest" });
-    // On a phone, a field with the focus would cover the board with a keyboard.
-    if (takesFocus && matchMedia("(pointer: fine)").matches) byId("drill-move").focus({ preventScroll: true });
-  }
-
-  /** An empty `move` gives up. Only the first answer counts for the schedule. */
-  async function answer(move) {
-    const asked = drill;
-    if (!asked.isOpen) return;
-    asked.isOpen = false;
-    const { fen, id } = asked.card;
-    try {
-      const verdict = await post("drill/answer", { id, move, retry: asked.wasTried });
-      asked.wasTried = true;
-      const lines = { [verdict.correct ? "The line" : "The answer"]: verdict.solution.moves };
-      if (verdict.refutation?.moves.length) lines["After your move"] = [move, ...verdict.refutation.moves];
-      const rows = await Promise.all(Object.entries(lines).map(async ([title, moves]) => lineOf(title, moves, await positionsOf(fen, moves))));
-      if (drill === asked) judge(move, verdict, rows);
-    } catch (error) {
-      notice(error.message);
-      if (drill === asked) (error.status === 404 ? next : pose)();
-    }
-  }
-
-  function judge(move, { correct, text, solution, due }, rows) {
-    const arrows = [{ move: solution.moves[0], kind: "good" }, ...(move && !correct ? [{ move, kind: "bad" }] : [])];
-    notice();
-    display(drill.position, { lastMove: drill.card.last_move, arrows });
-    byId("verdict").className = `verdict ${correct ? "right" : move ? "wrong" : ""}`;
-    byId("verdict").replaceChildren(html("b", {}, correct ? "Right" : move ? "Not this time" : "The answer"), html("p", {}, text), quiet(`It comes back ${when(due)}.`));
-    byId("drill-lines").replaceChildren(...rows);
-    [byId("asking").hidden, byId("answered").hidden, byId("retry-drill").hidden] = [true, false, correct];
-    byId("next-drill").focus({ preventScroll: true });
-    byId("next-drill").scrollIntoView({ block: "nearest" });
-  }
-
-  /** Each move is a button that shows its position. */
-  function lineOf(title, moves, positions) {
-    const buttons = moves.map((lastMove, ply) => {
-      const { number, turn } = positions[ply];
-      const onclick = ({ target }) => {
-        for (const button of byId("drill-lines").querySelectorAll("button")) button.ariaCurrent = button === target ? "step" : null;
-        display(positions[ply + 1], { lastMove });
-      };
-      return html("button", { onclick }, (turn ? (ply ? "" : `${number}… `) : `${number}. `) + positions[ply + 1].name);
-    });
-    return html("div", {}, quiet(title), html("p", { class: "line" }, ...buttons));
-  }
-
-  byId("drill-move").onkeydown = (event) => {
-    const text = event.target.value.trim();
-    if (event.key !== "Enter" || !text) return;
-    event.preventDefault();
-    const move = board.parse(text);
-    if (move) answer(move);
-    else notice(`“${text}” does not name one legal move here`);
-  };
-  byId("give-up").onclick = () => answer("");
-  byId("next-drill").onclick = () => next();
-  byId("retry-drill").onclick = () => pose(true);
-  byId("deck").onchange = ({ target: { value } }) => go("drills", value ? { repertoire: value } : {});
+  byId("deck").onchange = ({ target }) => go("drills", Object.fromEntries(new URLSearchParams(target.value)));
 
   return latest(async (signal, place, isNews) => {
-    const { repertoires } = await get("repertoires", {}, signal);
-    const chosen = repertoires.find(({ id }) => String(id) === place.repertoire) ?? (state.player ? null : repertoires[0]);
-    const option = ({ id, name, side }) => html("option", { value: id }, `${name} (${capitalised(side)})`);
-    byId("deck").replaceChildren(html("option", { value: "" }, "The player's mistakes"), ...repertoires.map(option));
-    Object.assign(byId("deck"), { value: chosen?.id ?? "", hidden: !repertoires.length });
-    const wanted = chosen ? { repertoire: chosen.id } : { player: state.player };
+    const { player } = state;
+    const [{ repertoires }, { themes }] = await Promise.all([get("repertoires", {}, signal), themesOf(player, signal)]);
+    const repertoire = repertoires.find(({ id }) => String(id) === place.repertoire) ?? (player ? null : repertoires[0]);
+    const chosen = repertoire ? { repertoire: repertoire.id } : place.theme ? { theme: place.theme } : place.all ? { all: 1 } : {};
+    showMenu(chosen, themes, repertoires);
     // A review that ends meanwhile does not take away the position on the board.
-    if (drill && isNews && JSON.stringify(wanted) === JSON.stringify(deck)) return;
-    deck = wanted;
+    if (!board.isEmpty && isNews && JSON.stringify({ player, ...chosen }) === JSON.stringify(deck)) return;
+    deck = { player, ...chosen };
     await next();
   });
 }
 
-function showStanding({ total, due, next_due, card }, deck) {
-  setText(byId("drills-title"), total ? `${number(due)} due, of ${counted(total, "position")}` : "Drills");
-  [byId("drill").hidden, byId("no-drill").hidden] = [!card, Boolean(card)];
-  const none = deck.repertoire ? "This repertoire has no move for your side." : "No drills yet. Mistakes become drills when games are reviewed.";
+/** A file for this view is a Lichess puzzle file, or else a study, which becomes a repertoire. */
+export async function addPractice(files) {
+  const puzzles = files.filter(({ name }) => /\.(csv|tsv|epd)\b/i.test(name));
+  const studies = files.filter((file) => !puzzles.includes(file));
+  if (puzzles.length) {
+    const send = (file, signal) => upload("puzzles", startOf(file), { name: file.name }, signal);
+    await readFiles(puzzles, send, (replies) => replies.map(({ text }) => text).join(" "));
+    await refresh();
+  }
+  if (studies.length) await addRepertoires(studies);
+}
+
+/** Lichess's whole file is far too large to send, and the server reads only its start. */
+const startOf = (file) => new File([file.slice(0, 15 << 20)], file.name);
+
+async function themesOf(player, signal) {
+  try {
+    return player ? await get("themes", { player }, signal) : { themes: [] };
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    return { themes: [] }; // No game has been reviewed yet.
+  }
+}
+
+function showMenu(chosen, themes, repertoires) {
+  const option = (text, fields) => html("option", { value: new URLSearchParams(fields) }, text);
+  const group = (label, options) => (options.length ? html("optgroup", { label }, ...options) : "");
+  const listed = themes.some(({ name }) => name === chosen.theme) || !chosen.theme ? themes : [{ name: chosen.theme, title: capitalised(chosen.theme) }, ...themes];
+  byId("deck").replaceChildren(
+    option("Today's practice", {}),
+    option("All my mistakes", { all: 1 }),
+    group("One repertoire", repertoires.map(({ id, name, side }) => option(`${name} (${capitalised(side)})`, { repertoire: id }))),
+    group("One theme, the weakest first", listed.map(({ name, title }) => option(title, { theme: name }))),
+  );
+  byId("deck").value = new URLSearchParams(chosen);
+}
+
+function showPractice({ parts, part, theme, done, total, right, minutes, card }) {
+  setText(byId("drills-title"), card ? `Today: ${done + 1} of ${total}, about ${counted(minutes, "minute")} left` : "Today's practice");
+  Object.assign(byId("practice-progress"), { hidden: !total, max: total || 1, value: done ?? 0 });
+  if (card && theme) setText(byId("drill-line"), `A new position for this theme: ${theme}.`);
+  const entry = ({ name, title, done, total }) => html("li", name === part ? { "aria-current": "step" } : {}, `${title}: ${done} of ${total}`);
+  byId("practice-parts").replaceChildren(...parts.map(entry));
+  const answered = done - (parts.find(({ name }) => name === "play")?.done ?? 0);
+  const over = `That is today's practice. You got ${right} of ${counted(answered, "position")} right at the first try. Come back tomorrow, or choose a theme above.`;
+  setText(byId("no-drill"), card ? "" : done ? over : "There is nothing to practise now. Mistakes become drills when games are reviewed.");
+  byId("studies").replaceChildren();
+}
+
+function showDeck({ total, due, next_due, card }, deck) {
+  setText(byId("drills-title"), due ? `${number(due)} to do, of ${counted(total, "position")}` : card ? "A new position" : "Practice");
+  byId("practice-progress").hidden = true;
+  byId("practice-parts").replaceChildren();
+  const none = deck.repertoire ? "This repertoire has no move for your side." : "There is no position here yet. More games, or Lichess's puzzles, will add some.";
   setText(byId("no-drill"), card ? "" : total ? `Nothing is due now. The next one comes back ${when(next_due)}.` : none);
   const parts = Math.ceil(total / CHAPTERS);
   const options = Array.from({ length: parts }, (_, index) => html("option", { value: index + 1 }, `Part ${index + 1} of ${parts}`));
@@ -134,10 +106,4 @@ function showStanding({ total, due, next_due, card }, deck) {
   const onclick = reporting(() => save("study.pgn", { ...deck, part: menu.value }, `drills ${menu.value}.pgn`));
   const button = html("button", { id: "save-study", title: `PGN for a Lichess study, ${CHAPTERS} chapters a part`, onclick }, "Export a study");
   byId("studies").replaceChildren(...(parts > 1 ? [menu] : []), ...(parts ? [button] : []));
-}
-
-function when(time) {
-  const seconds = (Date.parse(time) - Date.now()) / 1000;
-  const [unit, length] = Object.entries(SPANS).find(([, span]) => seconds > 0.9 * span) ?? [];
-  return unit ? `in ${counted(Math.round(seconds / length), unit)}` : "in a moment";
 }

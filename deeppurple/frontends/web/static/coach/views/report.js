@@ -1,115 +1,107 @@
-// The player's report: what they keep getting wrong, and where.
+// The player's report: where they go wrong more often than players of their rating do.
 
-import { byId, capitalised, html, percent } from "../../dom.js";
-import { boardLink, card, counted, figure, gallery, number, quiet, resultsBar, reviewLink, scoreOf } from "../parts.js";
-import { get, latest, reporting, save } from "../server.js";
-import { addressOf, state } from "../state.js";
+import { byId, capitalised, html } from "../../dom.js";
+import { card, counted, gallery, mistakeFigure, number, quiet, resultsBar, scoreOf } from "../parts.js";
+import { reportView } from "../selection.js";
+import { get, reporting, save } from "../server.js";
+import { addressOf } from "../state.js";
 
 const TABLES = { colour: "Colour", phase: "Phase", clock: "Time left", opening: "Opening" };
+const VERDICTS = { worse: "worse than your peers", better: "better than your peers" };
 const PAGE = 4;
-const RATING_STEP = 400;
 
-export function mountReport() {
-  const view = byId("report-view");
-  let shown = "";
-  return latest(async (signal) => {
-    const { player } = state;
-    const report = player && (await get("report", { player }, signal).catch(unlessMissing));
-    if (report && shown === JSON.stringify(report)) return; // What the reader opened stays open.
-    shown = JSON.stringify(report);
-    const waiting = "The report appears here once the games are reviewed.";
-    view.replaceChildren(...(report ? sectionsOf(report) : player ? [html("p", { class: "card empty" }, waiting)] : []));
-  });
-}
+// On a phone the diagrams stand one above another, so each list starts with one.
+const firstShown = () => (matchMedia("(max-width: 540px)").matches ? 1 : PAGE);
 
-function unlessMissing(error) {
-  if (error.status !== 404) throw error;
-}
+export const mountReport = () =>
+  reportView(byId("report-view"), (report, query) => [overview(report, query), suggested(report), themes(report, query), repeated(report), tables(report)]);
 
-const sectionsOf = (report) => [overview(report), kinds(report), repeated(report), tables(report)];
-
-function overview(report) {
-  const { player, games, rating, overall } = report;
-  const facts = {
-    "Won, drawn, lost": [overall.wins, overall.draws, overall.losses].map(number).join(" / "),
-    Score: scoreOf(overall.score),
-    Accuracy: accuracyOf(overall),
-    "Errors in 100 moves": overall.errors_per_100.toFixed(1),
+function overview({ player, about, headline, peers, page, strength }, query) {
+  const onclick = reporting(() => save("report.html", query, `review ${player}.html`));
+  const finding = (theme) => {
+    const isStrength = theme.name === strength?.name;
+    return html(
+      "article",
+      { class: "finding" },
+      html("h3", {}, html("small", {}, theme.label), theme.title),
+      html("p", {}, theme.text),
+      isStrength ? "" : html("p", {}, html("b", {}, theme.advice), " ", practiceLink(theme)),
+      positionsOf(theme, query, isStrength ? [] : theme.examples.slice(0, firstShown())),
+    );
   };
-  const onclick = reporting(() => save("report.html", { player }, `review ${player}.html`));
   return html(
     "section",
     { class: "card stack" },
     html(
       "div",
       { class: "row filters" },
-      html("div", { class: "title" }, html("h2", {}, player), quiet(`${counted(games, "game")} reviewed${rating ? `, at a median rating of ${rating}` : ""}`)),
-      html("a", { class: "button primary", href: addressOf("drills") }, "Drill the mistakes"),
+      html("div", { class: "title" }, html("h2", {}, player), quiet(about)),
+      html("a", { class: "button primary", href: addressOf("drills") }, "Today's practice"),
       html("button", { id: "save-report", onclick }, "Save the report"),
     ),
-    html("dl", { class: "facts" }, ...Object.entries(facts).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)))),
-    report.suggested.length ? ratings(report) : "",
+    html("div", {}, html("h3", { id: "headline" }, headline), html("p", {}, peers.text)),
+    ...page.findings.map(finding),
+    page.findings.length ? quiet("The red arrow was played, and the green one was better. Choose a move under a diagram, or use the arrow keys, to step through it.") : "",
   );
 }
 
-function ratings({ suggested, rating: own }) {
-  const ends = [...suggested.flatMap(({ rating, margin }) => [rating - margin, rating + margin]), ...(own ? [own] : [])];
-  const [low, high] = [Math.min(...ends) - 100, Math.max(...ends) + 100];
-  const along = (rating) => (rating - low) / (high - low);
-  const row = ({ phase, rating, margin }) =>
-    html(
-      "li",
-      {},
-      html("span", {}, phase === "all" ? "All moves" : capitalised(phase)),
-      html("span", {}, html("b", {}, rating), ` ± ${margin}`),
-      html("span", { class: "range", "--from": along(rating - margin), "--to": along(rating + margin) }, own ? html("i", { "--own": along(own) }) : ""),
-    );
-  const about = `On Lichess's scale, with a 95% margin.${own ? ` The dashed line is ${own}, the rating in the games.` : ""}`;
-  return html("div", {}, html("h3", {}, "The rating that the moves suggest"), quiet(about), html("ol", { class: "ratings" }, ...suggested.map(row)));
+const practiceLink = ({ name, title }) => html("a", { href: addressOf("drills", { theme: name }), "aria-label": `Practise this: ${title}` }, "Practise this");
+
+const errorsOn = async (theme, query, offset, limit) => (await get("mistakes", { ...query, theme: theme.name, offset, limit })).mistakes;
+const figuresOf = (mistakes) => mistakes.map((mistake) => mistakeFigure(mistake));
+
+function positionsOf(theme, query, first) {
+  return gallery(theme.errors, figuresOf(first), reporting(async (offset) => figuresOf(await errorsOn(theme, query, offset, PAGE))));
 }
 
-function kinds({ player, kinds }) {
-  if (!kinds.length) return card("Recurring mistakes", quiet("None of a known kind was found."));
-  const entry = ({ kind, advice, count, games, examples }, index) => {
-    const fetch = reporting(async (offset) => (await get("mistakes", { player, kind, offset, limit: 2 * PAGE })).mistakes.map(mistakeFigure));
-    const summary = html(
-      "summary",
-      {},
-      html("b", {}, capitalised(kind)),
-      html("span", { class: "count", "--share": count / kinds[0].count }, `${number(count)} in ${counted(games, "game")}`),
-      html("small", {}, advice),
-    );
-    const positions = gallery(count, examples.slice(0, PAGE).map(mistakeFigure), fetch);
-    return html("details", { class: "kind", ...(!index && { open: "" }) }, summary, positions);
+function suggested({ suggested }) {
+  if (!suggested.length) return "";
+  const row = ({ phase, rating, margin }) => html("li", {}, `${phase === "all" ? "All moves" : capitalised(phase)}: `, html("b", {}, rating), ` ± ${margin}`);
+  const about = quiet("This is a rough guess on Lichess's scale. The true rating is within the margin 19 times in 20.");
+  return card("The rating that your moves suggest", about, html("ol", {}, ...suggested.map(row)));
+}
+
+function themes({ themes, page }, query) {
+  if (!themes.length) return "";
+  const group = ([name, title]) => {
+    const rows = themes.filter(({ group }) => group === name);
+    const most = Math.max(...rows.flatMap(({ errors, expected, margin }) => [errors, expected + margin]));
+    return rows.length ? [html("h3", {}, title), ...rows.map((theme) => themeRow(theme, most, query))] : [];
   };
-  const about = quiet("The commonest kind comes first, and in each the most avoidable. The red arrow was played; the green one was better.");
-  return card("Recurring mistakes", about, ...kinds.map(entry));
+  const about = "Your peers are players of your rating, in your own positions. The bar is your errors, and the box is where theirs would usually lie. Open a row to see its positions.";
+  return html("section", { class: "card themes" }, html("h2", {}, "Your errors beside your peers'"), quiet(about), ...Object.entries(page.groups).flatMap(group));
 }
 
-function repeated({ repeated }) {
+/** The row's positions are fetched when it is first opened. */
+function themeRow(theme, most, query) {
+  const { title, errors, expected, margin, verdict, cost } = theme;
+  const places = { "--own": errors / most, "--from": Math.max(expected - margin, 0) / most, "--to": (expected + margin) / most };
+  const figures = [`You ${number(errors)}, peers ${number(Math.round(expected))}`, VERDICTS[verdict]].filter(Boolean).join(": ");
+  const summary = html("summary", {}, html("span", {}, title), html("span", { class: `gap ${verdict}`, ...places }), html("small", { class: verdict }, figures));
+  const price = verdict === "unclear" && cost >= 0.5 ? ` If the gap is real, it costs you about ${counted(Math.round(cost), "point")} in 100 games.` : "";
+  const row = html("details", { class: "theme" }, summary, html("p", {}, theme.text + price), html("p", {}, html("b", {}, theme.advice), " ", practiceLink(theme)));
+  const fill = reporting(async () => row.append(positionsOf(theme, query, await errorsOn(theme, query, 0, firstShown()))));
+  row.addEventListener("toggle", fill, { once: true });
+  return row;
+}
+
+function repeated({ repeated, page }) {
   if (!repeated.length) return card("Wrong more than once", quiet("No position went wrong in two games."));
-  const figures = repeated.map(({ count, mistakes: [first, ...others] }) => {
-    const label = `${[first.label, ...others.map(({ san }) => san)].join(" or ")} in ${counted(count, "game")}`;
-    return mistakeFigure({ ...first, label });
-  });
-  return card("Wrong more than once", gallery(figures.length, figures.slice(0, PAGE), (offset) => figures.slice(offset, offset + 2 * PAGE)));
-}
-
-function mistakeFigure(mistake) {
-  const { fen, side, rating, better } = mistake;
-  return figure(
-    mistake,
-    [{ move: mistake.move, kind: "bad" }, { move: better.moves[0], kind: "good" }],
-    html("p", {}, html("b", {}, mistake.label), ` ${mistake.why}`),
-    quiet(`Better: ${better.san}`),
-    quiet(`Found by ${percent(mistake.found)} at ${rating}, ${percent(mistake.found_above)} at ${rating + RATING_STEP}.`),
-    html("p", { class: "links" }, reviewLink("See the game", mistake.game, mistake.ply), boardLink("Play it out", { fen, side, rating })),
-  );
+  const figure = ({ count, mistakes: [first, ...others] }, index) =>
+    mistakeFigure(page.repeated[index], `${[first.label, ...others.map(({ san }) => san)].join(" or ")} in ${counted(count, "game")}.`);
+  const figures = repeated.map(figure);
+  return card("Wrong more than once", gallery(figures.length, figures.slice(0, firstShown()), (offset) => figures.slice(offset, offset + PAGE)));
 }
 
 const accuracyOf = ({ accuracy }) => (accuracy === null ? "–" : `${Math.round(accuracy)}%`);
 
-function tables({ tables }) {
+function tables({ tables, overall }) {
+  const facts = {
+    "Won, drawn, lost": [overall.wins, overall.draws, overall.losses].map(number).join(" / "),
+    Score: scoreOf(overall.score),
+    Accuracy: accuracyOf(overall),
+    "Errors in 100 moves": overall.errors_per_100.toFixed(1),
+  };
   const filled = Object.entries(TABLES).filter(([key]) => tables[key].length);
   const worst = Math.max(1, ...filled.flatMap(([key]) => tables[key].map((row) => row.errors_per_100)));
   const columns = [
@@ -124,6 +116,11 @@ function tables({ tables }) {
   ];
   const heading = (title) => html("tr", {}, html("th", { scope: "col" }, title), ...columns.map(([name, look]) => html("th", { scope: "col", class: look }, name)));
   const line = (row) => html("tr", {}, html("th", { scope: "row" }, capitalised(row.name)), ...columns.map(([, look, cell]) => html("td", { class: look }, cell(row))));
-  const about = "Errors are mistakes and blunders in 100 moves. An inaccuracy (?!) gives away 5% of the winning chances, a mistake (?) 10% and a blunder (??) 20%.";
-  return card("Results and errors", quiet(about), ...filled.map(([key, title]) => html("table", {}, html("thead", {}, heading(title)), html("tbody", {}, ...tables[key].map(line)))));
+  return html(
+    "section",
+    { class: "card stack" },
+    html("div", {}, html("h2", {}, "Results and errors"), quiet("The marks are inaccuracies (?!), mistakes (?) and blunders (??). Errors are mistakes and blunders in 100 moves.")),
+    html("dl", { class: "facts" }, ...Object.entries(facts).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)))),
+    ...filled.map(([key, title]) => html("table", {}, html("thead", {}, heading(title)), html("tbody", {}, ...tables[key].map(line)))),
+  );
 }
