@@ -227,7 +227,7 @@ def rated_game(number: int) -> chess.pgn.Game:
     result = "1/2-1/2"  # A game that runs to 100 moves is called a draw.
     while len(board.move_stack) < 200 and not outcome_of(board):
         analysis = players[board.turn].analyse(board)
-        if players[board.turn].resigns(board, analysis):
+        if players[board.turn].resigns(board):
             result = "0-1" if board.turn else "1-0"
             break
         board.push(analysis.move)
