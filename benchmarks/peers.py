@@ -200,11 +200,15 @@ def speed(folder: Path, games: int) -> None:
                 for route in ("report", "drill", "practice"):
                     began = time.process_time()
                     reply = client.get(f"/api/coach/{route}", params=query).raise_for_status()
-                    times[route].append((time.process_time() - began, reply.elapsed.total_seconds()))
+                    times[route].append(
+                        (time.process_time() - began, reply.elapsed.total_seconds())
+                    )
                 client.post("/api/coach/drill/answer", json={"id": reply.json()["card"]["id"]})
     for route, (first, *later) in times.items():
         cpu, wall = np.median(later, axis=0)
-        print(f"{route:9} median {cpu:.2f} CPU-s, {wall:.2f} s; the first took {first[0]:.2f} CPU-s")
+        print(
+            f"{route:9} median {cpu:.2f} CPU-s, {wall:.2f} s; the first took {first[0]:.2f} CPU-s"
+        )
 
 
 def entries_of(file: str) -> list[Entry]:

@@ -220,10 +220,20 @@ def _judged(
         return False, f"The answer is {board.san(solution[0])}.", shown, None
     san, is_repertoire = board.san(move), drill.deck > MISTAKES
     if move == solution[0] or (is_repertoire and move in good):
-        return True, f"Yes, {san}.", shown if move == solution[0] else variation(board, [move]), None
+        return (
+            True,
+            f"Yes, {san}.",
+            shown if move == solution[0] else variation(board, [move]),
+            None,
+        )
     played = chess.Move.from_uci(drill.mistake["move"]) if drill.mistake else None
     judged = judge_answer(board, move, solution, good, played)
     if not is_repertoire:
-        return judged.correct, judged.text, judged.line if judged.correct else shown, judged.refutation
+        return (
+            judged.correct,
+            judged.text,
+            judged.line if judged.correct else shown,
+            judged.refutation,
+        )
     reason = "It is playable, though." if judged.correct else judged.text
     return False, f"{san} is not in your repertoire. {reason}", shown, judged.refutation

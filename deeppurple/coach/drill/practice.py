@@ -212,7 +212,9 @@ def _repertoire_lines(store: Store, player: Person, now: datetime) -> Supply:
     numbers = [number for (number,) in store.rows("SELECT id FROM repertoires")]
     standings = [standing(store, repertoire_deck(number, player.id), now) for number in numbers]
     fullest = max(standings, key=lambda deck: deck.due, default=None)
-    first = CardName(cards.REPERTOIRE, fullest.card, player.id) if fullest and fullest.card else None
+    first = (
+        CardName(cards.REPERTOIRE, fullest.card, player.id) if fullest and fullest.card else None
+    )
     return Supply(sum(deck.due for deck in standings), first)
 
 

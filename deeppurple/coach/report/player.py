@@ -126,7 +126,9 @@ def _about(games: int, rating: int | None, scale: str | None, peer_rating: int |
         where = {None: "", "otb": " over the board"}.get(scale, f" on {SCALE_NAMES.get(scale)}")
         return f"{reviewed}, at a usual rating of {rating}{where}."
     if peer_rating:
-        return f"{reviewed}. They give no rating, so you are compared with players of {peer_rating}."
+        return (
+            f"{reviewed}. They give no rating, so you are compared with players of {peer_rating}."
+        )
     return f"{reviewed}."
 
 
@@ -135,7 +137,9 @@ def _headline(games: int, weaknesses: int) -> str:
         number = ("One weakness stands", "Two weaknesses stand", "Three weaknesses stand")
         return f"{number[weaknesses - 1]} out."
     if games < _ENOUGH_GAMES:
-        return f"These games cannot tell yet what your weaknesses are. It often takes {_ENOUGH_GAMES}."
+        return (
+            f"These games cannot tell yet what your weaknesses are. It often takes {_ENOUGH_GAMES}."
+        )
     return "No weakness stands out from the usual mistakes of players of your rating."
 
 

@@ -40,7 +40,10 @@ class Theme(NamedTuple):
 
 _POSITION_ADVICE = {
     (OPENING, PHASE): "Bring your pieces out, castle early, and check what they threaten.",
-    (MIDDLEGAME, PHASE): "Before each move, look at the checks, captures and threats of both sides.",
+    (
+        MIDDLEGAME,
+        PHASE,
+    ): "Before each move, look at the checks, captures and threats of both sides.",
     (ENDING, PHASE): "Use your king, watch the passed pawns, and count before you trade.",
     (CONVERTING, SITUATION): "When you are winning, stop their threats first, and trade pieces.",
     (DEFENDING, SITUATION): "When you are worse, keep everything defended, and make them work.",

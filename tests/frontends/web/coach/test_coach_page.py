@@ -3,21 +3,31 @@ import gzip
 import io
 import threading
 import zipfile
-from urllib.parse import parse_qs, urlsplit
 
-import chess
 import pytest
 from playwright.sync_api import expect
 
 from deeppurple.coach.prepare import likeness as training
 from deeppurple.coach.store import importing, reviews
 from deeppurple.coach.store.database import Store
+from deeppurple.coach.store.games import load_game
 from deeppurple.frontends.web import routing
-from tests.coach.games import ANN, ANNS_GAMES, LEGALS_MATE, MARKUP, SCHOLARS_MATE, imported, pgn
+from tests.coach.games import (
+    ANN,
+    ANNS_GAMES,
+    HUNG_QUEEN,
+    LEGALS_MATE,
+    MARKUP,
+    SCHOLARS_MATE,
+    imported,
+    pgn,
+)
 from tests.likeness_support import use_a_trainer_that_waits
 from tests.web_support import PHONE, SIDEWAYS, answer, drag, fits_its_window, square
 
 REPERTOIRE = '[Event "Open games"]\n\n1. e4 e5 2. Qh5 (2. Nf3 Nc6) 2... Nc6 3. Bc4 g6 *\n'
+SPOILED_WIN = pgn("1. e4 e5 2. Nf3 Qg5 3. Nxg5 Nf6 4. Qh5 Nxh5 5. Nc3 h6 0-1", ANN, "Fay")
+PUZZLE = b"one,6k1/5ppp/2r5/8/8/8/5PPP/3R2K1 b - - 0 1,c6b6 d1d8,700,80,90,100,mate\n"
 BOBS_GAMES = "".join(
     pgn(moves, "Bob", f"Rival {number}")
     for number, moves in enumerate(4 * ["1. e4 e5 2. Nf3 1-0"] + 3 * ["1. d4 f5 2. c4 0-1"])
@@ -43,12 +53,6 @@ def saved(page, button):
     with page.expect_download() as download:
         button.click()
     return download.value.path().read_bytes()
-
-
-def fields_of(link):
-    return {
-        key: value for key, (value,) in parse_qs(urlsplit(link.get_attribute("href")).query).items()
-    }
 
 
 def test_dropped_files_become_a_report_that_can_be_saved(visit):
@@ -163,31 +167,108 @@ def test_a_listed_game_is_found_reviewed_in_one_click_saved_and_deleted(visit, r
     expect(page.locator("#games-title")).to_have_text("0 games")
 
 
-def test_mistakes_are_drilled_by_keyboard_played_out_and_exported(visit, reviewed):
+def test_the_report_names_a_habit_steps_through_it_and_is_filtered(visit, reviewed, tmp_path):
+    for day in range(1, 25):
+        text = pgn(HUNG_QUEEN, ANN, f"Rival {day}", Date=f"2024.{2 + day // 9:02}.{day:02}")
+        copy = load_game(Store(), imported(Store(), text).games[0])
+        reviews.save_review(Store(), copy, reviews.load_review(Store(), 3))
+    page = visit("/coach")
+    expect(page.locator(".finding h3").first).to_contain_text("Weakness 1")
+    figure = page.locator(".finding figure").first
+    expect(figure.locator(".diagram text")).to_have_count(16)
+    figure.get_by_role("radio", name="Start").press("ArrowRight")
+    expect(figure).to_contain_text("Black to move, in check")
+    expect(figure.locator(".checked")).to_have_count(1)
+    page.keyboard.press("ArrowRight")
+    expect(figure.locator("image[href$='wQ.svg']")).to_have_count(0)
+    page.locator(".theme summary", has_text="Allowing mate").press("Enter")
+    expect(page.locator(".theme[open] figure")).to_have_count(2)
+    (tmp_path / "report.html").write_bytes(saved(page, page.locator("#save-report")))
+
+    page.click("#show-progress")
+    errors = page.locator("#progress-view figure", has_text="All errors")
+    expect(errors.locator(".margin")).to_have_count(4)
+    expect(errors).to_contain_text("In your first 14 games")
+    page.locator("#selection-text").press("Enter")
+    page.get_by_label("From").fill("2024-03-01")
+    expect(errors.locator(".margin")).to_have_count(2)
+    page.get_by_label("Speed").select_option("bullet")
+    expect(page.locator("#progress-view")).to_contain_text("No reviewed game has")
+    page.get_by_role("button", name="All games").click()
+    expect(errors.locator(".margin")).to_have_count(4)
+    page.click("#show-report")
+    page.locator(".finding").first.get_by_role("link", name="Practise this").click()
+    expect(page.locator("#drill-prompt")).to_contain_text("Qxe5+")
+
+    page = page.context.browser.new_page(java_script_enabled=False, **PHONE)
+    with page.context:
+        page.goto((tmp_path / "report.html").as_uri())
+        figure = page.locator("article figure").first
+        queen, check = (
+            figure.locator(f"use[href='#{name}']:visible") for name in ("white-queen", "check")
+        )
+        for shown in [(1, 0), (1, 1), (0, 0)]:
+            assert (queen.count(), check.count()) == shown
+            figure.locator(":checked").press("ArrowRight")
+        assert figure.bounding_box()["width"] < PHONE["viewport"]["width"]
+
+
+def test_todays_practice_is_done_by_keyboard_with_a_refutation_and_a_hint(visit, reviewed):
+    list(reviews.review_games(Store(), imported(Store(), SPOILED_WIN).games, workers=1))
     page = visit("/coach#view=drills")
-    expect(page.locator("#drill-prompt")).to_contain_text("You played")
-    total = int(page.locator("#drills-title").text_content().split()[0])
-    assert saved(page, page.locator("#save-study")).count(b"[FEN ") == total
-    for due in range(total, 0, -1):
-        expect(page.locator("#drills-title")).to_contain_text(f"{due} due")
-        played = page.locator("#drill-prompt").text_content().split()[3]
-        page.fill("#drill-move", played)
-        page.keyboard.press("Enter")
-        expect(page.locator("#verdict")).to_contain_text("That is what you played")
-        better = page.locator("#drill-lines button").first.text_content().split()[-1]
-        for key in ("Tab", "Enter"):  # From Next to Try again.
+    expect(page.locator("#drills-title")).to_contain_text("Today: 1 of")
+    total = int(page.locator("#drills-title").text_content().split()[3].strip(","))
+    page.focus("#drill-move")
+    for step in range(1, total):
+        expect(page.locator("#drills-title")).to_contain_text(f"Today: {step} of")
+        played = page.locator("#drill-prompt").text_content().split(" here")[0].split()[-1]
+        page.keyboard.type(played + "\n")
+        expect(page.locator("#verdict b")).to_have_text("Not this time")
+        expect(page.locator("#drill-lines span")).to_have_text(["Your move"])
+        for key in ("Tab", "Enter"):  # From Try again to Hint.
             page.keyboard.press(key)
-        page.keyboard.type(better + "\n")
-        expect(page.locator("#verdict b")).to_have_text("Right")
-        link = page.get_by_role("link", name="Play it out")
-        address, fields = link.get_attribute("href"), fields_of(link)
+        expect(page.locator("#drill-hint")).to_contain_text("Try your")
+        for key in ("Tab", "Enter"):  # From the field to Show the answer.
+            page.keyboard.press(key)
+        expect(page.locator("#drill-lines span")).to_have_text(["The answer", "Your move"])
         page.keyboard.press("Enter")
-    expect(page.locator("#no-drill")).to_contain_text("Nothing is due now")
-    board = chess.Board(fields["fen"])
-    page = visit(address)
-    expect(page.locator("#far .name")).to_contain_text(fields["rating"])
-    drag(page, board.parse_san(better).uci())
+    expect(page.locator("#drill-prompt")).to_contain_text("You were winning here")
+    page.keyboard.press("Enter")
+    expect(page.locator("#far .name")).to_contain_text("1500")
+    drag(page, "b1c3")
     expect(page.locator("#moves button")).to_have_count(2)
+    page.go_back()
+    expect(page.locator("#no-drill")).to_contain_text(f"You got 0 of {total - 1} positions right")
+    page.select_option("#deck", label="All my mistakes")
+    expect(page.locator("#no-drill")).to_contain_text("The next one comes back in")
+    assert b"[FEN " in saved(page, page.locator("#save-study"))
+
+
+@pytest.mark.parametrize("size", [(375, 553), (740, 360)])
+def test_the_board_stays_in_sight_while_an_answer_is_stepped_through(visit, reviewed, size):
+    page = visit("/coach#view=drills&theme=allowed+mate", **PHONE)
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    for name in ("a7", "a6"):
+        square(page.locator("#drill-board"), name).tap()
+    expect(page.locator("#verdict")).to_contain_text("Qxf7#")
+    page.tap("#give-up")
+    expect(page.locator("#next-drill")).to_be_visible()
+    for step in page.locator("#drill-lines input").all():
+        step.tap()
+        expect(page.locator("#drill-board")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("#drill-turn")).to_have_text("Black is checkmated")
+
+
+def test_files_dropped_on_the_practice_are_puzzles_or_a_repertoire(visit, reviewed):
+    page = visit("/coach#view=drills")
+    page.set_input_files(
+        "#puzzle-files", {"name": "p.csv", "mimeType": "text/csv", "buffer": PUZZLE}
+    )
+    expect(page.locator("#outcome")).to_have_text("Added 1 puzzle.")
+    drop(page, study=REPERTOIRE)
+    answer(page, "Black")
+    expect(page.locator("#repertoires li")).to_contain_text("4 positions")
+    assert Store().row("SELECT count(*) FROM games", [])[0] == 4
 
 
 def test_a_repertoire_is_loaded_drilled_and_compared_with_the_games(visit, server):
@@ -266,6 +347,7 @@ def test_every_view_fits_a_phone(visit, reviewed, device):
     views = {
         "opponent": "#branches button",
         "report": "#report-view table",
+        "progress": "#progress-view svg",
         "games": "#games li",
         "repertoires": "#add-repertoire",
         "drills": "#drill-board",
