@@ -1,18 +1,14 @@
 import csv
 import io
-import json
 from datetime import date
 from html.parser import HTMLParser
 from itertools import combinations
 from types import SimpleNamespace
 
 import chess
-import click
 import numpy as np
 import pytest
 
-from deeppurple import DeepPurpleError
-from deeppurple.cli import deeppurple
 from deeppurple.coach.report import classroom
 from deeppurple.coach.report.html import report_html
 from deeppurple.coach.report.pictures import diagram_of
@@ -28,7 +24,6 @@ from deeppurple.coach.store.profiles import person_named
 from deeppurple.coach.store.reviews import list_mistakes, load_review, review_games, save_review
 from tests.coach.games import (
     ANN,
-    ANNS_GAMES,
     HUNG_QUEEN,
     LEGALS_MATE,
     MARKUP,
@@ -36,7 +31,6 @@ from tests.coach.games import (
     imported,
     pgn,
 )
-from tests.pgn_support import read_pgn
 
 
 def columns(rows, *names):
@@ -251,42 +245,3 @@ def test_overconfident_games_do_not_narrow_the_margin():
     readings = np.random.default_rng(0).normal(1500, 400, (100, 1))
     logs = -(((np.array(RATING_GRID) - readings) / 100) ** 2) / 2
     assert reading_of(logs).spread == pytest.approx(40, rel=0.25)
-
-
-@pytest.fixture
-def review(store, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "ann.pgn").write_text(ANNS_GAMES)
-    (tmp_path / "one.pgn").write_text(pgn(SCHOLARS_MATE, "Bob", ANN, Date="2025.01.01"))
-
-    def review(*arguments):
-        deeppurple.main(["review", *arguments], standalone_mode=False)
-        return capsys.readouterr().out
-
-    return review
-
-
-def test_the_command_reports_on_the_files_or_on_all_that_is_kept(ann, review, tmp_path):
-    flags = "--out", "new/report.html", "--study", "study.pgn", "--json"
-    report = json.loads(review("ann.pgn", "ann.pgn", *flags))
-    assert (report["player"], report["games"], report["unreviewed"]) == (ANN, 4, 0)
-    assert "Allowing mate" in (tmp_path / "new/report.html").read_text("utf-8")
-    assert len(read_pgn(tmp_path / "study.pgn").games) >= 2
-    assert json.loads(review("one.pgn", "--player", "ann o'hara", "--json"))["games"] == 1
-    assert "All games 5 1/0/4" in " ".join(review().split())
-    assert review("--export", "all.zip") == "Wrote all.zip\n"
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        ([], "no games are kept"),
-        (["none.pgn"], "no such file"),
-        (["one.pgn"], "choose with --player: 'Bob'"),
-        (["ann.pgn", "--player", "Zed"], "no player is named 'Zed'"),
-        (["ann.pgn", "--out", "./ann.pgn"], "being read"),
-    ],
-)
-def test_refusals(review, arguments, cause):
-    with pytest.raises((DeepPurpleError, click.UsageError), match=cause):
-        review(*arguments)

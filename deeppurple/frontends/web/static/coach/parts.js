@@ -3,8 +3,9 @@
 import { diagram } from "../chess/board/diagram.js";
 import { html, percent, setText } from "../dom.js";
 
+export { counted } from "../dom.js";
+
 export const number = (count) => count.toLocaleString("en");
-export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const scoreOf = (score) => (score === null ? "–" : percent(score));
 export const otherSide = (side) => (side === "white" ? "black" : "white");
 export const quiet = (...children) => html("p", { class: "quiet" }, ...children);
