@@ -12,7 +12,8 @@ import fsrs
 
 from deeppurple.coach.drill.schedule import MISTAKES, PUZZLES, reschedule, time_text
 from deeppurple.coach.review.answers import judge_answer
-from deeppurple.coach.review.kinds import POSITIONAL
+from deeppurple.coach.review.cards import hint_for
+from deeppurple.coach.review.kinds import KINDS, POSITIONAL
 from deeppurple.coach.review.people import USUAL_RATING
 from deeppurple.coach.review.records import Mistake, Variation, moves_of, variation
 from deeppurple.coach.store.database import MissingError, Store
@@ -86,7 +87,6 @@ class Drill:
     solution: list[str]
     good: list[str]  # Every first move that is known to be right.
     explanation: str = ""
-    hint: str = ""
     line: str = ""
     mistake: Mistake | None = None
     comments: dict[str, str] = field(default_factory=dict)  # A repertoire's, on each of its moves.
@@ -110,7 +110,6 @@ def load_drill(store: Store, name: CardName) -> Drill:
         mistake["better"]["moves"],
         mistake["good"],
         f"In the game, {mistake['label']}: {mistake['why']}",
-        mistake["hint"],
         mistake=mistake,
     )
 
@@ -118,8 +117,7 @@ def load_drill(store: Store, name: CardName) -> Drill:
 def question(store: Store, name: CardName) -> Question:
     drill = load_drill(store, name)
     board, mistake = chess.Board(drill.fen), drill.mistake
-    square = chess.Move.from_uci(drill.solution[0]).from_square
-    piece = chess.piece_name(board.piece_type_at(square) or chess.PAWN)
+    advice = KINDS[mistake["kind"]].advice if mistake else ""
     return {
         "id": str(name),
         "source": name.source,
@@ -127,7 +125,7 @@ def question(store: Store, name: CardName) -> Question:
         "side": chess.COLOR_NAMES[board.turn],
         "last_move": drill.last_move,
         "prompt": drill.prompt,
-        "hint": f"{drill.hint} Try your {piece} on {chess.square_name(square)}.".strip(),
+        "hint": f"{advice} {hint_for(board, chess.Move.from_uci(drill.solution[0]))}".strip(),
         "line": drill.line,
         "game": mistake["game"] if mistake else None,
         "ply": mistake["ply"] if mistake else None,

@@ -29,7 +29,6 @@ from deeppurple.coach.report.summary import GameSummaries
 from deeppurple.coach.report.themes import CONVERTING, theme_named
 from deeppurple.coach.review import people
 from deeppurple.coach.review.records import INACCURACY, moves_of
-from deeppurple.coach.review.reviewer import shipped_people
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.games import load_game
 from deeppurple.coach.store.players import OWN, Person
@@ -164,7 +163,9 @@ def new_position(
     misses = {}
     for source, number in shortlist:
         drill = cards.load_drill(store, name := CardName(source, number, player.id, theme=theme))
-        shares, _ = people.move_shares(shipped_people(), chess.Board(drill.fen), rating, tags)
+        shares, _ = people.move_shares(
+            people.shipped_people(), chess.Board(drill.fen), rating, tags
+        )
         misses[name] = abs(sum(shares[move] for move in moves_of(drill.good)) - SOLVED_SHARE)
     best = min(misses, key=misses.__getitem__, default=None)
     return best if best and misses[best] <= SOLVED_TOLERANCE else None

@@ -4,6 +4,7 @@ Lichess ignores the Orientation tag, and turns the board to whoever moves after 
 every main line here ends on a move by the solver's opponent.
 """
 
+import io
 import json
 
 import chess
@@ -11,9 +12,8 @@ import chess.pgn
 
 from deeppurple.coach.drill.schedule import MISTAKES, Deck
 from deeppurple.coach.review.annotate import found_text
-from deeppurple.coach.review.people import USUAL_RATING, move_shares
+from deeppurple.coach.review.people import USUAL_RATING, move_shares, shipped_people
 from deeppurple.coach.review.records import MARK_NAMED, Mistake, moves_of
-from deeppurple.coach.review.reviewer import shipped_people
 from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.corpus.pgn.writer import pgn_text
 
@@ -42,9 +42,10 @@ def study_pgn(store: Store, deck: Deck, part: int = 1) -> str:
 
 
 def _mistake_chapter(mistake: Mistake, players: str) -> chess.pgn.Game:
-    chapter = _chapter(mistake["fen"], f"{players}, instead of {mistake['label']}")
+    title = f"{players}, instead of {mistake['label']}"
     task = f"Find a better move than {mistake['san']}. {found_text(mistake)}"
-    if _add_answer(chapter, moves_of(mistake["better"]["moves"]), task):
+    chapter = _chapter(mistake["fen"], title, task, moves_of(mistake["better"]["moves"]))
+    if chapter.variations:
         for move in moves_of(mistake["good"][1:]):
             chapter.add_variation(move, comment="This is as good.")
         played = chess.Move.from_uci(mistake["move"])
@@ -57,43 +58,45 @@ def _mistake_chapter(mistake: Mistake, players: str) -> chess.pgn.Game:
 def _repertoire_chapter(
     store: Store, repertoire: int, fen: str, line: str, moves: str
 ) -> chess.pgn.Game:
-    chapter = _chapter(fen, f"After {line}" if line else "The first move")
+    title = f"After {line}" if line else "The first move"
     first, *others = moves_of(json.loads(moves))
     (after := chess.Board(fen)).push(first)
     query = "SELECT moves FROM repertoire_positions WHERE repertoire = ? AND position = ?"
     rows = store.rows(query, [repertoire, after.epd()])
     replies = [move for (known,) in rows for move in moves_of(json.loads(known))]
-    if _add_answer(chapter, [first, *replies[:1]], "What does your repertoire play here?"):
+    chapter = _chapter(fen, title, "What does your repertoire play here?", [first, *replies[:1]])
+    if chapter.variations:
         for move in others:
             chapter.add_variation(move)
     return chapter
 
 
-def _add_answer(chapter: chess.pgn.Game, moves: list[chess.Move], task: str) -> bool:
-    """Add a main line with an even number of plies, and return whether it has any.
-
-    A lone move gets the reply that people play most. A move that ends the game can have no reply,
-    so it is given in a comment.
-    """
-    moves, board = moves[:_ANSWER_PLIES], chapter.board()
-    for move in moves:
-        last = board.san_and_push(move)
-    comment, is_over = "", not any(board.legal_moves)
-    if len(moves) == 1 and not is_over:
-        shares, _ = move_shares(shipped_people(), board, USUAL_RATING, {})
-        moves, comment = [*moves, max(shares, key=shares.__getitem__)], "This is a likely reply."
-    elif len(moves) % 2:
-        moves, comment = moves[:-1], f"Now {last} ends the game." if is_over else ""
-    if moves:
-        chapter.add_line(moves, comment=comment, starting_comment=task)
-    else:
-        chapter.comment = f"{task} {comment}"
-    return bool(moves)
-
-
-def _chapter(fen: str, title: str) -> chess.pgn.Game:
-    chapter, board = chess.pgn.Game(), chess.Board(fen)
+def _chapter(fen: str, title: str, task: str, answer: list[chess.Move]) -> chess.pgn.Game:
+    board = chess.Board(fen)
+    moves, note = _main_line(board.copy(), answer[:_ANSWER_PLIES])
+    # Parsing is the one way to give a game its first comment in every version of python-chess.
+    chapter = chess.pgn.read_game(io.StringIO(f"{{{task} {'' if moves else note}}} *"))
+    assert chapter
     chapter.setup(board)
     side = chess.COLOR_NAMES[board.turn]
     chapter.headers.update(Event=title, ChapterName=title, Orientation=side, Annotator="DeepPurple")
+    if moves:
+        chapter.add_line(moves, comment=note)
     return chapter
+
+
+def _main_line(board: chess.Board, moves: list[chess.Move]) -> tuple[list[chess.Move], str]:
+    """Give a line an even number of plies, and return it with a note for its end.
+
+    A lone move gets the reply that people play most. A move that ends the game can have no reply,
+    so it goes into the note.
+    """
+    *_, last = map(board.san_and_push, moves)
+    if len(moves) % 2 == 0:
+        return moves, ""
+    if not any(board.legal_moves):
+        return moves[:-1], f"Here {last} ends the game."
+    if len(moves) > 1:
+        return moves[:-1], ""
+    shares, _ = move_shares(shipped_people(), board, USUAL_RATING, {})
+    return [*moves, max(shares, key=shares.__getitem__)], "This is a likely reply."

@@ -117,10 +117,11 @@ def overall_comparison(games: GameSummaries) -> PeerSummary:
 
 
 def compare_themes(games: GameSummaries) -> list[ThemeRow]:
-    """Return a row for each theme that came up, the most costly first.
+    """Return a row for each theme that came up, from the weakest to the strongest.
 
-    The order is by the part of the cost that is likely to last, so that a few unlucky games do not
-    push a rare theme to the top.
+    Weaknesses come first, the surest of them first. A habit of hanging pieces spoils the figures of
+    the middlegame too, but it shows most sharply in its own. The other themes are ranked by the
+    part of their cost that is likely to last, so that a few unlucky games do not lift a rare one.
     """
     openings = Counter(games.openings[games.openings != UNNAMED].tolist())
     common = openings.most_common(_MOST_OPENINGS)
@@ -137,8 +138,9 @@ def compare_themes(games: GameSummaries) -> list[ThemeRow]:
         cost = float(100 * (gap.errors - gap.expected) * loss / len(games))
         theme = theme_named(name)
         row = _row(theme, gap, cost, _verdict(theme, gap, overall, bar))
-        ranked.append((gap.lasting * loss, row))
-    return [row for _, row in sorted(ranked, key=lambda pair: -pair[0])]
+        sureness = 0.0 if row["verdict"] == "unclear" else gap.surprise()
+        ranked.append(((sureness, gap.lasting * loss), row))
+    return [row for _, row in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
 
 
 def weaknesses_in(rows: list[ThemeRow]) -> list[ThemeRow]:
@@ -147,7 +149,7 @@ def weaknesses_in(rows: list[ThemeRow]) -> list[ThemeRow]:
 
 
 def strength_in(rows: list[ThemeRow]) -> ThemeRow | None:
-    """Return the theme that gains the most. Nobody is praised for being short of time."""
+    """Return the surest strength. Nobody is praised for being short of time."""
     strong = [row for row in rows if row["verdict"] == "better" and row["group"] != CLOCK]
     return next((row for row in reversed(strong) if row["name"] != POSITIONAL), None)
 

@@ -14,8 +14,7 @@ from deeppurple.coach.drill.schedule import mistakes_deck, repertoire_deck, stan
 from deeppurple.coach.prepare.repertoire import save_repertoire
 from deeppurple.coach.report.selection import load_summaries
 from deeppurple.coach.report.themes import THEMES
-from deeppurple.coach.review.people import move_shares
-from deeppurple.coach.review.reviewer import shipped_people
+from deeppurple.coach.review.people import move_shares, shipped_people
 from deeppurple.coach.store.database import MissingError
 from deeppurple.coach.store.games import load_game
 from deeppurple.coach.store.importing import Skips
@@ -148,7 +147,7 @@ def test_todays_practice_mixes_its_parts_ends_and_starts_again_tomorrow(store, a
     assert {*parts[:3]} >= {"due", "repertoire"} and parts[-1] == "play"
     spoiled = chess.Board(steps[-1]["card"]["fen"])
     assert (spoiled.fullmove_number, spoiled.turn) == (4, chess.WHITE)
-    assert len({step["card"]["fen"] for step in steps[:-1]}) == len(steps) - 1
+    assert len({step["card"]["id"] for step in steps[:-1]}) == len(steps) - 1
     assert (end["done"], end["total"], end["right"]) == (len(steps), len(steps), len(steps) - 1)
     later = practice.todays_practice(store, ann, NOW + timedelta(days=9))
     assert later["done"] == 0 and later["card"]

@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import io
+import re
 import threading
 import zipfile
 
@@ -227,7 +228,7 @@ def test_todays_practice_is_done_by_keyboard_with_a_refutation_and_a_hint(visit,
         expect(page.locator("#drill-lines span")).to_have_text(["Your move"])
         for key in ("Tab", "Enter"):  # From Try again to Hint.
             page.keyboard.press(key)
-        expect(page.locator("#drill-hint")).to_contain_text("Try your")
+        expect(page.locator("#drill-hint")).to_contain_text("Look for a move with")
         for key in ("Tab", "Enter"):  # From the field to Show the answer.
             page.keyboard.press(key)
         expect(page.locator("#drill-lines span")).to_have_text(["The answer", "Your move"])
@@ -235,6 +236,7 @@ def test_todays_practice_is_done_by_keyboard_with_a_refutation_and_a_hint(visit,
     expect(page.locator("#drill-prompt")).to_contain_text("You were winning here")
     page.keyboard.press("Enter")
     expect(page.locator("#far .name")).to_contain_text("1500")
+    expect(square(page, "g5")).to_have_class(re.compile("movable"))
     drag(page, "b1c3")
     expect(page.locator("#moves button")).to_have_count(2)
     page.go_back()
