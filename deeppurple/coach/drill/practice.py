@@ -73,7 +73,7 @@ class Practice(TypedDict):
 class Supply(NamedTuple):
     """How many drills one part of the practice could still give, and the first of them."""
 
-    available: float
+    available: int
     first: CardName | None
 
 
@@ -87,7 +87,7 @@ def todays_practice(store: Store, player: Person, now: datetime | None = None) -
         new, spoiled = _new_on_the_weakest_theme(store, player), _spoiled_win(store, player)
         supplies = {
             DUE: _due(store, player, now),
-            NEW: Supply(math.inf if new else 0, new),
+            NEW: new,
             LINES: _repertoire_lines(store, player, now),
             PLAY: Supply(1 if spoiled else 0, spoiled),
         }
@@ -125,10 +125,8 @@ def mark_played(store: Store, name: CardName, now: datetime | None = None) -> No
         cards.log_answer(connection, name, drill, "", None, now or datetime.now(UTC))
 
 
-def new_position(
-    store: Store, player: Person, games: GameSummaries, theme: str = ""
-) -> CardName | None:
-    """Choose a position that the player has not met, and that about two peers in three solve.
+def new_positions(store: Store, player: Person, games: GameSummaries, theme: str = "") -> Supply:
+    """Offer positions that the player has not met, and that about two peers in three solve.
 
     The stored figures shortlist other people's mistakes and puzzles on the theme. The human model
     then says how many people of the player's latest rating would find the move in each.
@@ -145,7 +143,7 @@ def new_position(
             AND name IN (SELECT value FROM json_each(:spellings))
         )
         ORDER BY abs(found - {SOLVED_SHARE}) + abs(rating - :rating) / 2000.0, id
-        LIMIT {_EXAMPLES_TRIED}
+        LIMIT {PRACTICE_MINUTES}
     """
     # The order is shuffled anew after every answer, so that unsuitable puzzles block no others.
     puzzles = f"""
@@ -154,29 +152,34 @@ def new_position(
             SELECT 1 FROM json_each(:wanted) WHERE instr(' ' || themes || ' ', ' ' || value || ' ')
         ))
         ORDER BY id * (7919 + 2 * (SELECT count(*) FROM answers WHERE person = :person)) % 10007
-        LIMIT {_PUZZLES_TRIED}
+        LIMIT {PRACTICE_MINUTES}
     """
     on_lichess = people.lichess_rating(rating, people.scale_of(tags))
     puzzle_values = values | {"rating": on_lichess, "wanted": json.dumps(lichess_themes(theme))}
-    shortlist = [(cards.EXAMPLE, number) for (number,) in store.rows(examples, values)]
-    shortlist += [(cards.PUZZLE, number) for (number,) in store.rows(puzzles, puzzle_values)]
-    misses = {}
-    for source, number in shortlist:
-        drill = cards.load_drill(store, name := CardName(source, number, player.id, theme=theme))
-        shares, _ = people.move_shares(
-            people.shipped_people(), chess.Board(drill.fen), rating, tags
-        )
-        misses[name] = abs(sum(shares[move] for move in moves_of(drill.good)) - SOLVED_SHARE)
-    best = min(misses, key=misses.__getitem__, default=None)
-    return best if best and misses[best] <= SOLVED_TOLERANCE else None
+    shortlists = [
+        (cards.EXAMPLE, list(store.rows(examples, values)), _EXAMPLES_TRIED),
+        (cards.PUZZLE, list(store.rows(puzzles, puzzle_values)), _PUZZLES_TRIED),
+    ]
+    suitable, untried = {}, 0
+    for source, rows, tried in shortlists:
+        untried += len(rows[tried:])
+        for name in (CardName(source, row["id"], player.id, theme=theme) for row in rows[:tried]):
+            drill = cards.load_drill(store, name)
+            board = chess.Board(drill.fen)
+            shares, _ = people.move_shares(people.shipped_people(), board, rating, tags)
+            miss = abs(sum(shares[move] for move in moves_of(drill.good)) - SOLVED_SHARE)
+            if miss <= SOLVED_TOLERANCE:
+                suitable[name] = miss
+    best = min(suitable, key=suitable.__getitem__, default=None)
+    return Supply(len(suitable) + untried if best else 0, best)
 
 
-def _plan(available: dict[str, float]) -> dict[str, int]:
+def _plan(available: dict[str, int]) -> dict[str, int]:
     """Share out the minutes. Time that one part cannot use goes to the due and new positions."""
-    lines, games = int(min(available[LINES], _MOST_LINES)), int(min(available[PLAY], 1))
+    lines, games = min(available[LINES], _MOST_LINES), min(available[PLAY], 1)
     room = int(PRACTICE_MINUTES - MINUTES_EACH[LINES] * lines - MINUTES_EACH[PLAY] * games)
-    new = int(min(available[NEW], room - min(available[DUE], math.ceil(_DUE_SHARE * room))))
-    due = int(min(available[DUE], room - new))
+    new = min(available[NEW], room - min(available[DUE], math.ceil(_DUE_SHARE * room)))
+    due = min(available[DUE], room - new)
     lines = int(min(available[LINES], lines + (room - new - due) / MINUTES_EACH[LINES]))
     return {DUE: due, NEW: new, LINES: lines, PLAY: games}
 
@@ -197,15 +200,18 @@ def _due(store: Store, player: Person, now: datetime) -> Supply:
     return Supply(own.due + len(borrowed), next(iter(names), None))
 
 
-def _new_on_the_weakest_theme(store: Store, player: Person) -> CardName | None:
-    """Where the weakest theme has no suitable position left, any theme will do."""
+def _new_on_the_weakest_theme(store: Store, player: Person) -> Supply:
+    """Where the weakest theme has too few suitable positions, those of any theme follow."""
     try:
         games = load_summaries(store, player)
     except MissingError:  # A repertoire can be practised before any game is reviewed.
-        return None
+        return Supply(0, None)
     focus = focus_in(compare_themes(games.compared()))
-    on_theme = new_position(store, player, games, focus["name"]) if focus else None
-    return on_theme or new_position(store, player, games)
+    on_theme = new_positions(store, player, games, focus["name"]) if focus else Supply(0, None)
+    if on_theme.available >= PRACTICE_MINUTES - _EXAMPLES_TRIED:
+        return on_theme
+    others = new_positions(store, player, games)
+    return Supply(max(on_theme.available, others.available), on_theme.first or others.first)
 
 
 def _repertoire_lines(store: Store, player: Person, now: datetime) -> Supply:

@@ -179,7 +179,7 @@ def test_other_peoples_mistakes_are_new_positions_and_the_players_own_are_not(
     monkeypatch.setattr(practice, "SOLVED_TOLERANCE", 1)
     copy_of_game(store, 1, pgn(SCHOLARS_MATE, "Bob", "Eve"))
     games, prompts = load_summaries(store, ann), []
-    while name := practice.new_position(store, ann, games):
+    while name := practice.new_positions(store, ann, games).first:
         prompts.append(cards.question(store, name)["prompt"])
         cards.answer(store, name, "")
     assert any("Another player chose 5... Bxd1??" in prompt for prompt in prompts)

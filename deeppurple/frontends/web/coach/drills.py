@@ -89,7 +89,8 @@ def _drill(request: _DeckRequest) -> Json:
         name = CardName(source, now.card, deck.person, theme=request.theme)
     elif request.theme and not request.repertoire:
         player = request.person()
-        name = practice.new_position(store, player, load_summaries(store, player), request.theme)
+        games = load_summaries(store, player)
+        name = practice.new_positions(store, player, games, request.theme).first
     return now._asdict() | {"card": cards.question(store, name) if name else None}
 
 
