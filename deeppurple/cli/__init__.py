@@ -14,6 +14,7 @@ import colorama
 
 from deeppurple import __version__
 from deeppurple.errors import DeepPurpleError
+from deeppurple.places import cache_folder
 
 COMMANDS = (
     "train",
@@ -67,6 +68,8 @@ def deeppurple() -> None:
       deeppurple fit value
       deeppurple play
     """
+    # Matplotlib, which Keras imports too, would keep its list of fonts in the user's home.
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
 
 
 def main(arguments: list[str] | None = None) -> None:

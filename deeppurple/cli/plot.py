@@ -1,13 +1,12 @@
 """deeppurple plot"""
 
-import os
 from pathlib import Path
 
 import click
 
 from deeppurple.cli.common import overwrite_option
 from deeppurple.files import check_outputs
-from deeppurple.places import RUNS, cache_folder
+from deeppurple.places import RUNS
 
 
 @click.command("plot")
@@ -28,7 +27,6 @@ def command(runs: tuple[str, ...], out: Path | None, overwrite: bool) -> None:
     Example:
       deeppurple plot runs/policy accurate --out curves.svg
     """
-    os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))  # Its font list.
     from deeppurple.inference.card import METRICS
     from deeppurple.inference.model import SHIPPED
     from deeppurple.measure.plots import plot_runs, save_picture
