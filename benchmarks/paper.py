@@ -3,10 +3,11 @@
 python -m benchmarks.paper SHARDS OUT [MINUTES]
 
 Each net gets MINUTES on one thread. All but the last learn among all 4,096 outputs, as the paper's
-did. Finished runs in OUT are kept, so a stopped comparison goes on.
+did, and none has the move head. Finished runs in OUT are kept, so a stopped comparison goes on.
 """
 
 import contextlib
+import dataclasses
 import re
 import sys
 from pathlib import Path
@@ -49,7 +50,7 @@ TRIALS = {
 
 class Blinkered(PolicyTask):
     def __init__(self, preset: Preset, trial: Trial) -> None:
-        super().__init__(preset, None)
+        super().__init__(dataclasses.replace(preset, lists_moves=False), None)
         self.objective = policy_objective if trial.masked else unmasked_policy_objective
         self.shown = np.uint8([not re.fullmatch(trial.blank, name) for name in self.encoder.names])
 

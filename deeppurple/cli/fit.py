@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 @click.option(
     "--preset",
     type=click.Choice(list({name: None for named in PRESETS.values() for name in named})),
-    help="The net. A tactician is small, sparse or large.  [default: residual, or sparse]",
+    help="The net. A tactician is small, sparse or large.  "
+    "[default: residual, or sparse; for a policy, the size that suits the budget]",
 )
 @click.option(
     "--planes",

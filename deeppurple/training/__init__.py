@@ -1,1 +1,1 @@
-"""Keras nets and how they learn. The only importer of TensorFlow."""
+"""Keras nets and how they learn. Only this package imports Keras, TensorFlow or PyTorch."""

@@ -1,4 +1,4 @@
-"""The recipes in models/Makefile."""
+"""The recipes for the shipped nets: models/Makefile, and benchmarks/recipe.py for a GPU."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from benchmarks.recipe import main as recipe
 from deeppurple.cli import deeppurple as commands
 from deeppurple.inference.model import open_model
 from deeppurple.places import SAMPLE_ARCHIVE, SHIPPED_MODELS
@@ -77,10 +78,25 @@ def test_each_cards_one_command_plans_a_net_of_its_shape(path):
         assert preset.planes == shipped["net"]["planes"]
 
 
-def test_a_recipe_runs_with_the_net_that_it_needs():
+def toy_archive():
     with zstandard.open(SAMPLE_ARCHIVE, "rt") as archive:
         Path("toy.pgn").write_text("[Event ".join(archive.read(20_000).split("[Event ")[:7]))
-    run("make", "-f", "models/Makefile", "fast-policy", "MASTERS=toy.pgn", "EPOCHS=0.1")
+    return Path("toy.pgn")
+
+
+def test_a_recipe_runs_with_the_net_that_it_needs():
+    run("make", "-f", "models/Makefile", "fast-policy", f"MASTERS={toy_archive()}", "EPOCHS=0.1")
     made, shipped = (open_model(model).policy.card for model in ("runs/models/fast", "fast"))
     for key in ("kind", "encoder", "parameters"):
         assert made[key] == shipped[key], key
+
+
+def test_the_gpu_recipe_goes_on_in_slices_even_without_its_shards():
+    flags = ["out", "--masters", str(toy_archive()), "--net", "accurate/value", "--scale", "2"]
+    recipe.main([*flags, "--minutes", "0"], standalone_mode=False)
+    shutil.rmtree("out/shards")
+    recipe.main(flags, standalone_mode=False)
+    first, second = map(json.loads, Path("out/slices.jsonl").read_text().splitlines())
+    assert 0 < first["share_done"] < second["share_done"] == 1
+    assert second["positions_per_second"] > 0
+    assert open_model("out/accurate").value.card["training"][-1]["positions"] == second["positions"]

@@ -1,1 +1,1 @@
-"""What every kind of training shares: the loop, checkpoints, layers, optimiser and export."""
+"""What every kind of training shares: the run, the nets, the learner and the export."""

@@ -34,7 +34,7 @@ def export(
     with locked(folder):
         if not overwrite and any((folder / name).exists() for name in (CARD, CHECKPOINT)):
             raise ModelError(f"{folder}: holds a net; pass overwrite=True or another folder")
-        card = {
+        card: Card = {
             "game": "chess",
             "kind": kind,
             "encoder": {"version": ENCODER_VERSION, "planes": planes, "history": bool(history)},

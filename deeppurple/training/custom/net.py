@@ -1,17 +1,26 @@
-"""Checking a user's Keras model, and giving it the input and the output that ours have."""
+"""`fit` for a user's Keras model: check it, give it our input and output, and train it."""
 
-from contextlib import AbstractContextManager
+import dataclasses
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import chess
 import numpy as np
 
-from deeppurple.errors import ModelError
+from deeppurple.corpus.dataset.cache import Split
+from deeppurple.errors import ModelError, TrainingError
 from deeppurple.games.chess.features.board2array import ENCODINGS, Board2Array
 from deeppurple.games.chess.squares import POLICY_SIZE
+from deeppurple.inference.card import Card
 from deeppurple.training.core.backend import computing_in, keras
+from deeppurple.training.core.export import float_graph
 from deeppurple.training.core.nets import ToFloat
 from deeppurple.training.core.presets import Optimiser, Preset, Trunk
+from deeppurple.training.supervised.keras_run import KerasRun
+from deeppurple.training.supervised.spec import FitOptions, FitSpec
 
 _OUTPUTS = {
     "policy": (POLICY_SIZE, "a logit for each origin and target"),
@@ -20,10 +29,43 @@ _OUTPUTS = {
 _BOARDS = chess.STARTING_FEN, "r3k2r/1pp2ppp/p1n2n2/3q4/3P2b1/2N2N2/PP2BPPP/R2Q1RK1 b kq - 0 11"
 
 
-def adapted(kind: str, net: Any, planes: str | None) -> tuple[keras.Model, str]:
-    """`net` with uint8 `planes` in and a dict of `kind` out; and the planes that it takes.
+@contextmanager
+def custom_run(
+    kind: str, net: Any, options: FitOptions
+) -> Iterator[tuple[FitOptions, Callable[..., KerasRun]]]:
+    """Give the options and the kind of run that fit `net`. Its own layers load in this block."""
+    if options.preset or options.start_from:
+        raise TrainingError("a net of your own takes neither preset nor start_from")
+    whole, planes = adapted(kind, net, options.planes)
+    with _knowing_layers_of(whole):
+        options = dataclasses.replace(options, preset=preset_of(whole, planes))
+        yield options, partial(_CustomRun, whole)
 
-    Its own input and output may have any name. Of several outputs, it is the one of the right size.
+
+class _CustomRun(KerasRun):
+    """It begins with the weights of `net`, and leaves the trained ones there."""
+
+    def __init__(
+        self, net: keras.Model, spec: FitSpec, splits: dict[str, Split], out: Path
+    ) -> None:
+        super().__init__(spec, splits, out)
+        self._net = net
+        try:
+            self.learner.net.set_weights(net.get_weights())
+        except ValueError as cause:
+            raise TrainingError(f"{out}: the run to resume began with another net") from cause
+        # Find out now, and not after hours of training, if the net cannot be exported.
+        float_graph(self.learner.finished_net(), sample_planes(spec.preset.planes))
+
+    def export(self) -> Card:
+        self._net.set_weights(self.learner.net.get_weights())
+        return super().export()
+
+
+def adapted(kind: str, net: Any, planes: str | None) -> tuple[keras.Model, str]:
+    """Wrap `net` to take uint8 planes and give a dict, and name the plane set that it takes.
+
+    Its own input and output may have any name. Of several outputs, the one that fits is taken.
     """
     if kind not in _OUTPUTS:
         raise ModelError(f"a Keras model can be a policy net or a value net, not a {kind} net")
@@ -47,9 +89,9 @@ def adapted(kind: str, net: Any, planes: str | None) -> tuple[keras.Model, str]:
 
 
 def preset_of(net: keras.Model, planes: str) -> Preset:
-    """It holds the architecture, so that a checkpoint or a card is enough to go on training.
+    """The preset holds the architecture, so that a checkpoint or a card is enough to train on.
 
-    Adam throughout, since Muon would have to be told which layers are the trunk.
+    It uses Adam throughout, since Muon would have to be told which layers are the trunk.
     """
     optimiser = Optimiser(2e-3, muon=False)
     return Preset(Trunk(0, 0, plain=True), planes, optimiser, architecture=net.to_json())
@@ -83,7 +125,7 @@ def _head(kind: str, outputs: Any) -> Any:
     return fitting[0]
 
 
-def knowing_layers_of(net: Any) -> AbstractContextManager[Any]:
+def _knowing_layers_of(net: Any) -> AbstractContextManager[Any]:
     """In this block Keras can rebuild the net's own classes, though they are not registered."""
     own = {type(layer) for layer in net._flatten_layers()}
     return keras.saving.custom_object_scope(

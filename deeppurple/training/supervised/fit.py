@@ -87,7 +87,7 @@ def fit(kind: str, *, net: Any = None, progress: Reporter | None = None, **flags
     with locked(out) if is_chief() else contextlib.nullcontext():
         if net is None:
             return fit_in(out, kind, options, None, progress)
-        from deeppurple.training.custom.run import custom_run
+        from deeppurple.training.custom.net import custom_run
 
         with custom_run(kind, net, options) as (options, run_type):
             return fit_in(out, kind, options, run_type, progress)

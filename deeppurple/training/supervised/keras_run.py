@@ -1,7 +1,6 @@
 """A fit of a policy or value CNN with Keras: what it learns from each record, and its export."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +34,10 @@ _TRUST_IN_TEACHER = 0.85  # The rest of the target is what happened in the game.
 
 
 class KerasRun(FitRun):
-    def new_task(self) -> Any:
+    task: "PolicyTask | ValueTask"
+    learner: Learner
+
+    def new_task(self) -> "PolicyTask | ValueTask":
         teacher = Net(Path(self.spec.teacher), self.spec.kind) if self.spec.teacher else None
         return (PolicyTask if self.spec.kind == "policy" else ValueTask)(self.spec.preset, teacher)
 
@@ -50,25 +52,23 @@ class KerasRun(FitRun):
     def inherit(self, folder: Path, card: Card) -> None:
         self.learner.inherit(load_net(folder, card))
 
-    def metrics(self, graph: Graph) -> Card:
-        """For the card."""
-        return self.task.score(graph, self.scored)
-
-    def graph(self, net: keras.Model, planes: np.ndarray) -> tuple[bytes, str]:
-        """Return the net as ONNX, and its precision. Only our trunks are known to gain by int8."""
-        if self.spec.preset.architecture:
-            return float_graph(net, planes), "float32"
-        return best_graph(net, planes, lambda graph: self.task.score(graph, self.validated)["loss"])
-
     def export(self) -> Card:
         net, task = self.learner.finished_net(), self.task
         calibration = sample(self.train_split, task.flag, _CALIBRATION_POSITIONS)
-        graph, precision = self.graph(net, task.examples(calibration)["planes"])
+        planes = task.examples(calibration)["planes"]
+        if self.spec.preset.architecture:  # Only our own trunks are known to gain by int8.
+            graph, precision = float_graph(net, planes), "float32"
+        else:
+            graph, precision = best_graph(net, planes, self._validation_loss)
         encoder = {"planes": task.encoder.planes, "history": task.encoder.history}
         if task.encoder.moves:
             encoder["moves"] = True
-        card = self.card(encoder, net.count_params(), precision, self.metrics(Graph(graph)))
+        figures = task.score(Graph(graph), self.scored)
+        card = self.card(encoder, net.count_params(), precision, figures)
         return save_model(self.out, net, graph, card)
+
+    def _validation_loss(self, graph: Graph) -> float:
+        return self.task.score(graph, self.validated)["loss"]
 
 
 class PolicyTask:
@@ -77,9 +77,8 @@ class PolicyTask:
 
     def __init__(self, preset: Preset, teacher: Net | None) -> None:
         self.preset, self.teacher = preset, teacher
-        self.encoder = Board2Array(
-            preset.planes, moves=preset.lists_moves and preset.planes != "paper"
-        )
+        lists_moves = preset.lists_moves and preset.planes != "paper"
+        self.encoder = Board2Array(preset.planes, moves=lists_moves)
         # The paper's nets learn what is legal as well, as they did in the paper.
         is_papers = preset.trunk.plain and not preset.architecture
         self.objective = unmasked_policy_objective if is_papers else policy_objective
@@ -90,7 +89,7 @@ class PolicyTask:
         return policy_net(self.encoder, self.preset.trunk)
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
-        """For training if `random` is given, else for validation."""
+        """They are for training if `random` is given, and otherwise for validation."""
         if random is None:
             return policy_examples(self.encoder, records)
         records = _dropped_out(self.encoder, records, random)

@@ -13,22 +13,39 @@ from deeppurple.corpus.dataset.records import TEACHES_MOVE
 from deeppurple.corpus.dataset.scoring import in_batches, means, move_scores
 from deeppurple.engine.human.model import HumanModel
 from deeppurple.engine.human.predictor import (
+    FEATURE_COUNT,
     FEATURES_VERSION,
     LOG_PRIOR,
     LOG_PRIOR_SCALE,
+    PRIOR,
 )
 from deeppurple.inference.card import Card, Graph
 from deeppurple.training.core.backend import keras
 from deeppurple.training.core.export import float_graph, save_model
 from deeppurple.training.core.learner import policy_objective
-from deeppurple.training.core.presets import Preset
+from deeppurple.training.core.presets import Preset, Trunk
 from deeppurple.training.supervised.keras_run import KerasRun
-from deeppurple.training.supervised.predictor_net import predictor_net
 from deeppurple.training.supervised.searched import SEARCHED, predictor_examples, searched
 
 _FORGET_HABITS = 0.1  # The share of examples that have none, so that a bare FEN is understood.
 _REPLAYS = 3  # How often a position is learnt from, on average: searching it costs far more.
 _MOST_VALIDATED = 4096
+
+
+def predictor_net(trunk: Trunk) -> keras.Model:
+    """An MLP over each legal move's features, whose output is added to the move's log prior.
+
+    Each block also shows a move the others, as their mean weighted by the prior (Deep Sets).
+    """
+    layers, moves = keras.layers, keras.Input((None, FEATURE_COUNT), name="planes")
+    hidden = layers.Dense(trunk.width, activation="relu", name="block_stem")(moves)
+    for index in range(trunk.depth):
+        others = keras.ops.sum(hidden * moves[..., PRIOR : PRIOR + 1], axis=1, keepdims=True)
+        shift = layers.Dense(trunk.width, use_bias=False, name=f"block{index}_rivals")(others)
+        hidden += layers.ReLU()(layers.Dense(trunk.width, name=f"block{index}")(hidden) + shift)
+    correction = layers.Dense(1, kernel_initializer="zeros", name="correction")(hidden)
+    logits = correction[..., 0] + LOG_PRIOR_SCALE * moves[..., LOG_PRIOR]
+    return keras.Model(moves, {"policy": logits})
 
 
 class PredictorTask:
@@ -49,7 +66,7 @@ class PredictorTask:
 class PredictorRun(KerasRun):
     """The plan's teacher is the policy to correct."""
 
-    def new_task(self) -> PredictorTask:
+    def new_task(self) -> PredictorTask:  # type: ignore[override]
         self._human = HumanModel(Path(str(self.spec.teacher)))
         return PredictorTask(self.spec.preset)
 
