@@ -4,6 +4,7 @@ import numpy as np
 
 from deeppurple.corpus.dataset.examples import conditions_of
 from deeppurple.games.chess.facts import BULLET, ONLINE, ULTRABULLET
+from deeppurple.games.chess.features.conditions import on_lichess_scale
 
 _BAND_EDGES = np.arange(1000, 2400, 200)
 _OTHERS = len(_BAND_EDGES) + 1  # The group of the games that are not rated online games.
@@ -18,7 +19,7 @@ class Balance:
     recent and slower games within it. Games of one kind and band are all kept."""
 
     def __init__(self, sample: np.ndarray) -> None:
-        _, _, venue, _, year = conditions_of(sample).T
+        _, _, venue, _, year = on_lichess_scale(conditions_of(sample)).T
         self._newest = int((year * (venue == ONLINE)).max())
         groups, weights = self._grouped(sample)
         masses = np.bincount(groups, weights, _OTHERS + 1) / len(sample)
@@ -37,7 +38,7 @@ class Balance:
 
     def _grouped(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each record's group, and its weight within it."""
-        rating, _, venue, speed, year = conditions_of(records).T
+        rating, _, venue, speed, year = on_lichess_scale(conditions_of(records)).T
         online = (venue == ONLINE) & (rating > 0)
         age = np.where(year > 0, np.maximum(self._newest - year, 0), _HALF_LIFE)
         hurried = np.isin(speed, (ULTRABULLET, BULLET))

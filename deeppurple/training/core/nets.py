@@ -192,7 +192,7 @@ def _value_head(features: Tensor, planes: Tensor, width: int) -> Tensor:
 
 
 @_registered
-class ToFloat(layers.Layer):
+class ToFloat(keras.layers.Layer):
     """Casts the planes, which are fed as uint8 to save memory."""
 
     def call(self, planes: Tensor) -> Tensor:
@@ -200,7 +200,7 @@ class ToFloat(layers.Layer):
 
 
 @_registered
-class SplitConditions(layers.Layer):
+class SplitConditions(keras.layers.Layer):
     """Rated planes as the planes of the position, and a vector of the conditions."""
 
     def call(self, planes: Tensor) -> Tensor:
@@ -210,7 +210,7 @@ class SplitConditions(layers.Layer):
 
 
 @_registered
-class SplitMoves(layers.Layer):
+class SplitMoves(keras.layers.Layer):
     """Splits off the list of moves, as (N, 64) policy indices and (N, 64, facts) numbers."""
 
     def call(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -221,7 +221,7 @@ class SplitMoves(layers.Layer):
 
 
 @_registered
-class MoveEnds(layers.Layer):
+class MoveEnds(keras.layers.Layer):
     """Picks each listed move's origin and target out of two (N, 64, width) arrays of squares."""
 
     def call(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
@@ -237,7 +237,7 @@ class MoveEnds(layers.Layer):
 
 
 @_registered
-class MoveLogits(layers.Layer):
+class MoveLogits(keras.layers.Layer):
     """The listed moves' logits, and the same spread over the policy's 4,096 outputs."""
 
     def build(self, shapes: list[Shape]) -> None:
@@ -258,7 +258,7 @@ class MoveLogits(layers.Layer):
 
 
 @_registered
-class Embedding(layers.Layer):
+class Embedding(keras.layers.Layer):
     """A learned offset for every element: it tells a convolution which square it is on."""
 
     def build(self, shape: Shape) -> None:
@@ -269,7 +269,7 @@ class Embedding(layers.Layer):
 
 
 @_registered
-class BoardWide(layers.Layer):
+class BoardWide(keras.layers.Layer):
     """A depthwise convolution that spans the whole board, done as one matrix product a channel.
 
     Its receptive field is the board: 3x3 kernels need seven layers to see along a file.
@@ -291,7 +291,7 @@ class BoardWide(layers.Layer):
 
 
 @_registered
-class Attention(layers.Layer):
+class Attention(keras.layers.Layer):
     """Multi-head attention among squares, given their queries, keys and values.
 
     Each head adds a learned bias for the step between two squares, such as a knight's move.

@@ -149,7 +149,7 @@ class _Writer:
         self.untransposed[board] = floats
         return board
 
-    def activated(self, layer: layers.Layer, linear: str) -> str:
+    def activated(self, layer: keras.layers.Layer, linear: str) -> str:
         return self.node("Relu", linear) if layer.activation is keras.activations.relu else linear
 
     def split_moves(self, planes: str) -> tuple[str, str, str]:
