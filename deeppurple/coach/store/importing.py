@@ -55,7 +55,7 @@ def good_entries(
     source: Source, name: str, skips: Skips, max_bytes: int | None = None
 ) -> Iterator[Entry]:
     """Yield the usable games of a file. Raise DataError at the end of a file that had none."""
-    good, first_cause = 0, []
+    good, first_cause = 0, list[str]()
     for number, entry in enumerate(each_entry(source, name, max_bytes=max_bytes), 1):
         if isinstance(entry, Entry) and entry.plies <= MAX_PLIES:
             good += 1
@@ -122,8 +122,8 @@ class GameFiles:
             if self.pairings.total() > before:
                 self._usable.append((source, label(path)))
         last = self._faults.pop() if self._faults and not self._usable else None
-        for fault in self._faults:
-            self._warn(f"Could not read {fault}")
+        for cause in self._faults:
+            self._warn(f"Could not read {cause}")
         if last:
             raise last
         if skips.count:

@@ -48,7 +48,7 @@ def player_named(name: str, names: NameCounts) -> Person:
             raise
         spellings = ()
     if name in names:
-        return Person(name, tuple({name, *spellings}))
+        return Person(name, tuple(dict.fromkeys([name, *spellings])))
     if not spellings:
         raise MissingError(f"no player is named {name!r}{suggestions(name, names)}")
     return Person(spellings[0], spellings)

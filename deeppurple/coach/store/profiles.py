@@ -48,13 +48,11 @@ class Directory:
         """Return the id of the profile that holds this name or another spelling of it."""
         if name in self._owners:
             return self._owners[name]
-        spellings = set(self._spellings(name))
-        for known, number in self._owners.items():
-            if known.lower() == name.lower() and known.lower() in self._usernames:
-                return number
-            if known in spellings and known.lower() not in self._usernames:
-                return number
-        return None
+        if self._is_username(name):
+            spellings = [known for known in self._owners if known.lower() == name.lower()]
+        else:
+            spellings = [other for other in self._spellings(name) if not self._is_username(other)]
+        return next((self._owners[other] for other in spellings if other in self._owners), None)
 
     def find_or_add(self, name: str) -> int:
         if (number := self.find(name)) is None:

@@ -78,7 +78,7 @@ def list_mistakes(
 
     The most avoidable come first.
     """
-    chosen = OWN_MISTAKES + "WHERE :kind = '' OR :kind IN (SELECT value FROM json_each(kinds))"
+    chosen = OWN_MISTAKES + "WHERE :kind = '' OR kind = :kind"
     values = player.values | {"kind": kind, "skip": page.start, "most": page.stop - page.start}
     query = OWN + "SELECT body" + chosen + " ORDER BY priority DESC, game LIMIT :most OFFSET :skip"
     (total,) = store.row(OWN + "SELECT count(*)" + chosen, values)

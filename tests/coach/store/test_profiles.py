@@ -40,7 +40,7 @@ def test_joined_names_are_one_person_with_a_rating_on_each_scale_until_separated
     assert list(map(tuple, kept)) == [(ann.id, "a", "2"), (ann.id, "b", "3")]
     for name in ("mossrook", "O'Hara, A."):
         profiles.separate_name(store, both, name)
-    assert person_named(store, ANN).spellings == (ANN,)
+    assert person_named(store, "ann o'hara").spellings == (ANN,)
 
 
 def test_a_stated_rating_has_only_the_unrated_games_reviewed_again(store, ann):
