@@ -21,6 +21,7 @@ COMMANDS = (
     "preprocess",
     "fit",
     "evaluate",
+    "predict",
     "play",
     "uci",
     "serve",

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from deeppurple.coach.report.summary import save_summaries
 from deeppurple.coach.review.records import Mistake, Review, accuracies, is_drill, priority
 from deeppurple.coach.review.reviewer import OWN_JUDGE, Judge, review_game, review_method
 from deeppurple.coach.store.database import MissingError, Store
@@ -26,6 +27,7 @@ def save_review(store: Store, game: StoredGame, review: Review, judge: Judge = O
         if connection.execute(query, [game.id, game.fen, " ".join(game.moves)]).fetchone():
             accuracy = json.dumps(accuracies(review, game.first))
             write_review(connection, game.id, _method(judge), accuracy, review)
+            save_summaries(connection, game, review)
 
 
 def write_review(
@@ -144,7 +146,6 @@ def _mistake_row(mistake: Mistake) -> dict[str, object]:
         "kind": mistake["kind"],
         "priority": priority(mistake),
         "is_drill": is_drill(mistake),
-        "kinds": json.dumps([mistake["kind"]]),
         "body": json.dumps(mistake),
     }
 

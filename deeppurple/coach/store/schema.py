@@ -41,8 +41,7 @@ CREATE TABLE mistakes (
     game INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE, side INTEGER NOT NULL,
     ply INTEGER NOT NULL, position TEXT NOT NULL, kind TEXT NOT NULL, mark TEXT NOT NULL,
     found REAL NOT NULL, rating INTEGER NOT NULL, priority REAL NOT NULL,
-    is_drill INTEGER NOT NULL, themes TEXT NOT NULL DEFAULT '', kinds TEXT NOT NULL,
-    body TEXT NOT NULL
+    is_drill INTEGER NOT NULL, themes TEXT NOT NULL DEFAULT '', body TEXT NOT NULL
 );
 CREATE INDEX mistakes_by_game ON mistakes (game, side);
 CREATE INDEX mistakes_by_position ON mistakes (position);

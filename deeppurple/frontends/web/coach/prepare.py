@@ -8,7 +8,7 @@ import msgspec
 from starlette.responses import Response
 from starlette.routing import Route
 
-from deeppurple.coach.drill.schedule import repertoire_deck, standing
+from deeppurple.coach.drill.schedule import NOBODY, repertoire_deck, standing
 from deeppurple.coach.prepare import repertoire
 from deeppurple.coach.prepare.likeness import LikenessTraining, likeness_folder
 from deeppurple.coach.prepare.openings import main_openings
@@ -72,16 +72,15 @@ def _openings(_: Query) -> Json:
     return {"openings": [opening._asdict() for opening in main_openings()]}
 
 
-def _repertoires(_: Query) -> Json:
+def _repertoires(query: Query) -> Json:
+    person = player_in(query).id if query.get("player") else NOBODY
     rows = Store().rows("SELECT id FROM repertoires ORDER BY name")
-    return {"repertoires": [_repertoire(number) for (number,) in rows]}
+    return {"repertoires": [_repertoire(number, person) for (number,) in rows]}
 
 
-def _repertoire(number: int) -> Json:
-    row, now = (
-        repertoire.load_repertoire(Store(), number),
-        standing(Store(), repertoire_deck(number)),
-    )
+def _repertoire(number: int, person: int = NOBODY) -> Json:
+    row = repertoire.load_repertoire(Store(), number)
+    now = standing(Store(), repertoire_deck(number, person))
     side = chess.COLOR_NAMES[row["side"]]
     return {"id": number, "name": row["name"], "side": side, "positions": now.total, "due": now.due}
 

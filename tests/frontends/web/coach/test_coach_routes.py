@@ -109,7 +109,11 @@ def test_repertoires_and_an_opponents_tree(ask, fetch):
     fetch("import", ANNS_GAMES)
     added = fetch("repertoires", "1. e4 e5 2. Nf3 (2. Qh5 d6) Nc6", name=MARKUP, side="black")
     assert (added["name"], added["positions"], added["due"]) == (MARKUP, 3, 3)
-    assert fetch("drill", repertoire=added["id"])["card"]["line"] == "1. e4"
+    card = fetch("drill", repertoire=added["id"], player=ANN)["card"]
+    assert card["line"] == "1. e4"
+    ask("coach/drill/answer", id=card["id"], move="e7e5", player=ANN)
+    listed = [fetch("repertoires", player=name)["repertoires"][0] for name in (ANN, "Bob")]
+    assert [repertoire["due"] for repertoire in listed] == [2, 3]
     assert fetch("departures", id=added["id"], player=ANN)["counts"]["you"] == 2
     assert "Qh5" in fetch("repertoire.pgn", id=added["id"]).text
     assert len(read_pgn(fetch("study.pgn", repertoire=added["id"]).content).games) == 3

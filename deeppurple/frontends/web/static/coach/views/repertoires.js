@@ -26,7 +26,7 @@ export async function addRepertoires(files) {
 
 export function mountRepertoires() {
   return latest(async (signal, place) => {
-    const { repertoires } = await get("repertoires", {}, signal);
+    const { repertoires } = await get("repertoires", { player: state.player }, signal);
     const current = repertoires.find(({ id }) => String(id) === place.repertoire) ?? repertoires[0];
     const hadFocus = byId("repertoires").contains(document.activeElement);
     byId("repertoires").replaceChildren(...repertoires.map((repertoire) => rowOf(repertoire, repertoire === current)));
