@@ -54,9 +54,9 @@ def test_a_repertoire_is_drilled_in_order_and_keeps_its_schedule_when_replaced(s
     deck = repertoire_deck(save_repertoire(store, REPERTOIRE, "d4", chess.WHITE, Skips()))
     asked = []
     for move in ("d2d4", "g1f3", "c2c4", "g1f3", "c1g5"):
-        name = cards.card_name(deck, standing(store, deck).card)
+        name = cards.CardName(cards.REPERTOIRE, standing(store, deck).card, deck.person)
         asked.append(
-            (cards.question(store, name)["line"], cards.answer(store, name, move, None)["correct"])
+            (cards.question(store, name)["line"], cards.answer(store, name, move)["correct"])
         )
     assert asked == [
         ("", True),
