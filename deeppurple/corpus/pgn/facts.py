@@ -95,7 +95,7 @@ def read_facts(text: bytes, tags: np.ndarray, records: np.ndarray) -> np.ndarray
     facts = np.zeros(len(records), FACTS)
     _read_facts(as_array(text), tags, records, facts)
     # Time controls have too many forms for a kernel, but a page has few different ones.
-    controls, which = distinct_values(text, tags, len(records), "TimeControl")
+    controls, (which,) = distinct_values(text, tags, len(records), "TimeControl")
     timings = [*map(_timing, controls)]
     facts["seconds"], facts["increment"], speeds = np.array(timings, int).reshape(-1, 3)[which].T
     facts["speed"] = np.where(speeds, speeds, facts["speed"])

@@ -77,32 +77,34 @@ def colours_to_learn(
     keep, left_out = page.good, Counter[str]()
     learn = np.full(len(keep), 0 if filters.player else LEARN_BOTH, np.uint8)
     if filters.player:
-        for colour, bit in _COLOURS.items():
-            learn[_each(page, colour, _is_player, filters.player, namesakes) != 0] |= bit
+        plays = _each(page, [*_COLOURS], _is_player, filters.player, namesakes)
+        for is_player, bit in zip(plays, _COLOURS.values(), strict=True):
+            learn[is_player != 0] |= bit
         left_out["other players"] = int((keep & (learn == 0)).sum())
         keep &= learn > 0
     for causes in _objections(page, filters):
-        left_out.update(causes[keep & (causes != "")])
-        keep &= causes == ""
+        passes = causes == ""
+        left_out.update(causes[keep & ~passes])
+        keep &= passes
     return learn * keep, +left_out
 
 
 def _objections(page: Page, filters: Filters) -> Iterator[np.ndarray]:
     """For each tag that a filter looks at, yield why it rules out each game, or "" if not."""
-    for colour in _COLOURS:
-        if filters.exclude_players:
-            yield _each(page, colour, _against_name, filters.exclude_players)
-        if filters.no_bots:
-            for suffix, pattern in _BOTS.items():
-                yield _each(page, colour + suffix, _against_bot, pattern)
+    if filters.exclude_players:
+        yield from _each(page, [*_COLOURS], _against_name, filters.exclude_players)
+    if filters.no_bots:
+        for suffix, pattern in _BOTS.items():
+            tags = [colour + suffix for colour in _COLOURS]
+            yield from _each(page, tags, _against_bot, re.compile(pattern, re.IGNORECASE))
     if filters.min_elo is not None or filters.max_elo is not None:
-        for colour in _COLOURS:
-            yield _each(page, f"{colour}Elo", _against_rating, filters.min_elo, filters.max_elo)
+        tags = [f"{colour}Elo" for colour in _COLOURS]
+        yield from _each(page, tags, _against_rating, filters.min_elo, filters.max_elo)
     if filters.time_controls:
-        yield _each(page, "TimeControl", _against_speed, filters.time_controls)
+        yield from _each(page, ["TimeControl"], _against_speed, filters.time_controls)
     if filters.since or filters.until:
         period = _period(filters.since, filters.until)
-        by_date, by_utc = (_each(page, tag, _against_date, *period) for tag in ("Date", "UTCDate"))
+        by_date, by_utc = _each(page, ["Date", "UTCDate"], _against_date, *period)
         yield np.where(by_date == "no date", by_utc, by_date)
 
 
@@ -110,12 +112,13 @@ def names_of_interest(page: Page, wanted: tuple[str, ...]) -> Counter[str]:
     """Count the games of everyone whose name resembles a wanted one, and of the commonest few."""
     found: Counter[str] = Counter()
     if wanted:
-        played = Counter[bytes]()
-        for names, which in map(page.values, _COLOURS):
-            played.update(dict(zip(names, np.bincount(which).tolist(), strict=True)))
-        for rank, (name, games) in enumerate(played.most_common()):
-            if name and (rank < _COMMONEST or _judge(name, _resembles_any, wanted)):
-                found[tag_text(name)] += games
+        is_similar = _judge(_resembles_any, wanted)
+        names, which = page.values("White", "Black")
+        played = np.bincount(which.ravel())
+        commonest = np.argsort(-played, kind="stable")[:_COMMONEST]
+        for index in sorted({*commonest, *np.flatnonzero([*map(is_similar, names)])}):
+            if names[index]:
+                found[tag_text(names[index])] += int(played[index])
     return found
 
 
@@ -131,15 +134,16 @@ def is_among(name: str, players: tuple[str, ...]) -> bool:
     )
 
 
-def _each(page: Page, tag: str, test: Callable[..., object], *settings: Any) -> np.ndarray:
-    """Return what `test` says of each game's value of the tag."""
-    values, which = page.values(tag)
-    return np.array([_judge(value, test, *settings) for value in values], object)[which]
+def _each(page: Page, tags: list[str], test: Callable[..., object], *settings: Any) -> np.ndarray:
+    """Return what `test` says of each game's value, in a row for each of the tags."""
+    values, which = page.values(*tags)
+    return np.array([*map(_judge(test, *settings), values)], object)[which]
 
 
-@functools.lru_cache(1 << 17)
-def _judge(value: bytes, test: Callable[..., object], *settings: Any) -> object:
-    return test(tag_text(value), *settings)
+@functools.lru_cache(16)
+def _judge(test: Callable[..., object], *settings: Any) -> Callable[[bytes], object]:
+    """Return the test as a function of a tag's raw value, which remembers its answers."""
+    return functools.lru_cache(1 << 15)(lambda value: test(tag_text(value), *settings))
 
 
 def _resembles_any(name: str, players: tuple[str, ...]) -> bool:
@@ -154,8 +158,8 @@ def _against_name(name: str, players: tuple[str, ...]) -> str:
     return "excluded player" if is_among(name, players) else ""
 
 
-def _against_bot(tag: str, pattern: str) -> str:
-    return "bot" if re.fullmatch(pattern, tag, re.IGNORECASE) else ""
+def _against_bot(tag: str, pattern: re.Pattern[str]) -> str:
+    return "bot" if pattern.fullmatch(tag) else ""
 
 
 def _against_rating(tag: str, least: int | None, most: int | None) -> str:

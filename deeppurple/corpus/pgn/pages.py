@@ -72,8 +72,8 @@ class Page:
         starts, moves, clocks = self.scan.starts, self.scan.moves, self.scan.clocks
         return Games(starts, offsets, moves, results, learn, facts, clocks)
 
-    def values(self, name: str) -> tuple[list[bytes], np.ndarray]:
-        return distinct_values(self.text, self.scan.tags, len(self.scan.records), name)
+    def values(self, *names: str) -> tuple[list[bytes], np.ndarray]:
+        return distinct_values(self.text, self.scan.tags, len(self.scan.records), *names)
 
     def tags(self, game: int) -> dict[str, str]:
         """Return a game's tags. If one is written twice, the last counts."""

@@ -70,16 +70,19 @@ def tag_values(text: bytes, tags: np.ndarray, name: str) -> Iterator[tuple[int, 
 
 
 def distinct_values(
-    text: bytes, tags: np.ndarray, games: int, name: str
+    text: bytes, tags: np.ndarray, games: int, *names: str
 ) -> tuple[list[bytes], np.ndarray]:
-    """Return a tag's different values, and which of them each game has. A missing one is b"".
+    """Return the different values of some tags, and for each tag, which value each game has.
 
-    Values recur, so Python need only look at a few of them.
+    Values recur, so Python need only look at a few of them. A missing tag has the value b"".
     """
-    spans = np.zeros((games, 3), np.int64)  # Each row is a value's hash, start and stop.
-    _find_values(as_array(text), tags, tag_key(name), spans)
-    _, firsts, which = np.unique(spans[:, 0], return_index=True, return_inverse=True)
-    return [text[start:stop] for start, stop in spans[firsts, 1:].tolist()], which
+    spans = np.zeros((len(names), games, 3), np.int64)  # Each is a value's hash, start and stop.
+    for name, room in zip(names, spans, strict=True):
+        _find_values(as_array(text), tags, tag_key(name), room)
+    _, firsts, which = np.unique(spans[..., 0].ravel(), return_index=True, return_inverse=True)
+    starts, stops = spans.reshape(-1, 3)[firsts, 1:].T.tolist()
+    values = [text[start:stop] for start, stop in zip(starts, stops, strict=True)]
+    return values, which.reshape(len(names), games)
 
 
 @kernel
