@@ -177,7 +177,7 @@ def _appending(job: _PreprocessJob) -> _PreprocessJob:
 
 
 def _repeating(job: _PreprocessJob) -> _PreprocessJob:
-    """Allow only the command that made the shards. `_finish` checks that it gave the same ones."""
+    """Allow only the command that made the shards. `_finish` checks that it gave the same games."""
     try:
         old = read_manifest(job.out)
     except DataError as error:
@@ -280,7 +280,7 @@ def _finish(job: _PreprocessJob, done: WorkDone, spellings: dict[str, int]) -> P
         discard(job.out)
         if not (job.earlier and done.duplicates):
             raise no_usable_game(job.paths, done.skipped, done.first_skipped, done.filtered_by)
-    if job.protected and job.protected.shards != done.shards:
+    if job.protected and not _same_games(job.out, job.protected.shards, done.shards):
         discard(job.out)
         raise _would_replace(job.out, job.protected)
     for name in job.filters.exclude_players:
@@ -307,6 +307,17 @@ def _finish(job: _PreprocessJob, done: WorkDone, spellings: dict[str, int]) -> P
         publish(job.out)
     earlier_games = job.earlier.games if job.earlier else 0
     return PreprocessSummary(**vars(counts), folder=job.out, earlier_games=earlier_games)
+
+
+def _same_games(out: Path, old: list[ShardFile], new: list[ShardFile]) -> bool:
+    """Compare by moves, as another version may have read other facts from the same tags."""
+
+    def games_in(folder: Path, shards: list[ShardFile]) -> bytes:
+        names = sorted(shard.name for shard in shards)
+        indexes = (read_index(index_path(folder / name)) for name in names)
+        return b"".join(index.entries["fingerprint"].tobytes() for index in indexes)
+
+    return old == new or games_in(out, old) == games_in(out / STAGING, new)
 
 
 def _warn_if_short_of_space(job: _PreprocessJob) -> None:

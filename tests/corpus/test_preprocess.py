@@ -128,9 +128,12 @@ def test_other_files_or_settings_are_refused_before_any_work(tmp_path, source, o
         preprocess([old], out, zstd=True)
 
 
-def test_the_same_command_may_be_repeated_unless_its_file_has_changed(tmp_path, out):
-    before, old = contents(out), tmp_path / "old.pgn"
+def test_the_same_command_may_be_repeated_unless_its_games_have_changed(tmp_path, out):
+    old = tmp_path / "old.pgn"
     assert preprocess([old], out, zstd=True).games == 30
+    old.write_text(archive(range(30, 60)).replace("[Round", '[WhiteElo "1500"]\n[Round'))
+    assert preprocess([old], out, zstd=True).games == 30  # Only their facts differ.
+    before = contents(out)
     old.write_text(archive(range(30)))
     with pytest.raises(DataError, match="--overwrite"):
         preprocess([old], out, zstd=True)
