@@ -2,13 +2,19 @@
 
 python -m benchmarks.coach board player.pgn --games 30      the server's delay during a review
 python -m benchmarks.coach speed player.pgn --games 200     time and memory of `review`
-python -m benchmarks.coach kinds lichess-puzzles.csv        motifs against the puzzles' themes
-python -m benchmarks.coach marks games.pgn --games 30       marks against Stockfish's opinion
-python -m benchmarks.coach scale games.pgn --games 1000     centipawns against results
+python -m benchmarks.coach marks games.pgn --games 40       marks against Stockfish's opinion
+python -m benchmarks.coach drills games.pgn --games 40      good answers that a drill refuses
+python -m benchmarks.coach claims games.pgn --games 300     every sentence, replayed on the board
+python -m benchmarks.coach kinds lichess-puzzles.csv        kinds against the puzzles' themes
+python -m benchmarks.coach scale games.pgn --games 40       our centipawns against Stockfish's
 python -m benchmarks.coach rating games.pgn --games 20      suggested against actual ratings
+
+Reviews and Stockfish's searches are kept in the folder --cache. Empty it after changing the coach.
 """
 
 import csv
+import hashlib
+import io
 import json
 import os
 import resource
@@ -18,6 +24,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -27,14 +34,25 @@ import chess.pgn
 import click
 import httpx
 import numpy as np
+from scipy.optimize import least_squares
+from scipy.stats import binomtest
 
+from benchmarks.referee import SCREENING_NODES, Referee
 from deeppurple.coach.report.rating import ALL, reading_of
-from deeppurple.coach.review import motifs
-from deeppurple.coach.review.kinds import OPENING, PHASES, phase_of
-from deeppurple.coach.review.people import log_likelihoods
-from deeppurple.coach.review.records import INACCURACY, MARKS, marks_by_ply
-from deeppurple.coach.review.reviewer import shipped_people, shipped_reviewer
-from deeppurple.coach.review.scan import BULK
+from deeppurple.coach.review.answers import judge_answer
+from deeppurple.coach.review.comparison import Comparison
+from deeppurple.coach.review.kinds import PHASES
+from deeppurple.coach.review.people import log_likelihoods, move_shares, shipped_people
+from deeppurple.coach.review.reasons import reasons
+from deeppurple.coach.review.records import BLUNDER, Review, is_drill, is_error, moves_of
+from deeppurple.coach.review.reviewer import own_analyst, review_method, shipped_reviewer
+from deeppurple.coach.review.scan import QUICK, USUAL, Effort, compare
+from deeppurple.coach.review.search import (
+    FEW_PIECES,
+    LOGITS_A_CENTIPAWN,
+    MANY_PIECES,
+    OUR_CENTIPAWNS,
+)
 from deeppurple.coach.store.database import DATA_VARIABLE
 from deeppurple.coach.store.importing import Skips, good_entries
 from deeppurple.corpus.pgn.facts import facts_of
@@ -43,19 +61,19 @@ from deeppurple.corpus.pgn.writer import pgn_text
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.server import Server
 from deeppurple.games.chess.facts import BLITZ
+from tests.coach.claims_oracle import check_reason
 
 THEMES = {
-    motifs.HANGING: "hangingPiece",
-    motifs.FORK: "fork",
-    motifs.PIN: "pin",
-    motifs.SKEWER: "skewer",
-    motifs.DISCOVERY: "discoveredAttack",
-    "mate": "mate",
-    "ending": "endgame",
+    "allowed fork": "fork",
+    "allowed pin": "pin",
+    "allowed skewer": "skewer",
+    "allowed discovered attack": "discoveredAttack",
+    "trapped piece": "trappedPiece",
+    "allowed mate": "mate",
 }
-WHITE_SCORES = {"1-0": 1.0, "1/2-1/2": 0.5, "0-1": 0.0}
-LICHESS_CENTIPAWNS_PER_LOGIT = 272  # On Stockfish's scale.
+AS_GOOD = 0.03  # A move that is within this of another, in Stockfish's opinion, is no worse.
 files_argument = click.argument("files", nargs=-1, required=True)
+cache_option = click.option("--cache", type=Path, default="runs/coach-benchmark")
 
 
 def entries_of(files: tuple[str, ...]) -> Iterator[Entry]:
@@ -68,9 +86,42 @@ def first_games(files: tuple[str, ...], count: int) -> str:
 
 
 def share(part: float, whole: float) -> str:
-    """With its 95% margin."""
-    mean = part / max(whole, 1)
-    return f"{mean:4.0%} +/- {1.96 * np.sqrt(mean * (1 - mean) / max(whole, 1)):3.0%}"
+    """Write a share with its 95% Wilson interval."""
+    low, high = binomtest(int(part), max(int(whole), 1)).proportion_ci(method="wilson")
+    return f"{part:,} of {whole:,}, {part / max(whole, 1):.1%} ({low:.1%} to {high:.1%})"
+
+
+def is_club_game(entry: Entry) -> bool:
+    facts = facts_of(entry.tags)
+    ratings = facts.white_rating, facts.black_rating
+    is_recent = facts.year >= 2018 and facts.speed >= BLITZ
+    return is_recent and min(ratings) >= 1000 and max(ratings) < 2000
+
+
+def club_games(files: tuple[str, ...], count: int) -> Iterator[chess.pgn.Game]:
+    return (entry.game() for entry in islice(filter(is_club_game, entries_of(files)), count))
+
+
+def reviews_of(
+    files: tuple[str, ...], count: int, cache: Path, effort: Effort = USUAL
+) -> Iterator[tuple[chess.pgn.Game, Review]]:
+    """Yield the first club games with their reviews, which also hold their CPU `seconds`."""
+    reviewer, folder = shipped_reviewer(effort), cache / f"{review_method()}-{effort.quick.nodes}"
+    folder.mkdir(parents=True, exist_ok=True)
+    reviewer.review(chess.pgn.read_game(io.StringIO("1. f3 e5 2. g4")))  # It loads the nets.
+    for game in club_games(files, count):
+        path = folder / f"{hashlib.sha256(pgn_text(game).encode()).hexdigest()[:16]}.json"
+        if not path.exists():
+            began, review = time.process_time(), reviewer.review(game)
+            path.write_text(json.dumps({**review, "seconds": time.process_time() - began}))
+        yield game, json.loads(path.read_text())
+
+
+@contextmanager
+def refereed(cache: Path) -> Iterator[Referee]:
+    cache.mkdir(parents=True, exist_ok=True)
+    with chess.engine.SimpleEngine.popen_uci("stockfish") as engine:
+        yield Referee(engine, cache / "stockfish.jsonl")
 
 
 @click.group(help=__doc__)
@@ -121,73 +172,133 @@ def board(files: tuple[str, ...], games: int) -> None:
 
 
 @main.command()
+@files_argument
+@click.option("--games", default=40)
+@cache_option
+def marks(files: tuple[str, ...], games: int, cache: Path) -> None:
+    """False marks, missed blunders, and marks that come with no cause."""
+    false, missed, causeless, slight, seconds = [], [], [], [], []
+    with refereed(cache) as referee:
+        for game, review in reviews_of(files, games, cache):
+            seconds.append(review["seconds"])
+            found = filter(is_error, review["mistakes"] + review["repeats"])
+            errors = {error["ply"]: error for error in found}
+            for ply, node in enumerate(game.mainline()):
+                board = node.parent.board()
+                if referee.loss(board, node.move) >= BLUNDER.loss:
+                    missed.append(ply not in errors)
+                if error := errors.get(ply):
+                    better = moves_of(error["better"]["moves"])[0]
+                    gap = referee.after(board, better) - referee.after(board, node.move)
+                    false.append(gap < AS_GOOD)
+                    causeless.append(error["claims"][0]["type"] in ("reply", "end"))
+                    slight.append(error["kind"] == "positional error")
+    for title, flags in {
+        "Marked ? or ??, though the better move is not 3 points better": false,
+        "Moves that lose 15 points or more, and get no ? or ??": missed,
+        "Marks whose only reason is that the chances fall": causeless,
+        "Marks of the catch-all kind, those included": slight,
+    }.items():
+        print(f"{title}: {share(sum(flags), len(flags))}")
+    margin = 1.96 * np.std(seconds) / np.sqrt(len(seconds))
+    print(
+        f"CPU-seconds a game: {np.mean(seconds):.1f} +/- {margin:.1f}, at most {max(seconds):.1f}"
+    )
+
+
+@main.command()
+@files_argument
+@click.option("--games", default=40)
+@click.option("--tries", default=2, help="The peers' likeliest other moves, in each drill.")
+@cache_option
+def drills(files: tuple[str, ...], games: int, tries: int, cache: Path) -> None:
+    """Answer each drill with Stockfish's move and with popular ones, and judge the verdicts."""
+    refused, accepted = [], []
+    with refereed(cache) as referee:
+        for game, review in reviews_of(files, games, cache):
+            for drill in filter(is_drill, review["mistakes"]):
+                board, solution = chess.Board(drill["fen"]), moves_of(drill["better"]["moves"])
+                known = played, _ = *moves_of([drill["move"]]), solution[0]
+                shares = move_shares(shipped_people(), board, drill["rating"], game.headers)[1]
+                popular = list(islice((move for move in shares if move not in known), tries))
+                theirs = moves_of(referee.opinion(board, SCREENING_NODES)["line"][:1])
+                for move in sorted({*popular, *theirs} - set(known), key=chess.Move.uci):
+                    gap = referee.gap(board, solution[0], move)
+                    if AS_GOOD <= gap < BLUNDER.loss or drill["kind"] == "missed mate":
+                        continue
+                    good = moves_of(drill["good"])
+                    is_right = judge_answer(board, move, solution, good, played).correct
+                    (refused if gap < AS_GOOD else accepted).append(is_right == (gap >= AS_GOOD))
+    print(f"Answers that are as good, and refused: {share(sum(refused), len(refused))}")
+    print(f"Answers that lose 15 points, and accepted: {share(sum(accepted), len(accepted))}")
+
+
+@main.command()
+@files_argument
+@click.option("--games", default=300)
+@cache_option
+def claims(files: tuple[str, ...], games: int, cache: Path) -> None:
+    """Replay every mark's claims and words. The reviews are quick ones, for the sake of number."""
+    kinds, faults = Counter[str](), 0
+    for _, review in reviews_of(files, games, cache, QUICK):
+        for mark in review["mistakes"] + review["repeats"]:
+            kinds[mark["kind"]] += 1
+            try:
+                check_reason(mark["fen"], mark["move"], mark["claims"], mark["why"])
+            except (AssertionError, ValueError) as fault:
+                faults += 1
+                print(mark["fen"], mark["label"], mark["why"], repr(fault))
+    print(f"False statements: {share(faults, kinds.total())} marks\n{kinds.most_common()}")
+
+
+@main.command()
 @click.argument("file", type=click.File())
 def kinds(file: Iterator[str]) -> None:
-    """A puzzle's first move is a mistake. The motifs are read from our own refutation of it."""
-    engine, counts, solved = shipped_reviewer().engine, Counter[tuple[str, bool, bool]](), []
+    """A puzzle's first move is a mistake. Its kind is read from our own refutation of it."""
+    analyst, counts = own_analyst(), Counter[tuple[str, bool, bool]]()
     for puzzle in csv.DictReader(file):
-        board, moves = chess.Board(puzzle["FEN"]), puzzle["Moves"].split()
-        board.push_uci(moves[0])
-        line = engine.analyse(board, BULK.deep).lines[0]
-        solved.append(line.move.uci() == moves[1])
-        found = {"mate"} if 0 < (line.mate or 0) <= 5 else set()
-        if not found and motifs.material_gain(board, line.moves) > 0:
-            found = {motif.name for motif in motifs.motifs(board, line.moves)}
+        board, move = chess.Board(puzzle["FEN"]), moves_of(puzzle["Moves"].split())[0]
+        scored = compare(analyst, board, move, USUAL.quick)
+        moves = Comparison(board, scored.played, scored.rival or scored.played)
+        kind = next(filter(moves.is_allowed, reasons(moves))).kind
         for name, theme in THEMES.items():
-            is_found = name in {*found, phase_of(board)}
-            counts[name, is_found, theme in puzzle["Themes"].split()] += 1
-    print(f"{len(solved):,} puzzles; the first move was found in {share(sum(solved), len(solved))}")
+            counts[name, name == kind, theme in puzzle["Themes"].split()] += 1
     for name in THEMES:
         both = counts[name, True, True]
         ours, theirs = both + counts[name, True, False], both + counts[name, False, True]
-        print(f"{name:18}{theirs:5}  precision {share(both, ours)}  recall {share(both, theirs)}")
+        print(f"{name:27}precision {share(both, ours)}; recall {share(both, theirs)}")
 
 
 @main.command()
 @files_argument
-@click.option("--games", default=30)
-@click.option("--nodes", default=100_000, help="Stockfish's, for each position.")
-def marks(files: tuple[str, ...], games: int, nodes: int) -> None:
-    """How much Stockfish thinks that the moves of each mark give away."""
-    reviewer, rows = shipped_reviewer(), []
-    with chess.engine.SimpleEngine.popen_uci("stockfish") as judge:
-        for entry in islice(entries_of(files), games):
-            game, chances = entry.game(), []
-            for node in [game, *game.mainline()]:
-                score = judge.analyse(node.board(), chess.engine.Limit(nodes=nodes))["score"]
-                logit = score.relative.score(mate_score=3000) / LICHESS_CENTIPAWNS_PER_LOGIT
-                chances.append(1 / (1 + np.exp(-logit)))
-            review, losses = reviewer.review(game), np.add(chances[:-1], chances[1:]) - 1
-            rows += zip(marks_by_ply(review), review["phases"], losses, strict=True)
-    given, phases, losses = map(np.array, zip(*rows, strict=True))
-    marked, early = given.astype(bool), phases == OPENING
-    print(
-        f"{len(rows):,} plies: {marked.mean():.1%} marked; {marked[early].mean():.1%} of openings"
-    )
-    for mark in MARKS:
-        ours, theirs = given == mark.name, losses >= mark.loss
-        agreed = share((losses[ours] >= INACCURACY.loss).sum(), ours.sum())
-        caught = share(marked[theirs].sum(), theirs.sum())
-        print(f"{mark.name:11}ours {ours.sum():4}, which it would mark: {agreed}", end="; ")
-        print(f"its {theirs.sum():4} this bad or worse, which we mark: {caught}")
+@click.option("--games", default=40)
+@cache_option
+def scale(files: tuple[str, ...], games: int, cache: Path) -> None:
+    """Fit the knots in coach/review/search.py, by the absolute error in winning chances."""
+    player, rows = own_analyst().player, []
+    with refereed(cache) as referee:
+        for node in (node for game in club_games(files, games) for node in game.mainline()):
+            board = node.parent.board()
+            line = player.analyse(board.copy(stack=False), USUAL.quick).lines[0]
+            theirs = referee.opinion(board, SCREENING_NODES)
+            if not (line.mate or theirs["mate"]):
+                rows.append((line.centipawns, board.occupied.bit_count(), theirs["chances"]))
+    ours, pieces, chances = np.array(rows).T
+    fullness = np.interp(pieces, (FEW_PIECES, MANY_PIECES), (0, 1))
 
+    def knots(steps: np.ndarray) -> np.ndarray:
+        return np.pad(steps.reshape(2, -1).cumsum(1), ((0, 0), (1, 0))).clip(max=1000)
 
-@main.command()
-@files_argument
-@click.option("--games", default=1000)
-def scale(files: tuple[str, ...], games: int) -> None:
-    """The centipawns that multiply the odds of winning by e, from a few positions of each game."""
-    engine, rows = shipped_reviewer().engine, []
-    for entry in islice(entries_of(files), games):
-        game = entry.game()
-        result = WHITE_SCORES.get(game.headers["Result"])
-        for node in islice(game.mainline(), 15, entry.plies - 1, 21) if result is not None else ():
-            line = engine.analyse(board := node.board(), BULK.quick).lines[0]
-            rows += [] if line.mate else [(line.centipawns, result if board.turn else 1 - result)]
-    centipawns, results = np.array(rows).T
-    scales = np.arange(100, 800, 10)
-    errors = [np.mean((1 / (1 + np.exp(-centipawns / one)) - results) ** 2) for one in scales]
-    print(f"{len(rows):,} positions: {scales[np.argmin(errors)]} centipawns a logit")
+    def errors(steps: np.ndarray) -> np.ndarray:
+        few, many = (np.interp(abs(ours), OUR_CENTIPAWNS, row) for row in knots(steps))
+        centipawns = np.sign(ours) * (few + fullness * (many - few))
+        return 1 / (1 + np.exp(-LOGITS_A_CENTIPAWN * centipawns)) - chances
+
+    start = np.full(2 * len(OUR_CENTIPAWNS) - 2, 70.0)
+    fit = least_squares(errors, start, bounds=(10, 300), loss="soft_l1", f_scale=0.02)
+    print(f"{len(rows):,} positions: off by {100 * abs(fit.fun).mean():.1f} points on average")
+    for name, row in zip(("_WITH_FEW", "_WITH_MANY"), knots(fit.x), strict=True):
+        print(f"{name} = {tuple(row.round(-1).astype(int).tolist())}")
 
 
 @main.command()
@@ -249,7 +360,8 @@ def phase_likelihoods(game: chess.pgn.Game, side: str) -> list[list[float]]:
             boards.append(board.copy(stack=3))
             moves.append(move)
         board.push(move)
-    by_phase = log_likelihoods(shipped_people(), boards, moves, game.headers)[side]
+    unrated = {name: value for name, value in game.headers.items() if not name.endswith("Elo")}
+    by_phase = log_likelihoods(shipped_people(), boards, moves, unrated)[side]
     return [by_phase[phase] for phase in PHASES]
 
 

@@ -44,6 +44,13 @@ class Referee:
                 break
         return loss
 
+    def gap(self, board: chess.Board, better: chess.Move, move: chess.Move) -> float:
+        """How much worse `move` is than `better`. Only a close call gets the full search."""
+        gap = self.after(board, better) - self.after(board, move, SCREENING_NODES)
+        if gap < _WORTH_A_FULL_SEARCH:
+            gap = self.after(board, better) - self.after(board, move)
+        return gap
+
     def _search(self, fen: str, nodes: int) -> dict:
         board = chess.Board(fen)
         if board.is_game_over():

@@ -33,6 +33,7 @@ from deeppurple.coach.store.database import MissingError, Store
 from deeppurple.coach.store.games import load_game
 from deeppurple.coach.store.players import OWN, Person
 from deeppurple.coach.store.reviews import OWN_MISTAKES
+from deeppurple.games.chess.ratings import to_lichess
 
 PRACTICE_MINUTES = 15
 DUE, NEW, LINES, PLAY = "due", "new", "repertoire", "play"
@@ -154,7 +155,7 @@ def new_positions(store: Store, player: Person, games: GameSummaries, theme: str
         ORDER BY id * (7919 + 2 * (SELECT count(*) FROM answers WHERE person = :person)) % 10007
         LIMIT {PRACTICE_MINUTES}
     """
-    on_lichess = people.lichess_rating(rating, people.scale_of(tags))
+    on_lichess = to_lichess(rating, people.scale_of(tags))
     puzzle_values = values | {"rating": on_lichess, "wanted": json.dumps(lichess_themes(theme))}
     shortlists = [
         (cards.EXAMPLE, list(store.rows(examples, values)), _EXAMPLES_TRIED),

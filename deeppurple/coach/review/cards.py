@@ -69,7 +69,6 @@ class CardWriter:
             "loss": round(scored.loss, 4),
             "phase": kinds.phase_of(board),
             "kind": reason.kind,
-            "kinds": [reason.kind],
             "why": moves.text(claims),
             "claims": claims,
             "hint": hint_for(board, best.move),

@@ -7,7 +7,7 @@ import chess
 
 from deeppurple.coach.review import kinds
 from deeppurple.coach.review.claims import claim, line_of, render
-from deeppurple.coach.review.material import Replay
+from deeppurple.coach.review.material import PlayedLine
 from deeppurple.coach.review.records import Claim
 from deeppurple.coach.review.search import ScoredLine
 
@@ -28,8 +28,8 @@ class Reason(NamedTuple):
 class Viewpoint(NamedTuple):
     """One of the two lines, as seen by the side that profits from it."""
 
-    line: Replay
-    other: Replay  # The line that it is compared with, from the same position.
+    line: PlayedLine
+    other: PlayedLine  # The line that it is compared with, from the same position.
     first: int  # The ply of that side's first move: 1 in the refutation, and 0 in the better line.
 
     @property
@@ -40,6 +40,25 @@ class Viewpoint(NamedTuple):
     def plies(self) -> range:
         """The plies at which that side moves."""
         return range(self.first, len(self.line.moves), 2)
+
+    @property
+    def moves(self) -> list[chess.Move]:
+        """That side's moves."""
+        return self.line.moves[self.first :: 2]
+
+    @property
+    def move(self) -> chess.Move:
+        return self.line.moves[self.first]
+
+    @property
+    def is_pointed(self) -> bool:
+        """Whether the side's first move is the point of its line, which the other line lacks."""
+        return bool(self.plies) and self.move not in self.instead.moves[:2]
+
+    @property
+    def board(self) -> chess.Board:
+        """The position before that side's first move."""
+        return self.line.boards[self.first]
 
     @property
     def instead(self) -> "Viewpoint":
@@ -59,6 +78,10 @@ class Viewpoint(NamedTuple):
         board, key = self.line.boards[0], self.first if key is None else key
         return Reason(kind, claim(type_, board, self.line.moves[:stop], key, squares, counted_from))
 
+    def about_move(self, kind: str, type_: str, *squares: chess.Square) -> Reason:
+        """Claim something of the side's first move alone."""
+        return self.reason(kind, type_, squares, stop=self.first + 1)
+
 
 class Comparison:
     def __init__(
@@ -71,7 +94,7 @@ class Comparison:
         """`repeats_position` says that the played line draws by threefold repetition."""
         self.board, self.played, self.best = board, played, best
         self.repeats_position = repeats_position
-        refutation, better = Replay(board, played.moves), Replay(board, best.moves)
+        refutation, better = PlayedLine(board, played.moves), PlayedLine(board, best.moves)
         self.allowed = Viewpoint(refutation, better, 1)
         self.missed = Viewpoint(better, refutation, 0)
 

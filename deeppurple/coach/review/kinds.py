@@ -90,7 +90,6 @@ KINDS = {
         "Other mistakes", "Compare two or three moves, each with their best reply, before you play."
     ),
 }
-ADVICE = {name: kind.advice for name, kind in KINDS.items()}
 
 
 def phase_of(board: chess.Board) -> str:

@@ -1,5 +1,6 @@
 """Exchanges, threats, and the material that the forcing part of a line wins."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -81,7 +82,7 @@ def threat_of(board: chess.Board, move: chess.Move) -> chess.Move | None:
     return max(captures, key=lambda capture: exchange_gain(again, capture), default=None)
 
 
-class Replay:
+class PlayedLine:
     """A line of best play, with the position before each move and after the last.
 
     A search may cut its line in the middle of an exchange, so the exchange is played out.
@@ -113,6 +114,11 @@ class Replay:
         """Return whether the move at `ply` changes the material."""
         return ply < len(self.moves) and bool(self.victim(ply) or self.moves[ply].promotion)
 
+    def is_forcing(self, ply: int) -> bool:
+        """Return whether the move at `ply` changes the material, checks, or answers a check."""
+        is_answer = ply < len(self.moves) and self.boards[ply].is_check()
+        return self.is_violent(ply) or self.is_check(ply) or is_answer
+
     @cached_property
     def _balances(self) -> list[int]:
         balances = [0]
@@ -128,9 +134,7 @@ class Replay:
 
     def calm_from(self, ply: int) -> int:
         """Return the first ply from this one at which no exchange or run of checks is under way."""
-        while ply < len(self.moves) and (
-            self.is_violent(ply) or self.is_check(ply) or self.boards[ply].is_check()
-        ):
+        while self.is_forcing(ply) or self.is_violent(ply + 1):
             ply += 1
         return ply
 
@@ -142,8 +146,8 @@ class Replay:
     def forcing_end(self, first: int) -> int:
         """Return the ply at which the side that moves at ply `first` stops forcing matters."""
         ply, threats = first, 0
-        while ply < min(len(self.moves), first + _FORCING_PLIES):
-            if not (self.is_violent(ply) or self.is_check(ply) or self.boards[ply].is_check()):
+        while ply < min(len(self.moves), first + _FORCING_PLIES) or self._retakes(ply):
+            if not self.is_forcing(ply):
                 threats += 1
                 if threats > _MOST_THREATS or not threat_of(self.boards[ply], self.moves[ply]):
                     break
@@ -160,9 +164,12 @@ class Replay:
         kept = self.gain(first, start, self.calm_from(end + 2))
         if (lasting := min(kept, self.gain(first, start, end))) < 1:
             return None
-        # A pawn more or less, later on, does not change the point of winning a piece.
-        least, most = lasting - (lasting >= 3), kept + (kept >= 2)
-        for ply in filter(self.is_violent, range(first, end, 2)):
+        # A little more or less, later on, does not change the point of winning a piece.
+        least, most = (
+            math.ceil(0.6 * lasting),
+            kept + (kept >= 2 or self.victim(first) > chess.PAWN),
+        )
+        for ply in filter(self.is_violent, range(first, min(end, first + _FORCING_PLIES), 2)):
             stop = ply + 1 + self.is_violent(ply + 1)
             goes_on = stop == ply + 2 and self._retakes(stop)
             if not goes_on and least <= self.gain(first, start, stop) <= most:
@@ -170,4 +177,5 @@ class Replay:
         return None
 
     def _retakes(self, ply: int) -> bool:
-        return self.is_violent(ply) and self.moves[ply].to_square == self.moves[ply - 1].to_square
+        is_exchange = ply > 0 and self.is_violent(ply) and self.is_violent(ply - 1)
+        return is_exchange and self.moves[ply].to_square == self.moves[ply - 1].to_square

@@ -7,7 +7,7 @@ import chess
 
 from deeppurple.coach.review.material import (
     WORTH,
-    Replay,
+    PlayedLine,
     exchange_gain,
     mate_in_one,
     passed,
@@ -27,7 +27,7 @@ class Motif(NamedTuple):
 class _Step(NamedTuple):
     """One of the attacker's moves, in a line whose first `end` plies win the material."""
 
-    line: Replay
+    line: PlayedLine
     ply: int
     end: int
 
@@ -73,7 +73,7 @@ class _Step(NamedTuple):
         return Motif(type_, self.ply, squares)
 
 
-def motif_of(line: Replay, first: int, end: int) -> Motif | None:
+def motif_of(line: PlayedLine, first: int, end: int) -> Motif | None:
     """Return the earliest motif of the side that moves at ply `first`, and wins by ply `end`."""
     steps = (_Step(line, ply, end) for ply in range(first, min(end, first + _TACTIC_PLIES), 2))
     return next((motif for step in steps for rule in _RULES if (motif := rule(step))), None)
@@ -141,7 +141,7 @@ def _discovery(step: _Step) -> Motif | None:
 def _trap(step: _Step) -> Motif | None:
     """An attacked piece loses material wherever it goes."""
     board, again = step.after, passed(step.after)
-    if not again or step.costs_attacker:
+    if not again:
         return None
     for square in board.attacks(step.move.to_square) & board.occupied_co[board.turn] & ~board.pawns:
         if not winning_capture(again, square) or board.is_pinned(board.turn, square):
@@ -165,7 +165,7 @@ def _lost_defender(step: _Step) -> Motif | None:
     if not was_safe or exchange_gain(later, capture) < WORTH[step.line.victim(step.ply + 2)]:
         return None
     guards = board.attackers(not board.turn, target)
-    if square in guards:
+    if square in guards and reply.to_square == square:
         return step.motif("removed defender", square, target)
     if reply.to_square == square and reply.from_square in guards:
         return step.motif("overloaded defender", reply.from_square, target)

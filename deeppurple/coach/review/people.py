@@ -9,18 +9,17 @@ import numpy as np
 from deeppurple.coach.review.kinds import PHASES, phase_of
 from deeppurple.coach.review.records import Mistake, RatingScale, Review, moves_of, priority
 from deeppurple.corpus.pgn.facts import facts_of
-from deeppurple.engine.human.model import HumanModel, by_move, human_model
+from deeppurple.engine.human.model import HumanModel, human_model
 from deeppurple.engine.levels import RATINGS
 from deeppurple.games.chess.boards import state_of
-from deeppurple.games.chess.facts import CORRESPONDENCE, ONLINE
+from deeppurple.games.chess.facts import CHESSCOM, CORRESPONDENCE, ONLINE
 from deeppurple.games.chess.features.conditions import Conditions, between
+from deeppurple.games.chess.ratings import from_lichess, to_lichess
 
 USUAL_RATING = 1500  # On Lichess.
 RATING_STEP = 400  # How much stronger "above" is.
 RATING_GRID = (600, 1000, 1400, 1800, 2200, 2600)
 _LEAST_LIKELIHOOD = 1e-4  # So that one slip of the mouse does not outweigh a game.
-# An unofficial fit over 305,539 pairs of blitz accounts: Chess.com = 1.373 x Lichess - 929.
-_CHESSCOM_SLOPE, _CHESSCOM_OFFSET = 1.373, -929
 
 Shares = dict[chess.Move, float]
 Tags = Mapping[str, str]
@@ -32,15 +31,10 @@ def shipped_people() -> HumanModel:
 
 def scale_of(tags: Tags) -> RatingScale:
     """Return the scale of a game's ratings. Other servers count as Lichess."""
-    if facts_of(tags).venue != ONLINE:
+    if facts_of(tags).venue not in (ONLINE, CHESSCOM):
         return "otb"
     place = " ".join(tags.get(name, "") for name in ("Site", "Link", "Event")).lower()
     return "chesscom" if "chess.com" in place or "live chess" in place else "lichess"
-
-
-def lichess_rating(rating: int, scale: RatingScale) -> int:
-    """Convert a rating. Ratings over the board have no conversion, and stay as they are."""
-    return round((rating - _CHESSCOM_OFFSET) / _CHESSCOM_SLOPE) if scale == "chesscom" else rating
 
 
 def rating_in(tags: Tags, side: chess.Color) -> int:
@@ -48,7 +42,7 @@ def rating_in(tags: Tags, side: chess.Color) -> int:
     facts = facts_of(tags)
     own, other = (facts.white_rating, facts.black_rating)[:: 1 if side else -1]
     if scale_of(tags) == "chesscom":
-        return own or other or round(_CHESSCOM_SLOPE * USUAL_RATING + _CHESSCOM_OFFSET)
+        return own or other or from_lichess(USUAL_RATING, "chesscom")
     return known_rating(own or other or USUAL_RATING)
 
 
@@ -69,18 +63,13 @@ def conditions_at(ratings: Sequence[int], tags: Tags) -> list[Conditions]:
 
 def peer_conditions(rating: int, tags: Tags) -> Conditions:
     """Describe this game, played by people of a rating that is on its own scale."""
-    return conditions_at([lichess_rating(rating, scale_of(tags))], tags)[0]
+    return conditions_at([to_lichess(rating, scale_of(tags))], tags)[0]
 
 
 def move_shares(people: HumanModel, board: chess.Board, rating: int, tags: Tags) -> list[Shares]:
     """Return how often each move is played at `rating`, and a step above it."""
-    conditions = np.array([peer_conditions(rating + step, tags) for step in (0, RATING_STEP)])
-    states = np.tile(state_of(board), (2, 1))
-    moves, priors, _ = people.forecast(states, conditions, search=False)
-    # The search is most of the cost, and one serves both ratings.
-    scores = people.lookahead.scores(states[:1], moves[:1], priors[:1], conditions[:1])
-    scores = scores.repeat(2, axis=0)
-    return list(map(by_move, moves, people.corrected(states, moves, priors, scores, conditions)))
+    conditions = [peer_conditions(rating + step, tags) for step in (0, RATING_STEP)]
+    return people.probabilities_under(board, np.array(conditions))
 
 
 def peer_shares(
@@ -126,13 +115,16 @@ def clocks_of(game: chess.pgn.Game) -> list[float | None]:
 def log_likelihoods(
     people: HumanModel, boards: Sequence[chess.Board], moves: Sequence[chess.Move], tags: Tags
 ) -> dict[str, dict[str, list[float]]]:
-    """Sum the moves' log likelihoods by side and phase, for each rating of the grid."""
-    grid = conditions_at(RATING_GRID, tags)
-    logs = np.log(people.likelihoods(boards, moves, grid).astype(float) + _LEAST_LIKELIHOOD)
-    sums = {side: {phase: np.zeros(len(grid)) for phase in PHASES} for side in chess.COLOR_NAMES}
-    for board, row in zip(boards, logs, strict=True):
-        sums[chess.COLOR_NAMES[board.turn]][phase_of(board)] += row
-    return {
-        side: {phase: row.round(3).tolist() for phase, row in rows.items()}
-        for side, rows in sums.items()
-    }
+    """Sum the log likelihoods of each unrated side's moves, by phase and by rating of the grid."""
+    facts, grid, sums = facts_of(tags), conditions_at(RATING_GRID, tags), {}
+    for side, rating in zip(chess.COLORS, (facts.white_rating, facts.black_rating), strict=True):
+        own = [ply for ply, board in enumerate(boards) if board.turn == side]
+        if rating or not own:
+            continue
+        found = people.likelihoods([boards[ply] for ply in own], [moves[ply] for ply in own], grid)
+        logs = np.log(found.astype(float) + _LEAST_LIKELIHOOD)
+        phases = np.array([phase_of(boards[ply]) for ply in own])
+        sums[chess.COLOR_NAMES[side]] = {
+            phase: logs[phases == phase].sum(axis=0).round(3).tolist() for phase in PHASES
+        }
+    return sums

@@ -10,7 +10,15 @@ import chess
 from deeppurple.coach.review import kinds
 from deeppurple.coach.review.claims import claim
 from deeppurple.coach.review.comparison import Comparison, Reason, Viewpoint
-from deeppurple.coach.review.material import WORTH, Replay, after, threat_of
+from deeppurple.coach.review.material import (
+    WORTH,
+    PlayedLine,
+    after,
+    exchange_gain,
+    mate_in_one,
+    passed,
+    threat_of,
+)
 
 _WON, _LOST = 0.7, 0.3  # Winning chances.
 _LAST_DEVELOPING_MOVE = 15
@@ -41,14 +49,18 @@ def _slight_reasons(moves: Comparison, usual: str) -> Iterator[Reason]:
     for view in views:
         if (stop := _runner_end(view)) and not _runner_end(view.instead):
             yield view.reason(kinds.PASSED_PAWN, "passed pawn", stop=stop)
+    pointed = [view for view in views if view.is_pointed]
+    for view in pointed:
+        yield from _mate_threat(view, usual)
     yield from _king_safety(moves)
-    yield from _trades(moves, usual)
     for view in views:
-        yield from _attack(view, usual)
+        yield from _queen_trade(view, usual)
+    yield from _trades(moves, usual)
     yield from _development(moves)
+    for rule in (_pawn_break, _attack, _exchange, _activity):
+        for view in pointed:
+            yield from rule(view, usual)
     yield from _active_king(moves)
-    for view in reversed(views):
-        yield from _activity(view, usual)
     line = moves.allowed.line.moves[:2]
     yield Reason(usual, claim("reply" if line[1:] else "end", moves.board, line, len(line) - 1))
 
@@ -63,7 +75,7 @@ def promotion(view: Viewpoint, stop: int | None = None) -> Reason | None:
     square = moves[last].to_square
     for ply in range(last, view.first - 1, -2):
         square = moves[ply].from_square if moves[ply].to_square == square else square
-    return view.reason(kinds.PASSED_PAWN, "promotion", [square], stop=stop or last + 1)
+    return view.reason(kinds.PASSED_PAWN, "promotion", [square], stop=last + 1)
 
 
 def _is_technical(board: chess.Board) -> bool:
@@ -85,7 +97,7 @@ def _pawn_ending(moves: Comparison) -> Iterator[Reason]:
     if _has_only_pawns(moves.board):
         for view, type_ in ((moves.allowed, "opposition"), (moves.missed, "took opposition")):
             if _takes_opposition(view) and not _takes_opposition(view.instead):
-                yield view.reason(kinds.SPOILED_ENDING, type_, stop=view.first + 1)
+                yield view.about_move(kinds.SPOILED_ENDING, type_)
     elif not any(map(_has_only_pawns, moves.missed.line.boards[:5])):
         stop = next((p for p, board in enumerate(line.boards[:7]) if _has_only_pawns(board)), 0)
         if stop:
@@ -103,26 +115,48 @@ def _takes_opposition(view: Viewpoint) -> bool:
 
 
 def _attack_end(view: Viewpoint) -> int | None:
-    """Return the plies up to the side's second check, if its queen is on the board throughout."""
+    """Return the plies up to the second check of a forcing line, if the attacker keeps a queen."""
     line = view.line
     checks = [ply for ply in view.plies if ply < _ATTACK_PLIES and line.is_check(ply)]
-    if len(checks) < 2:
+    if len(checks) < 2 or _is_technical(line.boards[0]):
         return None
-    end = line.boards[min(checks[1] + 2, len(line.moves))]
+    end = line.boards[min(checks[1] + 4, len(line.moves))]
     has_queen = end.pieces(chess.QUEEN, line.boards[view.first].turn)
-    return checks[1] + 1 if has_queen and not _is_technical(line.boards[0]) else None
+    return checks[1] + 1 if has_queen and checks[1] < line.forcing_end(view.first) else None
 
 
 def _runner_end(view: Viewpoint) -> int | None:
-    """Return the plies up to a move that puts a passed pawn on the sixth or the seventh rank."""
+    """Return the plies up to a move that puts a passed pawn on the sixth or the seventh rank.
+
+    Only captures and checks may lead up to it.
+    """
     line = view.line
-    for ply in view.plies[:4]:
+    for ply in view.plies[:3]:
         board, square = line.boards[ply + 1], line.moves[ply].to_square
         rank = chess.square_rank(square if not board.turn else square ^ 56)
         is_pawn = board.piece_type_at(square) == chess.PAWN
         if is_pawn and rank >= 5 and _is_passed(board, square) and _survives(line, ply):
             return ply + 1
+        if not line.is_forcing(ply):
+            break
     return None
+
+
+def _queen_trade_end(view: Viewpoint, plies: int) -> int | None:
+    """Return the plies up to a trade of queens, if it is complete within so many."""
+    line = view.line
+    for ply in range(min(len(line.moves), plies) - 1):
+        if line.victim(ply) == line.victim(ply + 1) == chess.QUEEN:
+            return ply + 2
+    return None
+
+
+def _queen_trade(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    """The side offers or makes a trade of queens at once, or after captures and checks."""
+    if not (stop := _queen_trade_end(view, 6)) or _queen_trade_end(view.instead, 9):
+        return
+    if all(map(view.line.is_forcing, range(view.first, stop - 3, 2))):
+        yield view.reason(kinds.BAD_TRADE if view.first else kind, "queen trade", key=0, stop=stop)
 
 
 def _is_passed(board: chess.Board, square: chess.Square) -> bool:
@@ -134,7 +168,7 @@ def _is_passed(board: chess.Board, square: chess.Square) -> bool:
     )
 
 
-def _survives(line: Replay, ply: int) -> bool:
+def _survives(line: PlayedLine, ply: int) -> bool:
     """Return whether the piece that moves at `ply` is not taken in the opponent's next moves."""
     square = line.moves[ply].to_square
     return all(reply.to_square != square for reply in line.moves[ply + 1 : ply + 4 : 2])
@@ -149,7 +183,8 @@ def _king_safety(moves: Comparison) -> Iterator[Reason]:
     is_castled = chess.square_file(king) not in (3, 4)
     shelter = chess.BB_KING_ATTACKS[king] & (chess.BB_ALL if is_castled else chess.BB_FILE_F)
     pawns = chess.SquareSet(shelter & board.pawns)
-    if played.from_square in pawns and best.from_square not in pawns:
+    is_felt = any(map(moves.allowed.line.is_check, moves.allowed.plies))
+    if is_felt and played.from_square in pawns and best.from_square not in pawns:
         weakening = claim("king shelter", board, [played], 0, [played.from_square])
         yield Reason(kinds.WEAKENED_KING, weakening)
     walks = played.from_square == king != best.from_square and not board.is_castling(played)
@@ -161,26 +196,55 @@ def _trades(moves: Comparison, usual: str) -> Iterator[Reason]:
     line, played, best = moves.allowed.line, moves.played.move, moves.best.move
     if line.victim(0) and best.to_square == played.to_square:
         if best.from_square != played.from_square:
-            yield moves.missed.reason(usual, "wrong capturer", [best.from_square], stop=1)
+            yield moves.missed.about_move(usual, "wrong capturer", best.from_square)
     elif line.victim(1) and line.moves[1].to_square == played.to_square and line.victim(0):
         is_even = WORTH[line.victim(0)] == WORTH[line.victim(1)]
         if is_even and line.gain(0, 0, line.calm_from(2)) <= 0:
             kind = kinds.BAD_TRADE if line.victim(0) > chess.PAWN else usual
-            yield moves.allowed.reason(kind, "even trade", stop=2)
+            yield moves.allowed.about_move(kind, "even trade")
+
+
+def _mate_threat(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    if (again := passed(view.line.boards[view.first + 1])) and mate_in_one(again):
+        is_exposed = view.first and kind == kinds.POSITIONAL
+        yield view.about_move(kinds.WEAKENED_KING if is_exposed else kind, "mate threat")
 
 
 def _attack(view: Viewpoint, kind: str) -> Iterator[Reason]:
-    """The line starts with a threat that the other line does not hold."""
-    board, move = view.line.boards[view.first], view.line.moves[view.first]
-    if move in view.other.moves[view.first : view.first + 3 : 2] or board.is_capture(move):
+    """The line starts with a threat, which is a grave one or is carried out."""
+    board, line = view.board, view.line
+    threat = None if board.is_capture(view.move) else threat_of(board, view.move)
+    if not threat or board.color_at(target := threat.to_square) is None:
         return
-    if not (threat := threat_of(board, move)):
-        return
-    if after(board, move, chess.Move.null(), threat).is_checkmate():
-        king_kind = kinds.WEAKENED_KING if view.first else kind
-        yield view.reason(king_kind, "mate threat", stop=view.first + 1)
-    elif board.color_at(threat.to_square) is not None:
-        yield view.reason(kind, "attack", [threat.to_square], stop=view.first + 1)
+    replies = line.moves[view.first + 1 : view.first + 2]
+    again = after(board, view.move, chess.Move.null())
+    is_grave = exchange_gain(again, threat) >= 2 or again.gives_check(threat)
+    if is_grave and any(reply.from_square == target for reply in replies):
+        yield view.about_move(kind, "tempo", target)
+    elif is_grave or any(move.to_square == target for move in view.moves[1:3]):
+        yield view.about_move(kind, "attack", target)
+
+
+def _exchange(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    """The line starts with an even trade."""
+    line, square = view.line, view.move.to_square
+    taken, given = line.victim(view.first), line.victim(view.first + 1)
+    is_new = not view.first or line.moves[0].to_square != square or not line.victim(0)
+    is_even = given and WORTH[taken] == WORTH[given] and not view.board.is_en_passant(view.move)
+    if is_new and is_even and line.moves[view.first + 1].to_square == square:
+        yield view.about_move(kind, "exchange", square)
+
+
+def _pawn_break(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    board, move = view.board, view.move
+    their_pawns = board.pieces_mask(chess.PAWN, not board.turn)
+    levers = chess.BB_PAWN_ATTACKS[board.turn][move.to_square] & their_pawns
+    if (
+        levers
+        and board.piece_type_at(move.from_square) == chess.PAWN
+        and not board.is_capture(move)
+    ):
+        yield view.about_move(kind, "pawn break", chess.lsb(levers))
 
 
 def _development(moves: Comparison) -> Iterator[Reason]:
@@ -192,9 +256,9 @@ def _development(moves: Comparison) -> Iterator[Reason]:
     if develops or board.fullmove_number > _LAST_DEVELOPING_MOVE:
         return
     if board.is_castling(best):
-        yield moves.missed.reason(kinds.SLOW_DEVELOPMENT, "castling", stop=1)
+        yield moves.missed.about_move(kinds.SLOW_DEVELOPMENT, "castling")
     elif best.from_square in at_home and not board.is_capture(best):
-        yield moves.missed.reason(kinds.SLOW_DEVELOPMENT, "development", [best.from_square], stop=1)
+        yield moves.missed.about_move(kinds.SLOW_DEVELOPMENT, "development", best.from_square)
 
 
 def _active_king(moves: Comparison) -> Iterator[Reason]:
@@ -209,23 +273,20 @@ def _active_king(moves: Comparison) -> Iterator[Reason]:
         return board.piece_type_at(move.from_square) == chess.KING and now < was
 
     if _is_technical(board) and approaches(best) and not approaches(moves.played.move):
-        yield moves.missed.reason(kinds.SPOILED_ENDING, "active king", stop=1)
+        yield moves.missed.about_move(kinds.SPOILED_ENDING, "active king")
 
 
 def _activity(view: Viewpoint, kind: str) -> Iterator[Reason]:
-    """The line starts with a pawn break or an active rook move that the other line lacks."""
-    board, move = view.line.boards[view.first], view.line.moves[view.first]
-    if move in view.other.moves[view.first :: 2][:2] or board.is_capture(move):
+    """The line starts by bringing a rook or a knight to a good square, where it stays."""
+    board, move = view.board, view.move
+    if view.line.is_forcing(view.first) or not _survives(view.line, view.first):
         return
-    piece, square, stop = board.piece_type_at(move.from_square), move.to_square, view.first + 1
-    their_pawns = board.pieces_mask(chess.PAWN, not board.turn)
-    levers = chess.BB_PAWN_ATTACKS[board.turn][square] & their_pawns
-    if piece == chess.PAWN and levers:
-        yield view.reason(kind, "pawn break", [chess.lsb(levers)], stop=stop)
-
-    def is_active(square: chess.Square) -> bool:
-        is_open = not board.pawns & chess.BB_FILES[chess.square_file(square)]
-        return is_open or chess.square_rank(square) == (6 if board.turn else 1)
-
-    if piece == chess.ROOK and is_active(square) and not is_active(move.from_square):
-        yield view.reason(kind, "rook activity", stop=stop)
+    piece, ends = board.piece_type_at(move.from_square), (move.from_square, move.to_square)
+    was, rank = (chess.square_rank(square if board.turn else square ^ 56) for square in ends)
+    was_open, is_open = (not board.pawns & chess.BB_FILES[square % 8] for square in ends)
+    if piece == chess.ROOK and rank == 6 != was:
+        yield view.about_move(kind, "seventh rank")
+    elif piece == chess.ROOK and is_open and not was_open:
+        yield view.about_move(kind, "open file")
+    elif piece == chess.KNIGHT and was < rank in (4, 5) and 2 <= move.to_square % 8 <= 5:
+        yield view.about_move(kind, "outpost")

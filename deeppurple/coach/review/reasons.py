@@ -37,12 +37,13 @@ def reasons(moves: Comparison) -> Iterator[Reason]:
     """Yield every reason, the most telling first. The last always holds, and names no cause."""
     yield from _draws(moves)
     yield from _mates(moves, _LONGEST_SHOWN_MATE)
-    found = sorted(_material(moves), key=lambda pair: -pair[0])
+    found = sorted(_material(moves), key=lambda pair: (-pair[0], len(pair[1].claim["then"])))
     enough = moves.centipawns_lost / _MOST_CENTIPAWNS_A_PAWN
     yield from (reason for pawns, reason in found if pawns >= min(enough, 2))
     yield from _mates(moves, _LONGEST_MATE)
     yield from positional.weighty_reasons(moves)
     yield from (reason for _, reason in found)
+    yield from _first_captures(moves)
     yield from positional.slight_reasons(moves)
 
 
@@ -52,8 +53,9 @@ def explanation(moves: Comparison) -> tuple[Reason, list[Claim]]:
     main = next(found)
     if not moves.is_allowed(main):
         return main, [main.claim]
-    missed = (reason for reason in found if reason.kind.startswith("missed"))
-    second = next(missed, None) if main.is_concrete else None
+    gains = (r for r in found if r.kind == kinds.MISSED_MATE or r.claim["counted_from"] == 0)
+    second = next((reason for reason in gains if not moves.is_allowed(reason)), None)
+    second = second if moves.missed.line.is_forcing(0) or main.kind == kinds.ALLOWED_DRAW else None
     better = second.claim if second else claim("better", moves.board, [moves.best.move])
     return main, [main.claim, better]
 
@@ -88,7 +90,7 @@ def _mates(moves: Comparison, longest: int) -> Iterator[Reason]:
 def _mate(view: Viewpoint, kind: str, length: int) -> Reason:
     line, stop = view.line, view.first + 2 * length - 1
     if length > _LONGEST_SHOWN_MATE or not line.boards[min(stop, len(line.moves))].is_checkmate():
-        return view.reason(kind, "long mate", stop=view.first + 1)
+        return view.about_move(kind, "long mate")
     if view.first and length == 1 and (before := passed(line.boards[0])):
         if before.is_legal(line.moves[1]):
             before.push(line.moves[1])
@@ -124,6 +126,20 @@ def _material(moves: Comparison) -> Iterator[tuple[int, Reason]]:
             yield pawns, _material_reason(view, start, end)
 
 
+def _first_captures(moves: Comparison) -> Iterator[Reason]:
+    """Yield a capture that wins its exchange, though its line does not keep a clear lead."""
+    found = []
+    for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
+        is_same_square = view.move.to_square == moves.played.move.to_square
+        if view.line.victim(view.first) and not (is_same_square and moves.allowed.line.victim(0)):
+            found.append((exchange_gain(view.board, view.move), view.first, view))
+    for gain, _, view in sorted(found, reverse=True):
+        if gain > 0:
+            kind, type_ = _loss_by_capture(view) if view.first else _missed_capture(view)
+            reason = view.about_move(kind, type_, _victims_square(view.board, view.move))
+            yield reason._replace(is_concrete=False)
+
+
 def _first_counted(moves: Comparison) -> int:
     """Return 1 if the played move only completes a trade, whose gain then does not count."""
     line, square = moves.allowed.line, moves.played.move.to_square
@@ -150,19 +166,25 @@ def _material_reason(view: Viewpoint, start: int, end: int) -> Reason:
     line, first = view.line, view.first
     board, move = line.boards[first], line.moves[first]
     at_once = exchange_gain(board, move) + line.gain(first, start, first)
-    is_plain = bool(line.victim(first)) and at_once >= max(line.gain(first, start, end) - 1, 1)
+    gain = line.gain(first, start, end)
+    is_plain = line.victim(first) and (end == first + 1 or at_once >= min(max(gain - 1, 1), 3))
     motif = motif_of(line, first, end)
     if promotion := positional.promotion(view, end):
         return promotion
     if is_plain and not (motif and motif[:2] == ("pinned defender", first)):
         kind, type_ = _loss_by_capture(view) if first else _missed_capture(view)
         squares = [_victims_square(board, move)]
-        return view.reason(kind, type_, squares, stop=end, counted_from=start)
+        # A capture that later costs a pawn is not "for nothing".
+        is_clear = end > first + 1 or line.gain(first, start, line.calm_from(end + 2)) >= gain
+        is_clear |= bool(first and line.victim(0))
+        return view.reason(kind, type_, squares, stop=end, counted_from=start if is_clear else None)
     if motif:
         kind = _kind_of(motif, view)
         return view.reason(kind, motif.type, motif.squares, motif.ply, end, start)
-    is_pawn = view.first and line.gain(first, start, end) == 1
-    kind = kinds.LOST_PAWN if is_pawn else f"{view.verb} tactic"
+    pieces_taken = sum(line.victim(ply) > chess.PAWN for ply in range(start, end))
+    kind = (
+        kinds.LOST_PAWN if first and gain == 1 and pieces_taken % 2 == 0 else f"{view.verb} tactic"
+    )
     return view.reason(kind, "combination", stop=end, counted_from=start)
 
 

@@ -62,7 +62,6 @@ class Mistake(TypedDict):
     loss: float
     phase: str
     kind: str  # A key of kinds.KINDS.
-    kinds: list[str]
     why: str  # Rendered from the claims.
     claims: list[Claim]
     hint: str  # It does not name the better move.
@@ -109,7 +108,8 @@ class Review(Preview):
     good_moves: list[GoodMove]
     ratings: dict[str, int]  # Of each side's peers.
     scale: RatingScale
-    # By side and phase: the log likelihood of its moves at each rating of people.RATING_GRID.
+    # For each side that has no rating, by phase: the log likelihood of its moves at each rating of
+    # people.RATING_GRID.
     likelihoods: dict[str, dict[str, list[float]]]
 
 

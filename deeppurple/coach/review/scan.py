@@ -40,7 +40,7 @@ def effort_in_nodes(quick: int, budget: int) -> Effort:
 
 
 QUICK = effort_in_nodes(3_000, 0)
-USUAL = effort_in_nodes(12_000, 2_000_000)
+USUAL = effort_in_nodes(15_000, 2_600_000)
 THOROUGH = effort_in_nodes(30_000, 6_000_000)
 
 

@@ -18,11 +18,13 @@ from deeppurple.mcts.results import Wdl
 LINE_PLIES = 12
 LOGITS_A_CENTIPAWN = 0.00368208  # Lichess's constant, for Stockfish's centipawns.
 # Our search's centipawns, and Stockfish's in the same positions of club games. In an ending, a
-# small edge is more often a draw. Scores and numbers of pieces in between are interpolated.
+# small edge is more often a draw. Scores and numbers of pieces in between are interpolated. The
+# knots are those of `benchmarks/coach.py scale`, smoothed, and made a tenth steeper in a close
+# game, because a fit to noisy scores understates the differences between them.
 OUR_CENTIPAWNS = (0, 50, 100, 150, 200, 275, 350, 450, 570, 900, 1300, 3000)
 FEW_PIECES, MANY_PIECES = 12, 26  # Kings and pawns count.
-_WITH_FEW = (0, 10, 45, 150, 290, 380, 420, 470, 520, 600, 660, 1000)
-_WITH_MANY = (0, 50, 100, 150, 210, 325, 400, 490, 560, 680, 800, 1000)
+_WITH_FEW = (0, 10, 55, 170, 280, 350, 430, 460, 500, 560, 640, 1000)
+_WITH_MANY = (0, 58, 120, 180, 235, 335, 400, 510, 560, 720, 860, 1000)
 _DECISIVE_CENTIPAWNS = 1000  # Lichess counts no advantage as greater.
 _SHORTEST_LINE = 8
 

@@ -8,7 +8,7 @@ import pytest
 from deeppurple import DeepPurpleError
 from deeppurple.coach.review.annotate import annotated
 from deeppurple.coach.review.answers import judge_answer
-from deeppurple.coach.review.people import at_rating, lichess_rating, move_shares, shipped_people
+from deeppurple.coach.review.people import at_rating, move_shares, shipped_people
 from deeppurple.coach.review.records import (
     accuracies,
     errors_by_ply,
@@ -18,6 +18,8 @@ from deeppurple.coach.review.records import (
 )
 from deeppurple.coach.review.reviewer import Judge, judge_move, review_game
 from deeppurple.corpus.pgn.writer import pgn_text
+from deeppurple.games.chess.ratings import to_lichess
+from tests.coach.claims_oracle import check_reason
 from tests.coach.games import HUNG_QUEEN, LEGALS_MATE, SCHOLARS_MATE, game_of, pgn
 from tests.support import board_after
 
@@ -64,6 +66,12 @@ def test_a_move_that_changes_nothing_gets_no_mark(reviewer, fen, move):
     assert marked(reviewer, fen, move) is None
 
 
+def test_a_queen_that_is_given_for_a_rook_is_not_said_to_go_for_nothing(reviewer):
+    # The queen is trapped, so giving her for the rook is no mistake at all.
+    fen = "r1bq3k/pp2rQpp/5n2/3P4/8/2N5/PP4PP/3R1RK1 w - - 0 25"
+    assert marked(reviewer, fen, "Qxe7") is None
+
+
 def test_a_reason_names_no_piece_that_has_yet_to_arrive(reviewer):
     fen = "r1b1k2r/pp2bpp1/2pq1n1p/8/P1B5/1PN5/2P1QPPP/R1B1R1K1 b kq - 0 14"
     why = marked(reviewer, fen, "Bd7")["why"]
@@ -102,6 +110,21 @@ def test_one_mate_missed_four_times_is_one_mistake(reviewer):
     assert all(marks_by_ply(review)[::2])
 
 
+def test_a_move_that_few_find_is_praised_and_a_recapture_is_not(reviewer):
+    fen = "r4rk1/ppb3p1/2pq2n1/5p2/3P2b1/2NBBN2/PPP1QPKR/R7 b - - 1 20"
+    review = reviewer.review(game_from(fen, "Bxf3+ Qxf3 Qxh2+", BlackElo=1400))
+    (good_move,) = review["good_moves"]
+    assert (good_move["label"], good_move["found"] < 0.5) == ("20... Bxf3+!", True)
+    assert good_move["why"] == "It is the only move that keeps the advantage."
+
+
+def test_a_card_says_what_the_player_expected(reviewer):
+    fen = "rnbqkb1r/pp2pp1p/5np1/1Bp1p3/8/5Q2/PPPP1PPP/RNB1K1NR b KQkq - 1 6"
+    mistake = marked(reviewer, fen, "Bd7")
+    assert "Black probably expected 7. Bxd7+, and overlooked 7. Qxb7." in mistake["why"]
+    check_reason(fen, mistake["move"], mistake["claims"], mistake["why"])
+
+
 def test_peers_risks_follow_the_position_and_the_rating_but_not_the_move(reviewer):
     def risks(last, rating):
         game = game_of(pgn(f"1. e4 e5 2. Qh5 Nc6 3. Bc4 {last} *", BlackElo=rating))
@@ -115,10 +138,11 @@ def test_peers_risks_follow_the_position_and_the_rating_but_not_the_move(reviewe
 
 
 def test_a_chesscom_rating_is_compared_with_its_lichess_equal():
-    assert lichess_rating(1000, "chesscom") == 1405
     board = board_after("e4 e5")
     converted = move_shares(shipped_people(), board, 1000, {"Site": "Chess.com"})[0]
-    assert converted == move_shares(shipped_people(), board, 1405, {})[0]
+    expected = move_shares(shipped_people(), board, to_lichess(1000, "chesscom"), {})[0]
+    assert converted == pytest.approx(expected, abs=0.01)
+    assert converted != pytest.approx(move_shares(shipped_people(), board, 1000, {})[0], abs=0.01)
 
 
 def test_annotated_pgn_keeps_the_users_notes_and_shows_no_refutation_as_a_variation(reviewer):
