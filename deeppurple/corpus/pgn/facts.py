@@ -14,6 +14,7 @@ from deeppurple.games.chess.facts import (
     ABANDONED,
     BLITZ,
     BULLET,
+    CHESSCOM,
     CLASSICAL,
     CORRESPONDENCE,
     NORMAL,
@@ -49,9 +50,15 @@ def _keywords(meanings: dict[int, str]) -> np.ndarray:
 
 # The Week in Chess marks an online event with INT, and gives FIDE ratings all the same.
 _SITES = _keywords(
-    {OVER_THE_BOARD: " int|broadcast|/events/", ONLINE: "lichess|chess.com|fics|freechess"}
+    {
+        OVER_THE_BOARD: " int|broadcast|/events/",
+        ONLINE: "lichess|fics|freechess",
+        CHESSCOM: "chess.com",
+    }
 )
-_SERVER_EVENTS = _keywords({ONLINE: "rated blitz game|rated rapid game|rated bullet|live chess"})
+_SERVER_EVENTS = _keywords(
+    {ONLINE: "rated blitz game|rated rapid game|rated bullet", CHESSCOM: "live chess"}
+)
 _EVENT_SPEEDS = _keywords(
     {
         ULTRABULLET: "ultrabullet",

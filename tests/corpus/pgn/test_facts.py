@@ -43,7 +43,7 @@ def test_the_facts_of_an_online_game_and_of_a_bare_one():
 @pytest.mark.parametrize(
     ("tags", "venue", "speed"),
     [
-        ({"Event": "Live Chess", "Site": "Chess.com", "TimeControl": "600"}, "online", "rapid"),
+        ({"Event": "Live Chess", "Site": "Chess.com", "TimeControl": "600"}, "Chess.com", "rapid"),
         ({"Event": "Rated Bullet game", "Site": "?"}, "online", "bullet"),
         ({"Event": "Titled Tue 3rd Jan", "Site": "chess.com INT"}, "over the board", "blitz"),
         ({"Event": "World Rapid", "Site": "Riyadh KSA"}, "over the board", "rapid"),
