@@ -42,6 +42,7 @@ class _ReviewFlags:
     latest: int | None
     rating: int | None
     scale: str | None
+    separate: str | None
     engine: str | None
     syzygy: str | None
     out: Path | None
@@ -59,9 +60,9 @@ class _ReviewFlags:
 
     @property
     def wants_report(self) -> bool:
-        """--export, --restore and --puzzles make no report unless something else asks for one."""
+        """A flag that only looks after the store makes no report, unless another asks for one."""
         asked = self.files, self.names_someone, self.out, self.study, self.rating, self.as_json
-        return any(asked) or not (self.export or self.restore or self.puzzles)
+        return any(asked) or not (self.export or self.restore or self.puzzles or self.separate)
 
 
 @click.command("review")
@@ -89,6 +90,7 @@ class _ReviewFlags:
 )
 @click.option("--rating", type=click.IntRange(100, 3500), help="For the games that give none.")
 @click.option("--scale", type=_SCALE, help="Of --rating.  [default: that of the games]")
+@click.option("--separate", metavar="NAME", help="Count this name as another person from now on.")
 @judge_options
 @click.option("--out", type=click.Path(path_type=Path), help="Save the report as one HTML file.")
 @click.option("--study", type=_FILE, help="Save the first 64 drills as PGN, for a Lichess study.")
@@ -103,7 +105,7 @@ def command(**given: Any) -> None:
 
     The games come from FILES (- for standard input) and from accounts. Games and reviews are
     kept, so a second run does only what is new. With neither, it reports on the games that are
-    kept. All the names that are given become one person, and stay so.
+    kept. All the names that are given become one person, until --separate parts them.
 
     \b
     Examples:
@@ -152,6 +154,8 @@ class _ReviewCommand:
     def run(self) -> None:
         from deeppurple.coach.drill.puzzles import import_puzzles
         from deeppurple.coach.export import restore_archive, write_archive
+        from deeppurple.coach.store.profiles import separate_name
+        from deeppurple.coach.store.reviews import discard_damaged
 
         flags, player = self.flags, None
         if flags.restore:
@@ -159,8 +163,15 @@ class _ReviewCommand:
             (games,) = self.store.row("SELECT count(*) FROM games", [])
             before = f" What was kept before is now in {old.parent}." if old else ""
             click.echo(f"Restored {games:,} games from {flags.restore}.{before}", err=flags.as_json)
+        if flags.separate:
+            rest = separate_name(self.store, flags.separate).name
+            click.echo(
+                printable(f"{flags.separate} no longer counts as {rest}."), err=flags.as_json
+            )
         if flags.puzzles:
             click.echo(import_puzzles(self.store, flags.puzzles), err=flags.as_json)
+        if flags.wants_report:
+            discard_damaged(self.store)
         if flags.every_player:
             self._report_on_class()
         elif flags.wants_report:
@@ -230,12 +241,11 @@ class _ReviewCommand:
 
         from deeppurple.coach.report.selection import selected
         from deeppurple.coach.store.games import latest_games
-        from deeppurple.coach.store.reviews import discard_damaged, review_games, unreviewed
+        from deeppurple.coach.store.reviews import review_games, unreviewed
 
         player = selected(self.store, player, self.selection)
         if latest:
             player = player._replace(games=latest_games(self.store, player, latest))
-        discard_damaged(self.store)
         games, workers = unreviewed(self.store, player, self.judge), self.flags.workers
         reviews = review_games(self.store, games, workers or usable_cores(), self.judge)
         bar = partial(tqdm, desc=printable(player.name), unit="game", leave=False, disable=None)

@@ -151,13 +151,16 @@ def test_a_damaged_review_is_made_again_and_blocks_no_export(ann, store, review,
     assert load_review(store, 1) == before
 
 
-def test_every_name_given_is_one_person_from_then_on(ann, review):
+def test_every_name_given_is_one_person_until_it_is_separated(ann, review):
     Path("online.pgn").write_text(pgn(HUNG_QUEEN, "annie", "Zed"))
     assert (
         review("ann.pgn", "online.pgn", "--player", ANN, "--player", "annie", "--json")["games"]
         == 5
     )
     assert review("--player", "annie", "--json")["player"] == ANN
+    assert review("--separate", "annie") == f"annie no longer counts as {ANN}.\n"
+    assert review("--separate", ANN) == f"{ANN} no longer counts as O'Hara, A..\n"
+    assert [review("--player", name, "--json")["games"] for name in ("annie", ANN)] == [1, 3]
 
 
 def test_a_stated_rating_stands_in_where_the_games_have_none(ann, store, review):

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import chess
 
-from deeppurple.coach.store.database import MissingError, Store
+from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame, load_game
 from deeppurple.coach.store.players import (
     OWN,
@@ -144,13 +144,22 @@ def is_claimed(store: Store, name: str) -> bool:
     return bool(list(store.rows(query, [name, name])))
 
 
-def separate_name(store: Store, person: Person, name: str) -> None:
-    """Take a name out of a profile, and give it one of its own."""
-    if name == person.name or name not in person.spellings:
-        raise MissingError(f"{name!r} is not one of the other names of {person.name!r}")
-    counts = name_counts(store)
+def separate_name(store: Store, name: str) -> Person:
+    """Take a name out of its profile, and return the person that the other names still are.
+
+    The schedules and stated ratings stay with them.
+    """
+    person, counts = person_named(store, name), name_counts(store)
+    others = sorted(set(person.spellings) - {name}, key=lambda other: (-counts[other], other))
+    if name not in person.spellings or not others:
+        known = "; ".join(person.spellings)
+        raise DataError(f"{name!r} cannot be separated, as that person's names are: {known}")
+    shown = others[0] if name == person.name else person.name
     with store.open(exclusive=True) as connection:
+        connection.execute("UPDATE people SET name = ? WHERE id = ?", [shown, person.id])
+        connection.execute("REPLACE INTO names VALUES (?, ?)", [shown, person.id])
         Directory(connection, counts).add(name)
+    return person_named(store, shown)
 
 
 def state_rating(store: Store, person: Person, scale: str, rating: int | None) -> None:

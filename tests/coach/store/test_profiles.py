@@ -39,7 +39,7 @@ def test_joined_names_are_one_person_with_a_rating_on_each_scale_until_separated
     kept = store.rows("SELECT person, position, due FROM schedules")
     assert list(map(tuple, kept)) == [(ann.id, "a", "2"), (ann.id, "b", "3")]
     for name in ("mossrook", "O'Hara, A."):
-        profiles.separate_name(store, both, name)
+        profiles.separate_name(store, name)
     assert person_named(store, "ann o'hara").spellings == (ANN,)
 
 

@@ -56,7 +56,7 @@ def _change_profile(change: _ProfileChange) -> Json:
     if change.add:
         person = profiles.join_names(store, [person.name, change.add])
     if change.remove:
-        profiles.separate_name(store, person, change.remove)
+        person = profiles.separate_name(store, change.remove)
     for scale, rating in change.ratings.items():
         profiles.state_rating(store, person, scale, rating)
-    return _profile(change.person())
+    return _profile(profiles.person_named(store, person.name))
