@@ -177,14 +177,13 @@ def _analysed(games: Iterator["chess.pgn.Game"], flags: _AnalyseFlags) -> Iterat
 
 
 def _chosen_game(file: str, number: int) -> Iterator["chess.pgn.Game"]:
-    from deeppurple.coach.store.importing import with_clocks
     from deeppurple.corpus.pgn.games import Skipped, each_entry
 
     if (entry := next(islice(each_entry(file), number - 1, None), None)) is None:
         raise DataError(f"{file}: holds no game number {number}")
     if isinstance(entry, Skipped):
         raise DataError(str(entry))
-    yield with_clocks(entry)
+    yield entry.game(annotated=True)
 
 
 def _good_games(file: str) -> Iterator["chess.pgn.Game"]:

@@ -165,10 +165,8 @@ class PlayedLine:
         if (lasting := min(kept, self.gain(first, start, end))) < 1:
             return None
         # A little more or less, later on, does not change the point of winning a piece.
-        least, most = (
-            math.ceil(0.6 * lasting),
-            kept + (kept >= 2 or self.victim(first) > chess.PAWN),
-        )
+        least = math.ceil(0.6 * lasting)
+        most = kept + (kept >= 2 or self.victim(first) > chess.PAWN)
         for ply in filter(self.is_violent, range(first, min(end, first + _FORCING_PLIES), 2)):
             stop = ply + 1 + self.is_violent(ply + 1)
             goes_on = stop == ply + 2 and self._retakes(stop)
