@@ -7,6 +7,7 @@ import chess
 import chess.pgn
 from playwright.sync_api import expect
 
+from deeppurple.engine.human.prediction import popularity
 from tests.web_support import (
     PHONE,
     answer,
@@ -124,3 +125,20 @@ def test_analysis_shows_a_bar_and_leaves_the_moves_their_room(visit):
     load(page, "fen", "6k1/8/8/8/8/8/q7/6K1 w - - 0 1")
     expect(page.locator("#evaluation")).to_have_attribute("aria-valuenow", re.compile(r"^1?\d$"))
     assert page.locator("#moves-view").bounding_box()["height"] > max(300, 0.85 * sparring)
+
+
+def test_the_people_tab_shows_how_popular_each_move_is_at_each_rating(visit):
+    page = without_engine(visit("/?moves=e2e4"))
+    expect_moves(page, "e4")
+    page.click("#show-people")
+    page.select_option("#people-site", "chesscom")
+    board = chess.Board()
+    board.push_san("e4")
+    _, curves = popularity(board, "chesscom")
+    shares = curves[chess.Move.from_uci("c7c5")][::2]
+    sicilian = page.locator("#people-table tr", has_text="c5")
+    expect(sicilian.locator("td")).to_have_text([f"{share:.0%}" for share in shares])
+    expect(page.locator("#people-chart polyline")).to_have_count(5)
+    expect(page.locator(".arrows .rank-0")).to_be_attached()
+    sicilian.get_by_role("button").click()
+    expect(page.locator("#people-table")).to_contain_text("Nf3")

@@ -58,7 +58,9 @@ def test_a_likeness_is_on_offer(ask, client, likeness):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ({"rating": 100}, ">= 600"),
+        ({"rating": 500}, "from 600 to 2400"),
+        ({"rating": 300, "site": "chesscom"}, "from 400 to 2400"),
+        ({"site": "fide"}, "$.site"),
         ({"clock": -1}, "$.clock"),
         ({"likeness": "fast"}, "likeness must be one of"),
         ({"moves": ["g1f3", "g8f6", "f3g1", "f6g8"] * 2}, "over"),

@@ -6,6 +6,7 @@ import chess.pgn
 import pytest
 from playwright.sync_api import expect
 
+from deeppurple.games.chess.ratings import to_lichess
 from tests.web_support import (
     answer,
     choose,
@@ -268,3 +269,10 @@ def test_a_newcomer_chooses_a_clock_and_hears_the_game(visit):
     other = visit(newcomer=True)
     expect(other.locator("#show-planes")).to_be_visible()
     expect(other.locator("[name=sound]")).not_to_be_checked()
+
+
+def test_an_opponent_can_be_rated_on_the_scale_of_chess_com(visit):
+    page = visit("/?rating=480&site=chesscom&side=black")
+    expect_plies(page, 1)
+    expect(page.locator("#far .name")).to_have_text("DeepPurple (500 on Chess.com)")
+    assert f'[WhiteElo "{to_lichess(500, "chesscom")}"]' in downloaded(page)

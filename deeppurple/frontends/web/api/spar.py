@@ -1,4 +1,4 @@
-"""Sparring: a rated opponent's replies and answers to draw offers, and the coach's view of a move.
+"""Play as people do: a rated opponent, the coach's view of a move, and which moves are popular.
 
 Each takes a fraction of a second, so they wait in the queue of brief searches, and never behind
 an analysis or a review.
@@ -6,30 +6,37 @@ an analysis or a review.
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import chess
 import numpy as np
-from msgspec import Meta
 from starlette.routing import Route
 
 from deeppurple.coach.review.reviewer import judge_move
 from deeppurple.engine.human.model import human_model
 from deeppurple.engine.human.player import RatedPlayer
-from deeppurple.engine.levels import LEVELS, RATINGS
+from deeppurple.engine.human.prediction import popularity
+from deeppurple.engine.levels import LEVELS, RATINGS, at_rating, ratings_on
 from deeppurple.frontends.web.api.boards import ChessRequest
 from deeppurple.frontends.web.catalog import Catalog, chess_model
 from deeppurple.frontends.web.messages import ClockSeconds, Json, Refusal, Seconds, one_of
 from deeppurple.frontends.web.routing import post
 from deeppurple.frontends.web.searches import Searches
+from deeppurple.games.chess.ratings import Site, to_lichess
 from deeppurple.inference.model import HUMAN
 
 _LINES = 5
+_RATING_STEP = 100
 
 
 class SparRequest(ChessRequest):
-    rating: Annotated[float, Meta(ge=RATINGS[0], le=RATINGS[-1])] = 1500
+    rating: float = 1500
+    site: Site = "lichess"  # Whose scale the rating is on.
     likeness: str | None = None
+
+    def checked_rating(self) -> int:
+        at_rating(rating := round(self.rating), self.site)
+        return rating
 
 
 class ReplyRequest(SparRequest):
@@ -48,6 +55,7 @@ def routes(catalog: Catalog, searches: Searches) -> list[Route]:
         brief("/api/chess/reply", partial(reply, catalog), ReplyRequest),
         brief("/api/chess/draw-offer", partial(draw_offer, catalog), DrawOffer),
         brief("/api/chess/judge", judge, SparRequest),
+        brief("/api/chess/popularity", popular_moves, SparRequest),
     ]
 
 
@@ -55,6 +63,10 @@ def options(catalog: Catalog) -> Json:
     return {
         "ratings": [RATINGS[0], RATINGS[-1]],
         "level_ratings": {level.name: level.rating for level in LEVELS if level.rating},
+        "chesscom_ratings": {
+            rating: to_lichess(rating, "chesscom")
+            for rating in ratings_on("chesscom")[::_RATING_STEP]
+        },
         "likenesses": catalog.likenesses(),
     }
 
@@ -73,6 +85,7 @@ def reply(catalog: Catalog, request: ReplyRequest) -> Json:
         "seconds": min(seconds, request.seconds) if clock is None else seconds,
         "resigns": bool(player.resigns(board)),
         "rating": player.rating,
+        "site": request.site,
         "lines": lines,
         "wdl": decision.wdl,
     }
@@ -90,7 +103,18 @@ def judge(request: SparRequest) -> Json:
         raise Refusal("there is no move to judge")
     board = request.final_board()
     move = board.pop()
-    return {"mistake": judge_move(board, move, round(request.rating))}
+    return {"mistake": judge_move(board, move, to_lichess(request.checked_rating(), request.site))}
+
+
+def popular_moves(request: SparRequest) -> Json:
+    """Say how often people of each rating would play each of the most popular moves."""
+    board = request.final_board()
+    ratings, curves = popularity(board, request.site)
+    moves = [
+        {"move": move.uci(), "name": board.san(move), "shares": shares}
+        for move, shares in list(curves.items())[:_LINES]
+    ]
+    return {"ratings": ratings, "moves": moves}
 
 
 def _book_move(catalog: Catalog, request: SparRequest, board: chess.Board) -> list[chess.Move]:
@@ -105,4 +129,4 @@ def _player(catalog: Catalog, request: SparRequest) -> RatedPlayer:
     model: str | Path = HUMAN
     if request.likeness is not None:
         model = catalog.chess_models()[one_of("likeness", request.likeness, catalog.likenesses())]
-    return RatedPlayer(human_model(chess_model(model)), round(request.rating))
+    return RatedPlayer(human_model(chess_model(model)), request.checked_rating(), site=request.site)

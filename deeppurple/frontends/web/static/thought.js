@@ -27,7 +27,7 @@ export function showThought(game, seats) {
   const ply = plyOfThought(game);
   const [thought, turn] = [game.line[ply]?.thought, game.line[ply]?.position.turn];
   const isOld = thought && ply !== game.cursor;
-  const source = thought?.rating ? `People rated ${thought.rating}` : "Engine";
+  const source = thought?.rating ? `People rated ${thought.rating}${thought.site === "chesscom" ? " on Chess.com" : ""}` : "Engine";
   setText(byId("thought-title"), isOld ? `${source}, before ${game.line[ply + 1].name}` : source);
   const simulations = game.settings.advanced && thought?.simulations && counted(thought.simulations, "simulation");
   const efforts = [thought?.depth && `depth ${thought.depth}`, simulations];

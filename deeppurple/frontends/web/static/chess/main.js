@@ -10,6 +10,7 @@ import { mountEditor } from "./editor.js";
 import { mountEnding } from "./ending.js";
 import { mountEvaluation } from "./evaluation.js";
 import { ChessGame } from "./game.js";
+import { People } from "./people.js";
 import { mountPlanes } from "./planes.js";
 import { mountPlayers } from "./players.js";
 import { mountExchange } from "./records/exchange.js";
@@ -47,7 +48,8 @@ const board = new ChessBoard(byId("board"), {
 const pen = new Pen(board, (shapes) => game.annotate(game.node, { comment: withShapes(game.node.notes.comment, shapes) }));
 const review = new Review(game);
 const coach = new LiveCoach(game);
-const showArrows = () => board.showArrows(coach.arrows ?? review.arrows ?? enginesArrows());
+const people = new People(game, () => showArrows());
+const showArrows = () => board.showArrows(coach.arrows ?? people.arrows ?? review.arrows ?? enginesArrows());
 
 /** Alpha-beta's best move need not be the policy's likeliest, but must stand out. */
 function enginesArrows() {

@@ -52,7 +52,7 @@ export function mountPlayers(game) {
 function nameOf(game, seat) {
   const [name, rating] = [game.tags[SEATS[seat]] ?? playerOf(game, seat), game.tags[`${SEATS[seat]}Elo`]];
   if (!known(name)) return SEATS[seat];
-  return known(rating) && !name.includes(rating) ? `${name} (${rating})` : name;
+  return known(rating) && !name.includes(rating) && !name.startsWith("DeepPurple (") ? `${name} (${rating})` : name;
 }
 
 function clockText(seconds) {

@@ -2,10 +2,12 @@
 
 import { byId } from "../dom.js";
 
-const TABS = ["moves", "review", "games", "planes"];
+const TABS = ["moves", "review", "games", "people", "planes"];
 
 export function mountTabs() {
   for (const tab of TABS) byId(`show-${tab}`).onclick = () => showTab(tab);
+  // Planes is among the advanced settings, where it works as a switch.
+  byId("show-planes").onclick = () => showTab(byId("planes-view").hidden ? "planes" : "moves");
 }
 
 export function showTab(chosen) {

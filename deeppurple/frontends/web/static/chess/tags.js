@@ -1,6 +1,6 @@
 // A game's PGN tags: written from what happened in it, and read for how it ended.
 
-import { nameOf } from "./spar/opponents.js";
+import { eloOf, nameOf } from "./spar/opponents.js";
 
 export const YOU = "You";
 export const SEATS = ["White", "Black"];
@@ -33,7 +33,7 @@ export function tagsOf(game) {
   const [date, time] = new Date(began ?? Date.now()).toISOString().replaceAll("-", ".").split("T");
   const [local] = localTime(began ?? Date.now()).split(" ");
   const [White, Black] = [0, 1].map((seat) => playerOf(game, seat));
-  const [WhiteElo, BlackElo] = [White, Black].map((name) => /^DeepPurple \((\d+)\)$/.exec(name)?.[1]);
+  const [WhiteElo, BlackElo] = [White, Black].map(eloOf);
   return {
     ...{ Event: "Casual game", Date: local, White, Black },
     ...(began && { UTCDate: date, UTCTime: time.slice(0, 8) }),

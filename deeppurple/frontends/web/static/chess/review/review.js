@@ -139,7 +139,7 @@ export class Review {
     this.#cards = new Map(mistakes.map((mistake) => [mistake, this.#card(mistake)]));
     byId("mistakes").replaceChildren(...this.#cards.values());
     byId("good-moves").replaceChildren(...(review.good_moves ?? []).map((move) => this.#praise(move)));
-    const choices = [0, ...ratings()].map((value) => html("option", { value }, value ? `people rated ${value}` : "the game's ratings"));
+    const choices = [0, ...ratings()].map((value) => html("option", { value }, value ? `Lichess ${value}` : "the game's ratings"));
     byId("review-rating").replaceChildren(...choices);
     byId("review-rating").value = this.game.details.comparedWith ?? 0;
     this.#list(this.#seat);
@@ -173,7 +173,7 @@ export class Review {
     return html("button", { class: `seat-${seat}`, title: "List only this side's mistakes", onclick }, ...parts);
   }
 
-  #card({ ply, side, label, mark, loss, why, better, refutation, rating, found, found_above, fen, repeats = [] }) {
+  #card({ ply, side, label, mark, loss, why, better, refutation, rating, found, found_above, fen, scale, repeats = [] }) {
     const { game } = this;
     const share = (value, text) => html("span", { class: "share", "--share": value }, html("b", {}, percent(value)), ` at ${text}`);
     const lineFrom = (node, title, { moves, san }) =>
@@ -190,7 +190,7 @@ export class Review {
       lineFrom(this.#line[ply], "Better", better),
       lineFrom(this.#line[ply + 1], "Refutation", refutation),
       html("p", { class: "found" }, html("span", {}, "Found by"), share(found, rating), share(found_above, rating + 400)),
-      html("a", { href: `/?${new URLSearchParams({ fen, side, rating, review: game.details.id, ply })}`, onclick: leaveTrail }, "Play it again from here"),
+      html("a", { href: `/?${new URLSearchParams({ fen, side, rating, site: scale, review: game.details.id, ply })}`, onclick: leaveTrail }, "Play it again from here"),
     );
   }
 

@@ -1,7 +1,7 @@
 // What another page can ask of this one:
 //   /?game=ID[&ply=N][&review]                                          a kept game
 //   /?fen=FEN&moves=e2e4,e7e5&side=white&rating=1500&likeness=NAME      a position, to play out or analyse
-// The second may end with &review=ID&ply=N: the review that it came from, and that it leads back to.
+// In the second, &site=chesscom puts the rating on that scale. It may end with &review=ID&ply=N: the review that it came from, and that it leads back to.
 
 import { byId, notice } from "../../dom.js";
 import { openKept } from "../records/store.js";
@@ -31,7 +31,7 @@ function termsOf(query) {
   const [rating, likeness] = [query.get("rating"), query.get("likeness")];
   if (likeness && !levels().includes(likeness)) throw new Error(`there is no likeness called ${likeness}`);
   if (rating && !Number(rating)) throw new Error(`${rating} is not a rating`);
-  const level = likeness || (rating ? levelOf(Number(rating)) : undefined);
+  const level = likeness || (rating ? levelOf(Number(rating), query.get("site")) : undefined);
   const side = ["white", "black"].indexOf(query.get("side"));
   const start = { fen: query.get("fen") || undefined, moves: query.get("moves")?.split(",").filter(Boolean) };
   if (query.get("review")) start.cameFrom = { id: query.get("review"), ply: plyIn(query) };
