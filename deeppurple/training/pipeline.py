@@ -12,12 +12,7 @@ from deeppurple.corpus.pgn.filters import NO_FILTERS, Filters
 from deeppurple.corpus.preprocess import PreprocessProgress, PreprocessSummary, preprocess
 from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_record, write_bytes, write_json
-from deeppurple.inference.card import (
-    Card,
-    open_card,
-    save_files,
-    verified_bytes,
-)
+from deeppurple.inference.card import Card, open_card, save_files, verified_bytes
 from deeppurple.inference.nnue import TACTICIAN
 from deeppurple.limit import Limit
 from deeppurple.measure.match.chess_referee import ChessReferee
@@ -68,13 +63,10 @@ class TrainSpec(RunSpec):
         if self.filters.player:
             return {"policy": {"minutes": self.minutes}}
         minutes = self.minutes or (None if self.files else _SAMPLE_MINUTES)
-        fits: dict[str, dict[str, Any]] = {
-            kind: {
-                "minutes": minutes and minutes * share,
-                "preset": None if self.files else "small",
-            }
-            for kind, share in _SHARES.items()
-        }
+        fits: dict[str, dict[str, Any]] = {}
+        for kind, share in _SHARES.items():
+            fits[kind] = {"minutes": minutes and minutes * share}
+            fits[kind] |= {} if self.files else {"preset": "small"}
         for_nnue = fits[TACTICIAN]["minutes"] or 0
         if for_nnue >= 2 * _LEAST_SELF_PLAY:
             fits[TACTICIAN]["epochs"] = _GAMES_EPOCHS
@@ -160,9 +152,10 @@ class _Pipeline:
         if resuming and (path := self.out / RECORD).exists():
             self.stored = read_record(path, _StoredPipeline, _RECORD_FORMAT, TrainingError)
             given = {"files": files, "minutes": minutes, **vars(filters)}
-            self.stored.spec = resume(
-                self.spec, self.out, {name: given[name] or None for name in given}
-            )
+            given = {name: value for name, value in given.items() if value}
+            self.stored.spec = resume(self.spec, self.out, given)
+            if paths and not (self.out / "shards").exists():
+                self._preprocess(paths, overwrite=False)
         else:
             spec = TrainSpec(files=files, filters=filters, minutes=minutes)
             self._begin(spec, paths or [SAMPLE_ARCHIVE], resuming, overwrite)
@@ -170,9 +163,8 @@ class _Pipeline:
 
     def _begin(self, spec: TrainSpec, paths: list[Path], resuming: bool, overwrite: bool) -> None:
         """No net or checkpoint is touched until the shards have been made."""
-        new = [
-            kind for kind in spec.fits() if not must_resume(self.out / kind, resuming, overwrite)
-        ]
+        kinds = spec.fits()
+        new = [kind for kind in kinds if not must_resume(self.out / kind, resuming, overwrite)]
         self.stored = _StoredPipeline(spec, to_replace=[] if resuming else new)
         with ExitStack() as locks:
             for kind in new:
@@ -192,14 +184,11 @@ class _Pipeline:
             share = done.bytes_read / done.total_bytes if done.total_bytes else 0.0
             self.report(RunProgress("preprocess", share))
 
-        flags: dict[str, Any] = {"filters": self.spec.filters}
+        flags: dict[str, Any] = {"filters": self.spec.filters, "overwrite": overwrite}
         if self.spec.filters.player:
             flags["filters"] = dataclasses.replace(self.spec.filters, no_duplicates=True)
             flags["valid_share"] = _PLAYER_VALID_SHARE
-        shards = self.out / "shards"
-        self.result.shards = preprocess(
-            paths, shards, progress=report, overwrite=overwrite, **flags
-        )
+        self.result.shards = preprocess(paths, self.out / "shards", progress=report, **flags)
         self.on_stage("preprocess", self.result)
 
     def fit_nets(self) -> None:
@@ -249,7 +238,7 @@ class _Pipeline:
         self.on_stage(SELF_PLAY, self.result)
 
     def _test_nnue(self, model: Path, minutes: float) -> MatchSummary:
-        """Play it against our own on the clock, since its threat inputs make it slower."""
+        """Play the new NNUE against the old one on a clock, since threat inputs slow it."""
         games = min(minutes * _TEST_GAMES_A_MINUTE * usable_cores(), _MOST_TEST_GAMES)
         new, old = (_player(path, _TEST_SECONDS_A_MOVE) for path in (model, self.out))
         return self._play_match(new, old, 2 * max(1, round(games / 2)), model, usable_cores())
@@ -270,9 +259,8 @@ class _Pipeline:
             self.report(RunProgress("match", summary["games"] / games))
 
         folder = model / "matches" / time.strftime("%Y%m%d-%H%M%S")
-        return Match(ChessReferee(first, second, adjudicate=True)).play(
-            games, folder, workers, report
-        )
+        referee = ChessReferee(first, second, adjudicate=True)
+        return Match(referee).play(games, folder, workers, report)
 
     def _self_play_has_begun(self) -> bool:
         return (self.out / self.stored.self_play / rounds.RECORD).exists()

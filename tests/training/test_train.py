@@ -1,4 +1,4 @@
-"""`deeppurple.train`. The CNNs' fits are skipped here; tests/test_tutorial.py runs them."""
+"""`deeppurple.train`. The CNNs' fits are skipped here; test_training_docs.py runs them."""
 
 import json
 import shutil
@@ -37,6 +37,10 @@ def stored_files(tmp_path):
     return {path: path.read_bytes() for path in tmp_path.glob("runs/**/[!.]*") if path.is_file()}
 
 
+def weights_of(result):
+    return result.cards["tactician"]["sha256"]
+
+
 def games_of(result):
     return result.cards["tactician"]["training"][0]["data"]["games"]
 
@@ -50,8 +54,10 @@ def test_resume_keeps_the_shards_and_refuses_other_games(tmp_path):
     with pytest.raises(TrainingError, match="cannot take --max-games 3"):
         train(["old.pgn"], filters=Filters(max_games=3), resume=True)
     assert stored_files(tmp_path) == before
+    shutil.rmtree(tmp_path / "runs/shards")
+    assert weights_of(train(["old.pgn"], resume=True, games=0)) == weights_of(first)
     (tmp_path / "old.pgn").unlink()
-    assert train(out="runs", resume=True, games=0).cards == first.cards
+    assert weights_of(train(out="runs", resume=True, games=0)) == weights_of(first)
 
 
 @pytest.mark.parametrize("flags", [{}, {"resume": True}, {"filters": Filters(player="DeepPurple")}])
@@ -76,7 +82,7 @@ def test_a_run_of_version_1_1_goes_on_from_its_checkpoints(tmp_path, monkeypatch
     first = train(["old.pgn"], **QUICK)
     (tmp_path / "runs/train.json").unlink()
     monkeypatch.setattr(NnueLearner, "learn", None)
-    assert train(["old.pgn"], resume=True, games=0).cards == first.cards
+    assert weights_of(train(["old.pgn"], resume=True, games=0)) == weights_of(first)
 
 
 @pytest.mark.parametrize(

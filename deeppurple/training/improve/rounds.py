@@ -15,7 +15,7 @@ from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_record, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.inference.card import CARD, Card, copy_model, open_card
-from deeppurple.inference.model import PLAYING, ROLES, Model, choose_model, open_model
+from deeppurple.inference.model import PLAYING, ROLES, choose_model, open_model
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import SHARDS
 from deeppurple.training import migrations
@@ -33,7 +33,6 @@ from deeppurple.training.core.run import (
     resume,
 )
 from deeppurple.training.improve.labels import LabelTask, label
-from deeppurple.training.improve.leaves import LeafLabeller
 from deeppurple.training.improve.store import LabelStore, NnueLabelRun
 from deeppurple.training.supervised.fit import FitTally, RunType, fit_in
 from deeppurple.training.supervised.spec import FitOptions, FitSpec
@@ -158,7 +157,7 @@ class Improvement:
 
     def _label(self, until: float) -> None:
         """Label until the run has spent so many seconds on it, and one batch at least."""
-        nnue = load_nnue(self._latest(TACTICIAN))
+        nnue = self._nnue()
         began, first = time.monotonic() - self.progress.seconds, self.progress.seconds
         with (
             open_cache(Path(self.spec.data)) as splits,
@@ -206,10 +205,11 @@ class Improvement:
         if kind == TACTICIAN:
             return partial(NnueLabelRun, labels)
         from deeppurple.training.core.backend import use_threads
-        from deeppurple.training.improve.cnn_run import CnnLabelRun
+        from deeppurple.training.improve.leaves import CnnLabelRun, LeafLabeller
 
         use_threads(self.threads)
-        return partial(CnnLabelRun, self._leaf_labeller(), labels)
+        labeller = LeafLabeller(open_model(self.out), self._nnue(), self.spec.nodes)
+        return partial(CnnLabelRun, labeller, labels)
 
     def _options(self, kind: str, minutes: float | None, labels: Split) -> FitOptions:
         spec, folder = self.spec, self.out / kind
@@ -227,16 +227,10 @@ class Improvement:
             seed=spec.seed,
         )
 
-    def _leaf_labeller(self) -> LeafLabeller:
-        playing = self.out / PLAYING
-        policy = playing if (playing / CARD).exists() else self._latest("policy")
-        nets = Model(str(self.out), {"policy": policy, "value": self._latest("value")})
-        return LeafLabeller(nets, load_nnue(self._latest(TACTICIAN)), self.spec.nodes)
-
-    def _latest(self, kind: str) -> Path:
-        """The model's own net, or the shipped one if it has none."""
-        own = self.out / kind
-        return own if (own / CARD).exists() else open_model("fast").folder(kind)
+    def _nnue(self) -> Nnue:
+        """The model's latest NNUE, or the shipped one if it has none."""
+        is_own = (self.out / TACTICIAN / CARD).exists()
+        return load_nnue(self.out / TACTICIAN if is_own else open_model("fast").folder(TACTICIAN))
 
     def _kinds(self) -> list[str]:
         asked = self.spec.teach.split(",")

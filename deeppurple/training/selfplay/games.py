@@ -1,4 +1,4 @@
-"""Games of a net against itself. Runs in workers, so it imports no TensorFlow.
+"""Games of a net against itself. This runs in workers, so it does not import Keras.
 
 Most moves get a quick search, only to move the game on. The others get a full one with noise at
 the root, and become examples (playout cap randomisation, from KataGo).
@@ -24,27 +24,25 @@ from deeppurple.mcts.settings import SearchSettings
 from deeppurple.training.selfplay.replay import Replay
 
 _SEARCH = SearchSettings(PUCT, root_temperature=1.15, noise_share=0.25, batch_size=4, megabytes=128)
+_QUICK_SHARE = 3 / 16  # A quick search has this share of a full one's simulations.
 _LATE_TEMPERATURE = 0.3
-# Other games stop once the result is known or resigned. These teach how to finish, and correct
-# a net that gives up too soon.
+# Most games stop once the result is known or a side resigns. This share is played to the end, to
+# teach the net how to finish and to correct it if it gives up too soon.
 _PLAYED_OUT_SHARE = 0.15
 _RESIGNING_PLIES = 4
-_TD_LAMBDA = 0.9  # Each ply, a value target is this much the next one, and the rest the search's.
+_TD_LAMBDA = 0.9  # The share of a value target that comes from the next ply, not the search.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SelfPlay:
-    """How the games of a generation are played."""
+    """How the games of a generation are played. The fields are named after the flags."""
 
-    games: int = 64  # Stepped together by one worker.
-    full_simulations: int = 128
-    quick_simulations: int = 24
-    full_share: float = 1 / 3  # 1 turns playout cap randomisation off.
-    reuse: float = 8  # How often each example is learnt from, on average.
+    games: int = 64  # One worker plays this many side by side.
+    simulations: int = 128  # In a full search.
+    full_share: float = 1 / 3  # The share of moves that get one. 1 turns quick searches off.
     root: str = "puct"  # Or "gumbel".
     auxiliary: bool = False  # Whether the net also learns to predict the game's last position.
-    resign: float = 1.0  # The lead, as wins less losses, beyond which a game is given up.
-    rate: float | None = None  # The learning rate to start at, if above the usual one.
+    resign: float = 1.0  # A game is given up beyond this lead, counted as wins less losses.
 
 
 class Generated(NamedTuple):
@@ -95,7 +93,8 @@ def play_games(game: Rules, evaluator: Evaluator, settings: SelfPlay, seed: int)
     while live.any():
         # Where the game is known to be lost, no move is better than another.
         full = live & (random.random(len(live)) < settings.full_share) & (now.outcomes != LOSS)
-        quotas = np.where(full, settings.full_simulations, settings.quick_simulations) * live
+        quick = max(2, int(_QUICK_SHARE * settings.simulations))
+        quotas = np.where(full, settings.simulations, quick) * live
         if settings.root == "gumbel":
             decisions = _by_gumbel(game, search, quotas, random)
         else:

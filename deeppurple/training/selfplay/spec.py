@@ -14,12 +14,13 @@ from deeppurple.training.core.run import Flags, RunSpec, command_line
 from deeppurple.training.selfplay.games import SelfPlay
 
 _DEFAULT_MINUTES = 20.0
-_QUICK_SHARE = 3 / 16  # A quick search has this share of a full one's simulations.
-_SHOWN = "channels blocks games simulations full_share reuse root auxiliary resign rate bootstrap"
+_SETTINGS = (
+    "channels blocks games simulations full_share reuse root auxiliary resign rate bootstrap"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SelfPlaySpec(RunSpec):
+class SelfPlaySpec(RunSpec, SelfPlay):
     """The fields are named after the flags. A game's `recipe` may replace their defaults."""
 
     game: str
@@ -28,13 +29,7 @@ class SelfPlaySpec(RunSpec):
     cpu_minutes: float | None = None
     channels: int = 32
     blocks: int = 2
-    games: int = SelfPlay.games
-    simulations: int = SelfPlay.full_simulations
-    full_share: float = SelfPlay.full_share
-    reuse: float = SelfPlay.reuse
-    root: str = SelfPlay.root
-    auxiliary: bool = SelfPlay.auxiliary
-    resign: float = SelfPlay.resign
+    reuse: float = 8  # How often each example is learnt from, on average.
     rate: float | None = None
     bootstrap: str | None = None
     curve_games: int = 40  # In each match that measures the net's strength.
@@ -44,12 +39,9 @@ class SelfPlaySpec(RunSpec):
     def flags(self) -> Flags:
         return vars(self) | self.board
 
-    @property
-    def selfplay(self) -> SelfPlay:
-        """The settings that the workers need."""
-        shared = {name: getattr(self, name) for name in vars(self).keys() & vars(SelfPlay())}
-        quick = max(2, int(_QUICK_SHARE * self.simulations))
-        return SelfPlay(**shared, full_simulations=self.simulations, quick_simulations=quick)
+    def settings(self) -> dict[str, Any]:
+        """The flags that shape the net and its games."""
+        return {name: getattr(self, name) for name in _SETTINGS.split()}
 
     def inherited(self, count: Literal["step", "examples"]) -> int:
         return sum(stage.get(count, 0) for stage in self.earlier)
@@ -58,9 +50,7 @@ class SelfPlaySpec(RunSpec):
         """A command that repeats the run so far. It leaves out the flags at their defaults."""
         usual = vars(SelfPlaySpec(game=self.game, board={})) | dict(game.recipe)
         flags = self.board | {"start_from": self.start_from and Path(self.start_from).name}
-        flags |= {
-            name: value for name in _SHOWN.split() if (value := vars(self)[name]) != usual[name]
-        }
+        flags |= {name: value for name, value in self.settings().items() if value != usual[name]}
         flags |= {"seed": self.seed, "generations": generations}
         return command_line(f"selfplay {self.game} train", flags)
 

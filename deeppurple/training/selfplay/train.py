@@ -214,8 +214,8 @@ class SelfPlayRun(TrainingRun[SelfPlaySpec, SelfPlayTally]):
         """Play a generation. Return how many examples it gave, and the games' metrics."""
         seeds = random.integers(1 << 62, size=max(_LEAST_TASKS, self.workers.count)).tolist()
         # Each task has its own evaluator, so that its cache does not depend on where it runs.
-        task, settings = partial(play_games, self.game), self.spec.selfplay
-        parts = self._spread([partial(task, self._evaluator(), settings, seed) for seed in seeds])
+        task = partial(play_games, self.game)
+        parts = self._spread([partial(task, self._evaluator(), self.spec, seed) for seed in seeds])
         fresh = Replay.joined(part.examples for part in parts)
         if not fresh.size + self.replay.size:
             raise TrainingError("the games gave no example; raise --games or --full-share")
@@ -259,7 +259,7 @@ class SelfPlayRun(TrainingRun[SelfPlaySpec, SelfPlayTally]):
             "command": self.spec.command(self.game, self.tally.generation),
             "kind": _KIND,
             "teacher": False,
-            "selfplay": vars(self.spec.selfplay),
+            "selfplay": self.spec.settings(),
             **{name: round(count) for name, count in vars(self.tally).items()},
             "compute": self.learner.compute,
         }

@@ -11,6 +11,7 @@ import numpy as np
 
 from deeppurple.corpus.book import write_book
 from deeppurple.corpus.dataset.cache import Split, open_cache
+from deeppurple.corpus.dataset.examples import conditions_of
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, starts_game
 from deeppurple.corpus.dataset.scoring import GameMean, in_batches
 from deeppurple.corpus.shards.reader import SPLITS, list_shards, read_shard
@@ -19,6 +20,7 @@ from deeppurple.engine.human.model import HumanModel
 from deeppurple.engine.human.repertoire import BOOK
 from deeppurple.errors import DataError
 from deeppurple.files import locked
+from deeppurple.games.chess.features.conditions import on_lichess_scale
 from deeppurple.inference.card import Card, save_files
 from deeppurple.inference.model import HUMAN
 from deeppurple.measure.accuracy import hits_of
@@ -77,7 +79,8 @@ class _PersonalRun(KerasRun):
         person = HumanModel(self.out)
         with self._book(["train"]) as path, Book(path) as person.repertoire:
             card["figures"] |= self._gain(person)
-        ratings = self.scored["rating"][self.scored["rating"] > 0]
+        ratings = on_lichess_scale(conditions_of(self.scored))[:, 0]
+        ratings = ratings[ratings > 0]
         card["likeness"] = {
             "player": card["training"][-1]["data"].get("filters", {}).get("player"),
             "rating": int(np.median(ratings)) if len(ratings) else None,

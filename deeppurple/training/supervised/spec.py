@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from deeppurple.engine.human.predictor import FEATURES_VERSION
 from deeppurple.errors import ModelError, TrainingError
 from deeppurple.files import as_record
 from deeppurple.games.chess.features.board2array import RATED
@@ -152,8 +153,8 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     """The net to start from. A value net may start from a policy net's folder, for its trunk."""
     is_a_net = (Path(start_from) / CARD).is_file()
     folder = Path(start_from) if is_a_net else open_model(start_from).folder(kind)
-    card = read_card(folder, "chess", ENCODER_VERSION)
-    if (card["kind"] == TACTICIAN) != (kind == TACTICIAN):
+    card = read_card(folder, "chess", FEATURES_VERSION if kind == PREDICTOR else ENCODER_VERSION)
+    if kind != card["kind"] and {kind, card["kind"]} != {"policy", "value"}:
         raise ModelError(f"{folder}: a {kind} net cannot start from a {card['kind']} net")
     return folder, card
 
@@ -167,10 +168,8 @@ def _check_flags_suit(kind: str, options: FitOptions) -> None:
         raise TrainingError(f"a {TACTICIAN} takes no --teacher, and no --planes but threats")
     if kind != TACTICIAN and options.planes == THREAT_PLANES:
         raise TrainingError(f"only a {TACTICIAN} takes --planes threats")
-    if kind == PREDICTOR and (options.planes or options.start_from or not options.teacher):
-        raise TrainingError(
-            f"a {PREDICTOR} takes its policy as --teacher, and neither --planes nor --from"
-        )
+    if kind == PREDICTOR and (options.planes or not options.teacher):
+        raise TrainingError(f"a {PREDICTOR} takes its policy as --teacher, and no --planes")
 
 
 def _inherited(kind: str, options: FitOptions, asked: Preset) -> tuple[Preset, list[StageCard]]:

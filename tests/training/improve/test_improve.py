@@ -205,7 +205,7 @@ def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
     improvement = Improvement(tmp_path / "out", threads=1)
     cards = improvement.run(flags | {"model": str(start)})
     nets, shipped = open_model(tmp_path / "out"), open_model("fast")
-    assert cards == {"playing": nets.playing.card}
+    assert cards == {"playing": nets.search_policy.card}
     assert nets.policy.card == shipped.policy.card
     assert nets.search_policy.card["training"][:-1] == shipped.policy.card["training"]
     assert "knows_leaves" not in nets.search_policy.card

@@ -69,7 +69,7 @@ class Partisan(Indifferent):
 def test_a_game_is_resigned_only_when_both_sides_agree_and_it_is_not_played_out(seat, monkeypatch):
     def play(evaluator, resign, played_out=0):
         monkeypatch.setattr("deeppurple.training.selfplay.games._PLAYED_OUT_SHARE", played_out)
-        settings = SelfPlay(games=8, full_simulations=4, full_share=1, resign=resign)
+        settings = SelfPlay(games=8, simulations=4, full_share=1, resign=resign)
         return play_games(ConnectFour(), evaluator, settings, 0)
 
     monkeypatch.setattr(ConnectFour, "selfplay_start", lambda game, _: game.start())

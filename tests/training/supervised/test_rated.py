@@ -58,7 +58,10 @@ def test_a_predictor_improves_on_its_policy_and_then_plays_with_it(shards, tmp_p
     assert people.predictor.folder == out
 
 
-@pytest.mark.parametrize("flags", [{}, {"teacher": "human", "start_from": "human"}])
-def test_a_predictor_needs_a_teacher_and_no_parent(shards, tmp_path, flags):
+def test_a_predictor_needs_a_teacher_and_can_start_from_another():
     with pytest.raises(TrainingError, match="--teacher"):
-        fit("predictor", data=shards, out=tmp_path, **flags)
+        make_spec("predictor", FitOptions(), 100)
+    spec = make_spec("predictor", FitOptions(teacher="human", start_from="human"), 100)
+    parent = json.loads((SHIPPED_MODELS / "human/predictor/card.json").read_text())
+    assert spec.preset.trunk.width == parent["net"]["trunk"]["width"]
+    assert spec.earlier == parent["training"]
