@@ -334,7 +334,7 @@ def rating(files: tuple[str, ...], games: int, most: int, each: int, since: int)
     actual, suggested = np.array(found[ALL])[:, [0, 3]].T
     print(f"Always guessing their mean would be off by {abs(actual - actual.mean()).mean():.0f}")
     if each > 1:
-        print(*(f"{one:.0f}: {other:.0f}" for one, other in zip(actual, suggested, strict=True)))
+        print(*(f"{real:.0f}: {read:.0f}" for real, read in zip(actual, suggested, strict=True)))
 
 
 def blocks_of(

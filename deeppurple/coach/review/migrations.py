@@ -13,7 +13,7 @@ def upgraded_mistake(stored: dict[str, Any]) -> Mistake:
     if "kind" in stored:
         return cast(Mistake, stored)
     better = chess.Move.from_uci(stored["better"]["moves"][0])
-    added = {
+    added: dict[str, Any] = {
         "kind": next(iter(stored["kinds"]), POSITIONAL),
         "claims": [],
         "hint": hint_for(chess.Board(stored["fen"]), better),

@@ -116,7 +116,8 @@ def log_likelihoods(
     people: HumanModel, boards: Sequence[chess.Board], moves: Sequence[chess.Move], tags: Tags
 ) -> dict[str, dict[str, list[float]]]:
     """Sum the log likelihoods of each unrated side's moves, by phase and by rating of the grid."""
-    facts, grid, sums = facts_of(tags), conditions_at(RATING_GRID, tags), {}
+    facts, grid = facts_of(tags), conditions_at(RATING_GRID, tags)
+    sums: dict[str, dict[str, list[float]]] = {}
     for side, rating in zip(chess.COLORS, (facts.white_rating, facts.black_rating), strict=True):
         own = [ply for ply, board in enumerate(boards) if board.turn == side]
         if rating or not own:

@@ -37,7 +37,7 @@ OnPreview = Callable[[Preview], object]
 
 @dataclass(frozen=True)
 class Reviewer:
-    """It is for one thread."""
+    """Reviews one game at a time. Threads may not share one."""
 
     analyst: Analyst
     effort: Effort = USUAL

@@ -156,8 +156,7 @@ class GameScan:
         """Search a move more deeply, back its score up, and return about how many nodes it took."""
         old, limit = self.moves[ply], self._effort.checks[self._checks[ply]]
         new = compare(self._analyst, old.board, old.played.move, limit)
-        if old.is_repetition:  # A search has no history, and would not see it.
-            new = old._replace(rival=new.rival)
+        new = old._replace(played=self._with_hindsight(ply, new.played), rival=new.rival)
         self.moves[ply] = new
         self._checks[ply] += 1
         self._swings[ply] = abs(new.best.chances - old.best.chances)
@@ -167,6 +166,17 @@ class GameScan:
             played = self.moves[ply + 1].best.preceded_by(earlier.played.move)
             self.moves[ply] = earlier._replace(played=played)
         return (limit.nodes or 0) * 3 // 2
+
+    def _with_hindsight(self, ply: int, searched: ScoredLine) -> ScoredLine:
+        """Correct the played move's searched line by what the rest of the game has shown."""
+        known = self.moves[ply]
+        if known.is_repetition or (known.played.mate and not searched.mate):
+            return known.played
+        for reply in self.moves[ply + 1 : ply + 2]:
+            if reply.played.move in searched.moves[1:2] and reply.loss >= MISTAKE.loss:
+                backed_up = reply.best.preceded_by(searched.move)  # The refutation is unsound.
+                return max(searched, backed_up, key=lambda line: line.rank)
+        return searched
 
 
 def _boards_along(end: chess.Board) -> list[chess.Board]:

@@ -76,7 +76,7 @@ def last_line(move: chess.Move, is_mate: bool) -> ScoredLine:
 
 @dataclass(frozen=True)
 class Analyst:
-    """Asks a player for scores. It is for one thread."""
+    """Asks a player for scores. Threads may not share one."""
 
     player: Player
     is_ours: bool = True  # Another engine's centipawns are taken to be on Lichess's scale.

@@ -48,8 +48,8 @@ class AnalysedGame(NamedTuple):
 
     def pgn(self) -> str:
         notes = [
-            f"W/D/L {percentages(move.played.wdl, move.board.turn)}, masters {share:.0%}"
-            for move, share in zip(self.scored, self.masters, strict=True)
+            f"W/D/L {self._odds_after(ply)}, masters {share:.0%}"
+            for ply, share in enumerate(self.masters)
         ]
         return pgn_text(annotated(self.game, self.review, notes)) + "\n"
 
@@ -70,13 +70,18 @@ class AnalysedGame(NamedTuple):
         earned = [mistake["mark"] for mistake in self.review["mistakes"] if mistake["side"] == side]
         return {mark.name: earned.count(mark.name) for mark in MARKS}
 
+    def _odds_after(self, ply: int) -> str:
+        if ply + 1 < len(self.scored):
+            return percentages(self.scored[ply + 1].best.wdl, self.scored[ply + 1].board.turn)
+        return percentages(self.scored[ply].played.wdl, self.scored[ply].board.turn)
+
     def _row(self, ply: int, mark: str | None) -> str:
         board, played, *_ = scored = self.scored[ply]
         is_good = any(move["ply"] == ply for move in self.review["good_moves"])
         return COLUMNS.format(
             numbered(board, played.move) + (MARK_NAMED[mark].symbol if mark else "!" * is_good),
             self.review["scores"][ply + 1],
-            percentages(played.wdl, board.turn),
+            self._odds_after(ply),
             f"{self.masters[ply]:.0%}",
             board.variation_san(scored.best.moves[:_BETTER_PLIES]) if mark else "",
         ).rstrip()

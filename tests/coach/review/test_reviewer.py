@@ -16,9 +16,11 @@ from deeppurple.coach.review.records import (
     moves_of,
     priority,
 )
-from deeppurple.coach.review.reviewer import Judge, judge_move, review_game
+from deeppurple.coach.review.reviewer import Judge, judge_move, review_game, shipped_reviewer
+from deeppurple.coach.review.scan import Effort
 from deeppurple.corpus.pgn.writer import pgn_text
 from deeppurple.games.chess.ratings import to_lichess
+from deeppurple.limit import Limit
 from tests.coach.claims_oracle import check_reason
 from tests.coach.games import HUNG_QUEEN, LEGALS_MATE, SCHOLARS_MATE, game_of, pgn
 from tests.support import board_after
@@ -44,6 +46,12 @@ def test_a_trap_is_blamed_on_the_move_that_fell_into_it(reviewer):
     assert review["chances"][-4:] == previews[0]["chances"][-4:] == [1, 1, 1, 1]
     assert len(steps) == 2 * 13
     assert list(annotated(game, review).mainline())[-4].eval().white() == chess.engine.Mate(2)
+
+
+def test_a_shallow_check_does_not_forget_what_the_game_proved():
+    limit = Limit(depth=1)
+    review = shipped_reviewer(Effort(limit, (limit,))).review(game_of(LEGALS_MATE))
+    assert marks_by_ply(review)[8:10] == [None, "blunder"]
 
 
 @pytest.mark.parametrize("moves", QUIET_OPENINGS)
