@@ -20,7 +20,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import cycle, islice, permutations, zip_longest
+from itertools import permutations, product, zip_longest
 from pathlib import Path
 
 import chess
@@ -30,18 +30,19 @@ import httpx
 import numpy as np
 
 from deeppurple import Engine
+from deeppurple.coach.drill.puzzles import import_puzzles
 from deeppurple.coach.report import peers
 from deeppurple.coach.report.classroom import pupils_in
 from deeppurple.coach.report.peers import PeerGap
 from deeppurple.coach.report.selection import load_summaries
 from deeppurple.coach.report.summary import ALL_MOVES, ROWS, GameSummaries
-from deeppurple.coach.report.themes import KIND, THEMES, position_themes
+from deeppurple.coach.report.themes import KIND, THEMES, move_themes
 from deeppurple.coach.review.kinds import KINDS, POSITIONAL
 from deeppurple.coach.store import importing
 from deeppurple.coach.store.database import DATA_VARIABLE, Store
 from deeppurple.coach.store.games import load_game
 from deeppurple.coach.store.players import Person, name_counts
-from deeppurple.coach.store.reviews import load_review, review_games, save_review, unreviewed
+from deeppurple.coach.store.reviews import load_review, review_games, unreviewed
 from deeppurple.corpus.pgn.games import Entry
 from deeppurple.frontends.web.catalog import Catalog
 from deeppurple.frontends.web.server import Server
@@ -49,6 +50,7 @@ from deeppurple.games.chess.outcome import outcome_of
 
 BAND = 400
 RATED_LEVELS = (1000, 1400, 1800, 1200, 1600)
+_COPIED = {"games": "id", "reviews": "game", "mistakes": "game", "summaries": "game"}
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 store_argument = click.argument("folder", type=_FOLDER)
 stores_argument = click.argument("folders", type=_FOLDER, nargs=-1, required=True)
@@ -186,11 +188,14 @@ def halves(folder: Path) -> None:
 @main.command()
 @store_argument
 @click.option("--games", default=5000)
-def speed(folder: Path, games: int) -> None:
+@click.option("--puzzles", type=Path, help="A Lichess puzzle file to add.")
+def speed(folder: Path, games: int, puzzles: Path | None) -> None:
     """Time the routes through a running server, for one player who has `games` reviewed games."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ[DATA_VARIABLE] = scratch
         copy_games(Store(folder), Store(), games)
+        if puzzles:
+            import_puzzles(Store(), puzzles)
         server = Server(Catalog(Path(scratch)))
         server.warm_up()
         with server.in_background(), httpx.Client(base_url=server.url, trust_env=False) as client:
@@ -258,8 +263,12 @@ def side_risks(store: Store) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarra
         stored = load_review(store, number)
         assert stored
         errors = [
-            (chance, cost / chance, [ROWS[name] for name in (ALL_MOVES, kind, *names)])
-            for ply, names in position_themes(load_game(store, number), stored, side).items()
+            (
+                chance,
+                cost / chance,
+                [ROWS[name] for name in (ALL_MOVES, kind, *names) if name in ROWS],
+            )
+            for ply, names in move_themes(load_game(store, number), stored, side).items()
             for kind, (chance, cost) in stored["risks"][ply].items()
             if chance
         ]
@@ -270,22 +279,25 @@ def side_risks(store: Store) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarra
 
 
 def copy_games(source: Store, target: Store, games: int) -> None:
-    """Give `target` so many games of one "Pupil", by storing the reviewed ones over and over.
+    """Give `target` at least so many games of one "Pupil", by repeating the reviewed ones.
 
-    Each copy's positions are made to differ, as those of different games would.
+    Each copy gets a month and positions of its own, as different games would have.
     """
-    numbers = [number for (number,) in source.rows("SELECT game FROM reviews")]
-    reviewed = [(load_game(source, number), load_review(source, number)) for number in numbers]
-    with target.open():
-        for copy, (stored, stored_review) in enumerate(islice(cycle(reviewed), games)):
-            game, imported = stored.game(), importing.Imported()
-            game.headers.update(White="Pupil", Black=f"Opponent {copy}")
-            game.headers["Date"] = f"{2020 + 5 * copy // games}.{1 + 60 * copy // games % 12:02}.01"
-            importing.import_games(target, iter([game]), imported)
-            assert stored_review
-            save_review(target, load_game(target, imported.games[0]), stored_review)
-    with target.open() as connection:
-        connection.execute("UPDATE mistakes SET position = position || ' ' || game")
+    load_summaries(source, everyone(source))
+    with source.open() as original, target.open() as connection:
+        original.backup(connection)
+        connection.execute("DELETE FROM games WHERE id NOT IN (SELECT game FROM reviews)")
+        count, last = connection.execute("SELECT count(*), max(id) FROM games").fetchone()
+        for copy, table in product(range(1, -(-games // count)), _COPIED):
+            key, changes = _COPIED[table], {"id": "NULL"}
+            changes |= {key: f"{key} + {copy * last}", "position": f"position || ' {copy}'"}
+            changes["played"] = f"'{2000 + copy // 12}.{1 + copy % 12:02}.01.00.00.00'"
+            columns = [row["name"] for row in connection.execute(f"PRAGMA table_info({table})")]
+            values = ", ".join(changes.get(column, column) for column in columns)
+            connection.execute(
+                f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {key} <= {last}"
+            )
+        connection.execute("UPDATE games SET white = 'Pupil', black = 'Opponent ' || id")
 
 
 def print_ratio(title: str, counts: np.ndarray) -> None:

@@ -62,7 +62,8 @@ class Question(TypedDict):
     line: str  # The moves of a repertoire that lead here.
     game: int | None
     ply: int | None
-    rating: int  # The rating of an opponent to play the position out against.
+    rating: int  # The rating of an opponent to play the position out against,
+    scale: str  # and the scale that it is on.
 
 
 class Verdict(TypedDict):
@@ -130,6 +131,7 @@ def question(store: Store, name: CardName) -> Question:
         "game": mistake["game"] if mistake else None,
         "ply": mistake["ply"] if mistake else None,
         "rating": mistake["rating"] if mistake else USUAL_RATING,
+        "scale": mistake["scale"] if mistake else "lichess",
     }
 
 

@@ -25,7 +25,7 @@ FEWEST_GAMES = 5  # A pupil has this many, or half as many as whoever has the mo
 EXERCISES, EXERCISES_A_PAGE = 12, 6
 
 _HEADINGS = ("Pupil", "Games", "Rating", "Score", "Errors", "Peers")
-_WORD_HEADINGS = ("Weaknesses", "Strength", "Progress")
+_WORD_HEADINGS = ("Weaknesses", "Fewer errors in", "Progress")
 _PROGRESS = {"better": "improving", "worse": "getting worse", "unclear": "no clear change"}
 _UNKNOWN = "cannot tell"
 
@@ -124,7 +124,7 @@ def class_text(table: ClassTable) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     lines += (
-        f"To teach together: {theme['name']} ({'; '.join(theme['pupils'])})"
+        f"To teach together: {theme['title']} ({'; '.join(theme['pupils'])})"
         for theme in table["shared"]
     )
     return "\n".join(map(printable, lines))
@@ -161,8 +161,8 @@ def _cells(row: PupilRow) -> tuple[str, ...]:
         "" if row["score"] is None else f"{row['score']:.0%}",
         f"{peers['errors']:,}",
         f"{peers['expected']:,.0f} +/- {peers['margin']:,.0f}",
-        "; ".join(row["weaknesses"]) or _UNKNOWN,
-        row["strength"] or _UNKNOWN,
+        "; ".join(theme_named(name).title for name in row["weaknesses"]) or _UNKNOWN,
+        theme_named(row["strength"]).title if row["strength"] else _UNKNOWN,
         _PROGRESS.get(row["change"], _UNKNOWN),
     )
 

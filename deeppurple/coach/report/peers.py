@@ -96,7 +96,7 @@ def overall_comparison(games: GameSummaries) -> PeerSummary:
     endings = {
         "worse": "So you go wrong more often than they do.",
         "better": "So you go wrong less often than they do.",
-        "unclear": "A difference of that size can be luck.",
+        "unclear": "The games cannot tell whether that difference is real.",
     }
     text = (
         f"You made {counted(gap.errors, 'error')} (mistakes and blunders) in "
@@ -157,7 +157,15 @@ def strength_in(rows: list[ThemeRow]) -> ThemeRow | None:
 def focus_in(rows: list[ThemeRow]) -> ThemeRow | None:
     """Return the theme to practise: the first weakness, or else the likeliest kind to be one."""
     kinds = (row for row in rows if row["group"] == KIND and row["name"] != POSITIONAL)
-    return next(iter([*weaknesses_in(rows), *(row for row in kinds if row["errors"])]), None)
+    return next(
+        iter(
+            [
+                *weaknesses_in(rows),
+                *(row for row in kinds if row["errors"] and row["verdict"] != "better"),
+            ]
+        ),
+        None,
+    )
 
 
 def counted(count: float, noun: str) -> str:

@@ -6,10 +6,11 @@ from typing import TypedDict
 
 import chess
 
+from deeppurple.coach.report.escapes import Escape
 from deeppurple.coach.report.trend import MonthlySeries, MonthPoint
 from deeppurple.coach.review.records import Mistake, moves_of, numbered
 
-LINE_STEPS = 12  # A diagram shows at most this many plies of each of its two lines.
+LINE_STEPS = 10  # A diagram shows at most this many plies of each of its two lines.
 MOST_STEPS = 1 + 2 * LINE_STEPS
 CHART_MONTHS = 36  # A chart shows the latest months in which there were games.
 _TICK_STEPS = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -55,16 +56,20 @@ class Chart(TypedDict):
     points: list[ChartPoint]
 
 
-def diagram_of(mistake: Mistake) -> Diagram:
-    """Return the position of a mistake, with the better line and with the refutation."""
-    fen, played = mistake["fen"], [mistake["move"], *mistake["refutation"]["moves"]]
+def diagram_of(shown: Mistake | Escape) -> Diagram:
+    """Return a mistake's position with its refutation and its better line, or an escape's."""
+    fen = shown["fen"]
+    start = step_at(chess.Board(fen), shown["last_move"], "Start")
+    if "better" not in shown:
+        line = line_from(fen, shown["moves"], "Played", "good")
+        return {"start": start, "lines": [line], "found": ""}
     return {
-        "start": step_at(chess.Board(fen), mistake["last_move"], "Start"),
+        "start": start,
         "lines": [
-            line_from(fen, played, "Played", "bad"),
-            line_from(fen, mistake["better"]["moves"], "Better", "good"),
+            line_from(fen, [shown["move"], *shown["refutation"]["moves"]], "Played", "bad"),
+            line_from(fen, shown["better"]["moves"], "Better", "good"),
         ],
-        "found": f"{mistake['found']:.0%} of players rated {mistake['rating']} find a good move.",
+        "found": f"{shown['found']:.0%} of players rated {shown['rating']} find a good move.",
     }
 
 

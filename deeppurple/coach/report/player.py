@@ -8,6 +8,7 @@ import chess
 import numpy as np
 
 from deeppurple.coach.report import peers
+from deeppurple.coach.report.escapes import Escape, escapes
 from deeppurple.coach.report.peers import PeerSummary, ThemeRow, counted
 from deeppurple.coach.report.rating import ALL, FEWEST_MOVES, reading_of
 from deeppurple.coach.report.selection import load_summaries
@@ -29,6 +30,10 @@ _ENOUGH_GAMES = 100
 
 class Finding(ThemeRow):
     examples: list[Mistake]
+
+
+class Strength(ThemeRow):
+    examples: list[Escape]
 
 
 class KindOfMistake(TypedDict):
@@ -69,7 +74,7 @@ class PlayerReport(TypedDict):
     peers: PeerSummary
     headline: str
     weaknesses: list[Finding]
-    strength: Finding | None
+    strength: Strength | None
     focus: Finding | None  # The theme to practise, even if it is not surely a weakness.
     themes: list[ThemeRow]
     trend: Trend
@@ -100,7 +105,7 @@ def player_report(store: Store, player: Person) -> PlayerReport:
             "peers": overall,
             "headline": _headline(len(compared), len(weaknesses)),
             "weaknesses": list(map(mistakes.finding, weaknesses)),
-            "strength": mistakes.finding(strength) if strength else None,
+            "strength": _strength(store, compared, strength) if strength else None,
             "focus": mistakes.finding(focus) if focus else None,
             "themes": themes,
             "trend": trend_of(store, player, games, followed),
@@ -110,6 +115,10 @@ def player_report(store: Store, player: Person) -> PlayerReport:
             "repeated": mistakes.repeated(),
             "suggested": [] if rating else _suggested(store, games),
         }
+
+
+def _strength(store: Store, games: GameSummaries, theme: ThemeRow) -> Strength:
+    return {**theme, "examples": list(escapes(store, games, theme["name"], _EXAMPLES_OF_A_FINDING))}
 
 
 def _usual_rating(games: GameSummaries) -> tuple[int | None, str | None]:
@@ -123,7 +132,9 @@ def _usual_rating(games: GameSummaries) -> tuple[int | None, str | None]:
 def _about(games: int, rating: int | None, scale: str | None, peer_rating: int | None) -> str:
     reviewed = f"{counted(games, 'game')} reviewed"
     if rating:
-        where = {None: "", "otb": " over the board"}.get(scale, f" on {SCALE_NAMES.get(scale)}")
+        where = (
+            " over the board" if scale == "otb" else f" on {SCALE_NAMES[scale]}" if scale else ""
+        )
         return f"{reviewed}, at a usual rating of {rating}{where}."
     if peer_rating:
         return (
@@ -204,7 +215,7 @@ def _suggested(store: Store, games: GameSummaries) -> list[SuggestedRating]:
     likelihoods, moves = [], Counter[str]()
     for index in range(len(games))[-_GAMES_TO_SUGGEST_FROM:]:
         review = load_review(store, int(games.ids[index]))
-        side = chess.COLOR_NAMES[int(games.sides[index])]
+        side = chess.COLOR_NAMES[bool(games.sides[index])]
         if review and (by_phase := review["likelihoods"].get(side)):
             likelihoods.append([by_phase[phase] for phase in PHASES])
             for phase, name in zip((ALL, *PHASES), (ALL_MOVES, *PHASES), strict=True):

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 import chess
 import numpy as np
 
-from deeppurple.coach.prepare.openings import UNNAMED
-from deeppurple.coach.report.themes import EARLY_PLIES, THEMES, opening_theme, position_themes
+from deeppurple.coach.report.themes import EARLY_PLIES, THEMES, move_themes
 from deeppurple.coach.review.records import BLUNDER, INACCURACY, MISTAKE, Review
 from deeppurple.coach.store.games import StoredGame
 
@@ -85,17 +84,15 @@ class GameSummaries:
 def save_summaries(connection: sqlite3.Connection, game: StoredGame, review: Review) -> None:
     """Store the counts of both sides, and the themes of each mistake, beside a stored review."""
     for side in chess.COLORS:
-        themes = position_themes(game, review, side)
+        themes = move_themes(game, review, side)
         rating = review["ratings"].get(chess.COLOR_NAMES[side])
         connection.execute(
             "REPLACE INTO summaries SELECT game, ?, ?, ?, ? FROM reviews WHERE game = ?",
             [side, LAYOUT, rating, counts_of(review, themes).tobytes(), game.id],
         )
-        opening = opening_theme(game.opening, side)
         for mistake in review["mistakes"]:
             if (ply := mistake["ply"]) in themes:
                 names = [mistake["kind"], *themes[ply]]
-                names += [opening] if ply < EARLY_PLIES and opening != UNNAMED else []
                 query = "UPDATE mistakes SET themes = ? WHERE game = ? AND ply = ?"
                 connection.execute(query, [json.dumps(names), game.id, ply])
 
@@ -105,7 +102,7 @@ def counts_of(review: Review, themes: dict[int, list[str]]) -> np.ndarray:
     counts = np.zeros(len(ROWS), COUNTS)
     mistakes = {mistake["ply"]: mistake for mistake in review["mistakes"]}
     for ply, names in themes.items():
-        rows = [ROWS[name] for name in (ALL_MOVES, *names)]
+        rows = [ROWS[name] for name in (ALL_MOVES, *names) if name in ROWS]
         if ply < EARLY_PLIES:
             rows.append(ROWS[EARLY_MOVES])
         if (clock := review["clocks"][ply]) is not None:

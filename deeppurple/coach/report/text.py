@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Iterator
 
 from deeppurple.coach.report.peers import ThemeRow
-from deeppurple.coach.report.player import Finding, PlayerReport
+from deeppurple.coach.report.player import Finding, PlayerReport, Strength
 from deeppurple.coach.report.tables import ResultsRow
-from deeppurple.coach.report.themes import GROUP_TITLES, KIND
+from deeppurple.coach.report.themes import GROUP_TITLES
 from deeppurple.text import printable
 
 TITLES = {"colour": "Colour", "opening": "Opening", "phase": "Phase", "clock": "Time left"}
@@ -45,14 +45,15 @@ def report_text(report: PlayerReport) -> str:
     )
 
 
-def titled_findings(report: PlayerReport) -> list[tuple[str, Finding]]:
+def titled_findings(report: PlayerReport) -> list[tuple[str, Finding | Strength]]:
     """Return what a report opens with. Without a weakness, it offers a theme to practise."""
-    findings = [(f"Weakness {n}", found) for n, found in enumerate(report["weaknesses"], 1)]
+    findings: list[tuple[str, Finding | Strength]] = [
+        (f"Weakness {number}", weakness) for number, weakness in enumerate(report["weaknesses"], 1)
+    ]
     if not findings and report["focus"]:
         findings.append(("To practise meanwhile", report["focus"]))
-    if strength := report["strength"]:
-        label = "Strength (a mistake that you avoid)" if strength["group"] == KIND else "Strength"
-        findings.append((label, strength))
+    if report["strength"]:
+        findings.append(("Strength (fewer errors than your peers)", report["strength"]))
     return findings
 
 
@@ -80,8 +81,8 @@ def _findings(report: PlayerReport) -> Iterator[str]:
         yield from _wrapped(finding["text"])
         if finding is not report["strength"]:
             yield from _wrapped(finding["advice"])
-            for mistake in finding["examples"][:_POSITIONS_SHOWN]:
-                yield f"      {mistake['label']:<14}{mistake['fen']}"
+        for example in finding["examples"][:_POSITIONS_SHOWN]:
+            yield f"      {example['label']:<14}{example['fen']}"
 
 
 def _progress(report: PlayerReport) -> Iterator[str]:

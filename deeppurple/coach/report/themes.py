@@ -69,11 +69,14 @@ def opening_theme(opening: str, side: chess.Color) -> str:
     return f"{family}, as {chess.COLOR_NAMES[side].capitalize()}"
 
 
-def position_themes(game: StoredGame, review: Review, side: chess.Color) -> dict[int, list[str]]:
-    """Return the phase, situation and clock themes of each ply at which `side` moved."""
+def move_themes(game: StoredGame, review: Review, side: chess.Color) -> dict[int, list[str]]:
+    """Return the themes of the position at each ply at which `side` moved."""
     plies = range(side != game.first, len(review["losses"]), 2)
     themes = {ply: [review["phases"][ply]] for ply in plies}
+    opening = opening_theme(game.opening, side)
     for ply in plies:
+        if ply < EARLY_PLIES and opening != UNNAMED:
+            themes[ply].append(opening)
         chances = review["chances"][ply] if side else 1 - review["chances"][ply]
         if chances >= _WINNING:
             themes[ply].append(CONVERTING)

@@ -11,12 +11,12 @@ import pytest
 
 from deeppurple.coach.report import classroom
 from deeppurple.coach.report.html import report_html
-from deeppurple.coach.report.pictures import diagram_of
+from deeppurple.coach.report.pictures import LINE_STEPS, diagram_of
 from deeppurple.coach.report.player import player_report
 from deeppurple.coach.report.rating import ALL, STYLE_SPREAD, Reading, reading_of
 from deeppurple.coach.report.selection import Selection, selected
 from deeppurple.coach.report.text import report_text
-from deeppurple.coach.report.themes import position_themes
+from deeppurple.coach.report.themes import move_themes
 from deeppurple.coach.review.people import RATING_GRID
 from deeppurple.coach.store.database import MissingError
 from deeppurple.coach.store.games import load_game, own_games
@@ -103,12 +103,25 @@ def test_a_habit_is_named_with_its_positions_everywhere(store, ann, tmp_path):
     assert f"Weakness 1: {first['title']}" in report_html(store, report)
 
 
+def test_a_strength_is_shown_by_risky_positions_that_went_well(store, ann):
+    review = load_review(store, 4)
+    review["risks"][8] = {"missed fork": [0.8, 0.2]}  # At 5. Nxe5, which she played well.
+    for number in range(30):
+        (copy,) = imported(store, pgn(LEGALS_MATE, ANN, f"Rival {number}")).games
+        save_review(store, load_game(store, copy), review | {"losses": [0] * 13, "mistakes": []})
+    report = player_report(store, ann)
+    strength = report["strength"]
+    assert strength["errors"] == 0 > strength["cost"]
+    assert [example["label"] for example in strength["examples"]] == 4 * ["5. Nxe5"]
+    assert "You found a good move. About 80% of players" in report_html(store, report)
+
+
 def test_the_situation_and_the_clock_give_a_move_its_themes():
     clocks = [600, 600, 604, 550, 500, 59, 497, 30]
     review = {"losses": [0] * 8, "phases": ["opening"] * 2 + ["ending"] * 6, "clocks": clocks}
     review["chances"] = [0.5, 0.5, 0.5, 0.5, 0.8, 0.8, 0.5, 0.6]
-    game = SimpleNamespace(first=chess.WHITE, tags={"TimeControl": "600+5"})
-    white, black = (position_themes(game, review, side) for side in (chess.WHITE, chess.BLACK))
+    game = SimpleNamespace(first=chess.WHITE, opening="", tags={"TimeControl": "600+5"})
+    white, black = (move_themes(game, review, side) for side in (chess.WHITE, chess.BLACK))
     assert {ply: names[1:] for ply, names in (white | black).items() if names[1:]} == {
         2: ["quick moves"],
         4: ["converting a won game"],
@@ -172,7 +185,7 @@ def test_a_diagram_steps_through_both_lines_and_shows_check(store, ann):
         ("3... Nf6", None, "White to move"),
         ("4. Qxf7#", "e8", "Black is checkmated"),
     ]
-    assert [step["move"] for step in better] == mistake["better"]["moves"]
+    assert [step["move"] for step in better] == mistake["better"]["moves"][:LINE_STEPS]
 
 
 def parsed(page):

@@ -6,6 +6,7 @@ from typing import Literal
 from starlette.responses import Response
 from starlette.routing import Route
 
+from deeppurple.coach.report.escapes import Escape
 from deeppurple.coach.report.html import report_html
 from deeppurple.coach.report.pictures import chart_of, diagram_of
 from deeppurple.coach.report.player import player_report
@@ -71,5 +72,5 @@ def _mistakes(query: Query) -> Json:
     return {"mistakes": list(map(_drawn, found)), "total": total}
 
 
-def _drawn(mistake: Mistake) -> Json:
-    return {**mistake, "diagram": diagram_of(mistake)}
+def _drawn(shown: Mistake | Escape) -> Json:
+    return {**shown, "diagram": diagram_of(shown)}

@@ -12,6 +12,7 @@ from deeppurple.coach.prepare import likeness as training
 from deeppurple.coach.store import importing, reviews
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.games import load_game
+from deeppurple.corpus.pgn.games import Entry
 from deeppurple.frontends.web import routing
 from tests.coach.games import (
     ANN,
@@ -100,23 +101,19 @@ def test_a_review_shows_its_progress_outlasts_a_reload_and_is_cancelled_and_resu
 
 def test_cancel_stops_an_import_in_the_server_too(visit, monkeypatch):
     is_waiting, is_gone, is_over = (threading.Event() for _ in range(3))
-    with_clocks, until_gone, import_games = (
-        importing.with_clocks,
-        routing.until_gone,
-        importing.import_games,
-    )
+    game, until_gone, import_games = Entry.game, routing.until_gone, importing.import_games
 
-    def read(entry):
+    def read(entry, **options):
         if entry.tags["White"] == "Rival 2":
             is_waiting.set()
             is_gone.wait(20)
-        return with_clocks(entry)
+        return game(entry, **options)
 
     async def listen(receive):
         asyncio.current_task().add_done_callback(lambda _: is_gone.set())
         await until_gone(receive)
 
-    monkeypatch.setattr(importing, "with_clocks", read)
+    monkeypatch.setattr(Entry, "game", read)
     monkeypatch.setattr(routing, "until_gone", listen)
     monkeypatch.setattr(importing, "import_games", lambda *a: (import_games(*a), is_over.set()))
     page = visit("/coach")

@@ -3,7 +3,7 @@
 import { ask } from "../api.js";
 import { ChessBoard } from "../chess/board/widget.js";
 import { byId, capitalised, html, notice, setText } from "../dom.js";
-import { boardLink, counted, quiet, reviewLink, stepper } from "./parts.js";
+import { counted, playOutLink, quiet, reviewLink, stepper } from "./parts.js";
 import { post, reporting } from "./server.js";
 
 const SPANS = { day: 86_400, hour: 3600, minute: 60 };
@@ -33,7 +33,7 @@ export class DrillBoard {
     };
     const played = () => post("practice/played", { id: this.#drill.card.id });
     byId("skip-drill").onclick = reporting(() => played().then(next));
-    byId("play-drill").onclick = reporting(() => played().then(() => location.assign(playOutLink(this.#drill.card).href)));
+    byId("play-drill").onclick = reporting(() => played().then(() => location.assign(playOutLink("", this.#drill.card).href)));
   }
 
   get isEmpty() {
@@ -41,24 +41,24 @@ export class DrillBoard {
   }
 
   /** Show a card, or none. One that `isPlayed` is played out on the chess page instead of answered. */
-  async show(card, { signal, takesFocus, isPlayed }) {
+  async show(card, { signal, takesFocus, isPlayed, theme }) {
     const positions = card && (await ask("chess/positions", { fen: card.fen }, signal)).positions;
-    this.#drill = card && { card, position: positions[0], isPlayed, hinted: false, verdict: null };
+    this.#drill = card && { card, position: positions[0], isPlayed, theme, hinted: false, verdict: null };
     byId("drill").hidden = !card;
     if (card) this.#pose(takesFocus);
   }
 
   #pose(takesFocus) {
-    const { card, position, hinted, isPlayed } = this.#drill;
+    const { card, position, hinted, isPlayed, theme } = this.#drill;
     this.#display(position, { lastMove: card.last_move, legal: isPlayed ? [] : position.legal });
     setText(byId("drill-turn"), `${capitalised(card.side)} to move`);
     setText(byId("drill-prompt"), card.prompt);
-    setText(byId("drill-line"), card.line);
+    setText(byId("drill-line"), card.line || (theme ? `A new position, for this theme: ${theme}.` : ""));
     setText(byId("drill-hint"), hinted ? card.hint : "");
     for (const id of ["verdict", "drill-lines", "drill-links"]) byId(id).replaceChildren();
     byId("drill-move").value = "";
     this.#enter(isPlayed ? "playing" : "asking", takesFocus);
-    if (takesFocus) byId("drill").scrollIntoView({ block: "nearest" });
+    byId("drill").scrollIntoView({ block: "nearest" });
   }
 
   #enter(stage, takesFocus) {
@@ -107,11 +107,10 @@ export class DrillBoard {
 
   #reveal(move) {
     const { card, verdict: { text, explanation, lines, due } } = this.#drill;
-    const first = move ? text : `The answer is ${lines[0].steps[0].label}.`;
-    const paragraphs = [first, explanation].filter(Boolean).map((words) => html("p", {}, words));
-    this.#say(move ? "right" : "", move ? "Right" : "The answer", ...paragraphs, quiet(`It comes back ${when(due)}.`));
+    const paragraphs = [move && text, explanation].filter(Boolean).map((words) => html("p", {}, words));
+    this.#say(move ? "right" : "", move ? "Right" : `The answer is ${lines[0].steps[0].label}`, ...paragraphs, quiet(`It comes back ${when(due)}.`));
     this.#showLines(lines, move ? lines[0].steps[0] : undefined);
-    byId("drill-links").replaceChildren(playOutLink(card), card.game ? reviewLink("See the game", card.game, card.ply) : "");
+    byId("drill-links").replaceChildren(playOutLink(`Play it out against a player rated ${card.rating}`, card), card.game ? reviewLink("See the game", card.game, card.ply) : "");
     this.#finish("over");
   }
 
@@ -143,8 +142,6 @@ export class DrillBoard {
     this.#board.showArrows(arrows);
   }
 }
-
-const playOutLink = ({ fen, side, rating }) => boardLink(`Play it out against a player rated ${rating}`, { fen, side, rating });
 
 /** Say how far off a time is, such as "in 3 days". */
 export function when(time) {

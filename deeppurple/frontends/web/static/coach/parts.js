@@ -19,6 +19,10 @@ export function boardLink(text, fields, attributes) {
 
 export const reviewLink = (text, game, ply, attributes) => boardLink(text, { game, ply, review: 1 }, attributes);
 
+/** Link to a game from this position against the human model, which can lead back to its review. */
+export const playOutLink = (text, { fen, side, rating, scale, game, ply }) =>
+  boardLink(text, { fen, side, rating, site: scale === "chesscom" ? scale : "", review: game, ply });
+
 /** Draw wins, draws and losses as one bar. */
 export function resultsBar({ wins, draws, losses }) {
   const parts = [wins, draws, losses].map((count) => html("i", { "--count": count }));
@@ -35,7 +39,7 @@ export function figure({ fen, side }, arrows, ...caption) {
 
 /** Draw a mistake. Choosing a move of either line shows the position after it. */
 export function mistakeFigure(mistake, heading = mistake.label) {
-  const { fen, side, rating, diagram: { start, lines, found } } = mistake;
+  const { side, diagram: { start, lines, found } } = mistake;
   const arrows = lines.map(({ kind, steps }) => ({ kind, move: steps[0].move }));
   const [status, frame] = [html("p", { class: "quiet", "aria-live": "polite" }), html("div")];
   const show = (step) => {
@@ -50,7 +54,7 @@ export function mistakeFigure(mistake, heading = mistake.label) {
     stepper(start, lines, show),
     html("p", {}, html("b", {}, heading), ` ${mistake.why}`),
     quiet(found),
-    html("p", { class: "links" }, reviewLink("See the game", mistake.game, mistake.ply), boardLink("Play it out", { fen, side, rating })),
+    html("p", { class: "links" }, reviewLink("See the game", mistake.game, mistake.ply), playOutLink("Play it out", mistake)),
   );
   return html("figure", { class: "position" }, status, frame, caption);
 }

@@ -20,7 +20,7 @@ export function mountDrills() {
     const takesFocus = byId("drill").contains(document.activeElement);
     const isToday = !(deck.theme || deck.repertoire || deck.all);
     const reply = deck.player || deck.repertoire ? await get(isToday ? "practice" : "drill", deck, signal) : { total: 0, parts: [] };
-    await board.show(reply.card, { signal, takesFocus, isPlayed: reply.part === "play" });
+    await board.show(reply.card, { signal, takesFocus, isPlayed: reply.part === "play", theme: reply.theme });
     (isToday ? showPractice : showDeck)(reply, deck);
     byId("no-drill").hidden = Boolean(reply.card);
     if (!reply.card && takesFocus) byId("no-drill").focus();
@@ -82,10 +82,9 @@ function showMenu(chosen, themes, repertoires) {
   byId("deck").value = new URLSearchParams(chosen);
 }
 
-function showPractice({ parts, part, theme, done, total, right, minutes, card }) {
+function showPractice({ parts, part, done, total, right, minutes, card }) {
   setText(byId("drills-title"), card ? `Today: ${done + 1} of ${total}, about ${counted(minutes, "minute")} left` : "Today's practice");
   Object.assign(byId("practice-progress"), { hidden: !total, max: total || 1, value: done ?? 0 });
-  if (card && theme) setText(byId("drill-line"), `A new position for this theme: ${theme}.`);
   const entry = ({ name, title, done, total }) => html("li", name === part ? { "aria-current": "step" } : {}, `${title}: ${done} of ${total}`);
   byId("practice-parts").replaceChildren(...parts.map(entry));
   const answered = done - (parts.find(({ name }) => name === "play")?.done ?? 0);

@@ -16,17 +16,17 @@ const firstShown = () => (matchMedia("(max-width: 540px)").matches ? 1 : PAGE);
 export const mountReport = () =>
   reportView(byId("report-view"), (report, query) => [overview(report, query), suggested(report), themes(report, query), repeated(report), tables(report)]);
 
-function overview({ player, about, headline, peers, page, strength }, query) {
+function overview({ player, about, headline, peers, page }, query) {
   const onclick = reporting(() => save("report.html", query, `review ${player}.html`));
   const finding = (theme) => {
-    const isStrength = theme.name === strength?.name;
+    const isStrength = theme.verdict === "better";
     return html(
       "article",
       { class: "finding" },
       html("h3", {}, html("small", {}, theme.label), theme.title),
       html("p", {}, theme.text),
       isStrength ? "" : html("p", {}, html("b", {}, theme.advice), " ", practiceLink(theme)),
-      positionsOf(theme, query, isStrength ? [] : theme.examples.slice(0, firstShown())),
+      isStrength ? pagesOf(figuresOf(theme.examples)) : positionsOf(theme, query, theme.examples.slice(0, firstShown())),
     );
   };
   return html(
@@ -40,8 +40,8 @@ function overview({ player, about, headline, peers, page, strength }, query) {
       html("button", { id: "save-report", onclick }, "Save the report"),
     ),
     html("div", {}, html("h3", { id: "headline" }, headline), html("p", {}, peers.text)),
+    page.findings.length ? quiet("A red arrow is your mistake, and a green one is a good move. Choose a move under a diagram, or use the arrow keys, to step through it.") : "",
     ...page.findings.map(finding),
-    page.findings.length ? quiet("The red arrow was played, and the green one was better. Choose a move under a diagram, or use the arrow keys, to step through it.") : "",
   );
 }
 
@@ -49,6 +49,8 @@ const practiceLink = ({ name, title }) => html("a", { href: addressOf("drills", 
 
 const errorsOn = async (theme, query, offset, limit) => (await get("mistakes", { ...query, theme: theme.name, offset, limit })).mistakes;
 const figuresOf = (mistakes) => mistakes.map((mistake) => mistakeFigure(mistake));
+
+const pagesOf = (figures) => gallery(figures.length, figures.slice(0, firstShown()), (offset) => figures.slice(offset, offset + PAGE));
 
 function positionsOf(theme, query, first) {
   return gallery(theme.errors, figuresOf(first), reporting(async (offset) => figuresOf(await errorsOn(theme, query, offset, PAGE))));
@@ -89,8 +91,7 @@ function repeated({ repeated, page }) {
   if (!repeated.length) return card("Wrong more than once", quiet("No position went wrong in two games."));
   const figure = ({ count, mistakes: [first, ...others] }, index) =>
     mistakeFigure(page.repeated[index], `${[first.label, ...others.map(({ san }) => san)].join(" or ")} in ${counted(count, "game")}.`);
-  const figures = repeated.map(figure);
-  return card("Wrong more than once", gallery(figures.length, figures.slice(0, firstShown()), (offset) => figures.slice(offset, offset + PAGE)));
+  return card("Wrong more than once", pagesOf(repeated.map(figure)));
 }
 
 const accuracyOf = ({ accuracy }) => (accuracy === null ? "–" : `${Math.round(accuracy)}%`);
