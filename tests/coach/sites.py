@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.coach.games import HUNG_QUEEN, pgn
+from tests.coach.games import pgn
 
 START = datetime(2025, 1, 1, 12, tzinfo=UTC)
 _LIBRARIES = re.compile("python-urllib|python-requests|python-httpx|aiohttp|curl|wget", re.I)
@@ -23,7 +23,7 @@ class SiteGame:
     day: float
     days_long: float = 0.01
     variant: str = ""
-    moves: str = HUNG_QUEEN
+    moves: str = "1. e4 {[%clk 0:03:00]} e5 {[%clk 0:02:59]} 0-1"
     opponent: str = ""
 
     @property

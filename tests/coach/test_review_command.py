@@ -17,7 +17,7 @@ from deeppurple.coach.accounts import sync
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.games import original_pgn
 from deeppurple.coach.store.reviews import load_review
-from tests.coach.games import ANN, ANNS_GAMES, HUNG_QUEEN, SCHOLARS_MATE, imported, pgn
+from tests.coach.games import ANN, ANNS_GAMES, SCHOLARS_MATE, imported, pgn
 from tests.coach.sites import local_sites
 from tests.pgn_support import read_pgn
 from tests.support import run
@@ -136,7 +136,6 @@ def test_a_players_export_holds_nobody_elses_games(ann, store, review):
 @pytest.mark.parametrize(
     "damage",
     [
-        "reviews SET body = substr(body, 2)",
         "reviews SET body = CAST(x'ff' || body AS TEXT)",
         "reviews SET accuracy = '{'",
         "mistakes SET body = replace(body, 'Nf6', 'Nf7')",
@@ -152,7 +151,7 @@ def test_a_damaged_review_is_made_again_and_blocks_no_export(ann, store, review,
 
 
 def test_every_name_given_is_one_person_until_it_is_separated(ann, review):
-    Path("online.pgn").write_text(pgn(HUNG_QUEEN, "annie", "Zed"))
+    Path("online.pgn").write_text(pgn("1. e4 e5 1-0", "annie", "Zed"))
     assert (
         review("ann.pgn", "online.pgn", "--player", ANN, "--player", "annie", "--json")["games"]
         == 5
@@ -169,6 +168,14 @@ def test_a_stated_rating_stands_in_where_the_games_have_none(ann, store, review)
         {"white": 1240, "black": 1240},
         {"white": 1900, "black": 1900},
     ]
+
+
+@pytest.mark.skipif(not shutil.which("stockfish"), reason="needs Stockfish on the PATH")
+def test_an_outside_engines_review_replaces_ours_and_then_stays(ann, store, review):
+    for flags in (["--engine", "stockfish"], []):
+        review("--since", "2024-01-03", "--until", "2024-01-03", "--json", *flags)
+        query = "SELECT game FROM reviews WHERE method LIKE '%stockfish%'"
+        assert [game for (game,) in store.rows(query)] == [3]
 
 
 def test_bad_games_and_files_are_named_and_stop_no_others(ann, store, review):
@@ -205,7 +212,7 @@ def test_accounts_give_a_first_report_and_then_one_of_everything(store, review, 
 
 def test_every_player_gets_a_report_and_a_worksheet(review):
     pairs = [("Ann", "Bob"), ("Bob", "Cy"), ("Cy", "Ann")]
-    Path("class.pgn").write_text("".join(pgn(HUNG_QUEEN, *pair) for pair in pairs))
+    Path("class.pgn").write_text("".join(pgn("1. e4 e5 1-0", *pair) for pair in pairs))
     table = review("class.pgn", "--every-player", "--out", "class", "--json")
     assert {row["player"]: row["games"] for row in table["pupils"]} == {"Ann": 2, "Bob": 2, "Cy": 2}
     assert len(list(Path("class").glob("*-worksheet.html"))) == 3

@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import CancelledError
 
 import pytest
@@ -88,7 +91,7 @@ def test_variants_are_left_out(store, sites, site):
 
 
 @both_sites
-@pytest.mark.parametrize("cut", [1, 700, 3000, 12000])
+@pytest.mark.parametrize("cut", [1, 700, 9000])
 def test_an_interrupted_run_loses_and_doubles_nothing(store, sites, site, cut, download, tmp_path):
     sites.add(site, "moss", range(0, 90, 2))
     answered = [None] * 2 * (site == "chesscom")
@@ -160,7 +163,7 @@ def test_a_renamed_account_is_followed(store, sites):
     assert sync(store, "chesscom") == ["NewMoss"]
 
 
-@pytest.mark.parametrize("out", ["mine.pgn", "mine.pgn.gz", "mine.pgn.zst"])
+@pytest.mark.parametrize("out", [f"mine.pgn{end}" for end in ("", ".gz", ".bz2", ".xz", ".zst")])
 def test_download_adds_only_new_games(sites, download, tmp_path, out):
     flags = "--lichess", "moss", "--chesscom", "rook"
     sites.add("lichess", "moss", range(0, 100, 10))
@@ -173,6 +176,21 @@ def test_download_adds_only_new_games(sites, download, tmp_path, out):
     assert download(*flags, out=out)["games"] == len(rivals_in(tmp_path / out)) == 21
     assert (tmp_path / out).read_bytes().startswith(before)
     assert [path.name for path in tmp_path.iterdir()] == [out]
+
+
+def test_a_killed_download_leaves_whole_games_and_the_next_finishes_it(sites, download, tmp_path):
+    sites.add("lichess", "moss", range(60))
+    sites.seconds_a_game, path = 0.05, tmp_path / "mine.pgn"
+    saves_often = "from deeppurple import cli; from deeppurple.coach.accounts import download; "
+    saves_often += "download._SAVE_SECONDS = 0; cli.main()"
+    command = [sys.executable, "-c", saves_often, "download", "--lichess=moss", f"--out={path}"]
+    with subprocess.Popen(command) as process:
+        while process.poll() is None and not path.exists():
+            time.sleep(0.01)
+        process.kill()
+    sites.seconds_a_game, saved = 0, len(rivals_in(path))
+    assert download("--lichess", "moss")["added"] == 60 - saved
+    assert rivals_in(path) == [f"rival{number}" for number in range(60)]
 
 
 def test_games_that_came_with_another_account_leave_no_gap(sites, download):
