@@ -83,7 +83,7 @@ _A_MINUTE_OF_A_CORE, _A_MINUTE_OF_A_GPU = 200_000, 3_000_000
 _USUAL_CORES = 2  # Not this machine's, so that one command gives one net on every CPU.
 # The least positions that repay each policy. With fewer, a smaller net learns more in the time.
 _POLICIES = {"brief": 0, "residual": 1_000_000, "large": 20_000_000}
-_LARGEST_GPU_BATCH, _LEAST_GPU_STEPS = 4096, 4000
+_LARGEST_GPU_BATCH, _LEAST_GPU_STEPS = 8192, 8000
 
 
 def expected_positions(minutes: float, most: float, threads: int | None, has_gpu: bool) -> float:
