@@ -3,6 +3,7 @@
 python -m benchmarks.fit SHARDS [policy|value] [MINUTES]
 """
 
+import math
 import resource
 import sys
 import tempfile
@@ -38,12 +39,11 @@ def matmul_rate() -> float:
 
 
 def operations(net: keras.Model) -> int:
-    """For one position, forwards and backwards, in convolutions and dense layers alone."""
-    squares = {keras.layers.Conv2D: 64, keras.layers.Dense: 1}
+    """Count one position's operations, forwards and backwards, in convolutions and dense layers."""
     return sum(
-        6 * squares[type(layer)] * layer.kernel.numpy().size
+        6 * math.prod(layer.output.shape[1:-1]) * math.prod(layer.kernel.shape)
         for layer in net.layers
-        if type(layer) in squares
+        if isinstance(layer, keras.layers.Conv2D | keras.layers.Dense)
     )
 
 

@@ -19,7 +19,7 @@ class Graph:
             self._session, self._input, self.plane_shape, self.outputs = _reference(content)
 
     def __call__(self, planes: np.ndarray) -> dict[str, np.ndarray]:
-        """Logits by head, for (N, rows, columns, planes) uint8."""
+        """Return the logits of each head, for a uint8 array of (N, rows, columns, planes)."""
         logits = self._session.run(self.outputs, {self._input: planes})
         return dict(zip(self.outputs, logits, strict=True))
 
@@ -40,7 +40,7 @@ def _onnx_runtime(content: bytes) -> tuple[Any, str, tuple[int, ...], list[str]]
 
 
 def _reference(content: bytes) -> tuple[Any, str, tuple[int, ...], list[str]]:
-    """The same results by NumPy, far more slowly."""
+    """Get the same results by NumPy, far more slowly."""
     import onnx.reference
     import onnx.version_converter
 

@@ -11,7 +11,7 @@ _OTHERS = len(_BAND_EDGES) + 1  # The group of the games that are not rated onli
 _OTHERS_WORTH = 1.8  # In bands.
 _HALF_LIFE = 4.0  # Years, of an online game: fashions change, and the rating scale drifts.
 _BULLET_WEIGHT = 0.25
-_LIGHTEST, _HEAVIEST = 0.1, 10.0  # Times the mean, so that no game is lost or learnt by heart.
+_LIGHTEST, _HEAVIEST = 0.1, 10.0  # Times the mean, so that no game is lost or overfitted.
 
 
 class Balance:
@@ -29,7 +29,7 @@ class Balance:
         self.kept_share = float(self._weights(sample).mean() / self._heaviest)
 
     def kept(self, records: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """A random mask over `records`."""
+        """Return a random mask of the records to keep."""
         return random.random(len(records)) * self._heaviest < self._weights(records)
 
     def _weights(self, records: np.ndarray) -> np.ndarray:
@@ -37,7 +37,7 @@ class Balance:
         return (weights * self._factors[groups]).clip(_LIGHTEST, _HEAVIEST)
 
     def _grouped(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each record's group, and its weight within it."""
+        """Return each record's group, and its weight within it."""
         rating, _, venue, speed, year = on_lichess_scale(conditions_of(records)).T
         online = (venue == ONLINE) & (rating > 0)
         age = np.where(year > 0, np.maximum(self._newest - year, 0), _HALF_LIFE)

@@ -10,8 +10,8 @@ from deeppurple.corpus.dataset.cache import CHUNK, Split
 from deeppurple.corpus.dataset.records import starts_game
 
 # A pass over the cache takes every 13th position, so a game comes back only much later: all its
-# positions share one result, which a value net would otherwise learn by heart. Odd, so that both
-# colours are taken.
+# positions share one result, which a value net would otherwise overfit. The stride is odd, so that
+# both colours are taken.
 STRIDE = 13
 WINDOW = 512  # Chunks shuffled together: about 25,000 games.
 _TD_PLIES = np.arange(8, 26, 2)
@@ -27,7 +27,9 @@ def shuffled(
     n_step_td: bool = False,
     balanced: bool = False,
 ) -> Iterator[np.ndarray]:
-    """Endless batches of the records that have `flag`, each once an epoch, from about `skip` on.
+    """Yield endless batches of the records that have `flag`, each record once an epoch.
+
+    The stream begins about `skip` records in.
 
     With `n_step_td` a batch is (size, 2): beside each record is one from later in its game, with
     the same player to move, or with no flags if the game is over by then. A `balanced` stream
@@ -58,7 +60,7 @@ def shuffled(
 
 
 def drawn_games(split: Split, flag: int, seed: int) -> Iterator[np.ndarray]:
-    """Endless games, balanced, each with some record that has `flag`. A chunk's edge cuts a few."""
+    """Yield random games that have `flag`, balanced by rating. A chunk's edge cuts a few short."""
     balance, random = Balance(sample(split, flag, _BALANCE_SAMPLE)), np.random.default_rng(seed)
     while True:
         records = split.chunk(int(random.integers(split.chunks)))
@@ -69,7 +71,7 @@ def drawn_games(split: Split, flag: int, seed: int) -> Iterator[np.ndarray]:
 
 
 def sample(split: Split, flag: int, size: int) -> np.ndarray:
-    """Up to `size` records with `flag`, spread over many games; always the same ones."""
+    """Return up to `size` records with `flag`, from many games. They are always the same ones."""
     order = np.random.default_rng(0).permutation(split.chunks)[:WINDOW]
     available = split.counts[flag] * min(1, WINDOW / max(split.chunks, 1))
     stride = min(max(1, int(available / size) - 1) | 1, CHUNK - 1)
@@ -78,7 +80,7 @@ def sample(split: Split, flag: int, size: int) -> np.ndarray:
 
 
 def with_no_later(records: np.ndarray) -> np.ndarray:
-    """In the shape of an `n_step_td` batch, as if every game ended there."""
+    """Give the records the shape of an `n_step_td` batch, as if every game ended there."""
     pairs = np.stack([records, records], axis=1)
     pairs[:, 1]["flags"] = 0
     return pairs

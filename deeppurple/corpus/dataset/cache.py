@@ -46,7 +46,7 @@ class Split:
 
 @contextmanager
 def open_cache(folder: Path) -> Iterator[dict[str, Split]]:
-    """Both splits of the shards in `folder`, cached first if the cache is missing or stale."""
+    """Open both splits of the shards in `folder`, and first build a missing or stale cache."""
     path = folder / CACHE_NAME
     list_shards(folder, "train")  # Refuse a folder without shards before writing into it.
     if not _is_current(path):
@@ -109,7 +109,7 @@ def _is_current(path: Path, quiet: bool = False) -> bool:
 
 
 def _fingerprint(folder: Path) -> str:
-    """Changes when a shard, or a file that shares its name, does."""
+    """Return a hash that changes when a shard, or a file that shares its name, does."""
     stems = {shard.name.split(".")[0] for split in SPLITS for shard in list_shards(folder, split)}
     files = sorted(path for path in folder.iterdir() if path.name.split(".")[0] in stems)
     facts = [

@@ -21,12 +21,12 @@ _DROP_ONE, _DROP_ALL = 0.05, 0.04
 
 
 def conditions_of(records: np.ndarray) -> np.ndarray:
-    """(N, 5): each record's Conditions."""
+    """Return each record's Conditions, as an (N, 5) array."""
     return np.stack([records[field] for field in CONDITION_FIELDS], axis=1, dtype=np.int64)
 
 
 def with_unknowns(records: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A copy with some conditions dropped out, so that a net learns to do without each."""
+    """Return a copy with some conditions dropped out, so that a net learns to do without them."""
     records, all_unknown = records.copy(), random.random(len(records)) < _DROP_ALL
     for field in CONDITION_FIELDS:
         records[field][all_unknown | (random.random(len(records)) < _DROP_ONE)] = 0
@@ -56,7 +56,7 @@ def policy_examples(
 
 
 def value_examples(encoder: Board2Array, records: np.ndarray) -> Examples:
-    """`planes`, the (N, 3) `value` target, and the material `swings` to come."""
+    """Return `planes`, the (N, 3) `value` target, and the material `swings` to come."""
     return {
         "planes": encode(encoder, states_of(records), conditions_of(records)),
         "value": wdl_of(records),

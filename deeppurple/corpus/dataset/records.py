@@ -42,14 +42,14 @@ _CORNERS = (0, 7, 56, 63)
 
 
 def records_of(games: Games) -> np.ndarray:
-    """One record for every ply."""
+    """Return one record for every ply."""
     records = np.zeros(len(games.moves), RECORD)
     _pack_games(games, records, np.empty(len(records) + 1, np.int64))
     return records
 
 
 def records_of_states(states: np.ndarray, wdl: np.ndarray) -> np.ndarray:
-    """Records that teach only the (N, 3) chances `wdl`."""
+    """Return records whose only target is the (N, 3) chances `wdl`."""
     records = np.zeros(len(states), RECORD)
     _pack_states(states, records)
     records["flags"] |= TEACHES_RESULT
@@ -59,7 +59,7 @@ def records_of_states(states: np.ndarray, wdl: np.ndarray) -> np.ndarray:
 
 
 def states_of(records: np.ndarray) -> np.ndarray:
-    """States with a position and a history, which is all that planes need."""
+    """Return states with a position and a history, which is all that planes need."""
     states = np.empty((len(records), HISTORY + 1), np.int64)
     _unpack_records(records, states)
     return states
@@ -74,7 +74,7 @@ def starts_game(records: np.ndarray) -> np.ndarray:
 
 
 def earlier_turns(records: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    """(len(rows), count): the rows of each mover's turns before, the latest first, and then -1."""
+    """Return the rows of each mover's last `count` turns, the latest first, padded with -1."""
     firsts = np.append(0, np.flatnonzero(starts_game(records)))
     turns = rows[:, None] - 2 * np.arange(1, count + 1)
     return np.where(turns >= firsts[np.searchsorted(firsts, rows, "right") - 1, None], turns, -1)

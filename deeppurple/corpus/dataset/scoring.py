@@ -17,13 +17,13 @@ def in_batches(records: np.ndarray, size: int = _BATCH) -> Iterator[np.ndarray]:
 
 
 def policy_scores(predict: Predict, encoder: Board2Array, records: np.ndarray) -> Scores:
-    """`top1`, `top5` and `loss` among legal moves, and `unmasked_top1` among all 4096."""
+    """Score `top1`, `top5` and `loss` among the legal moves, and `unmasked_top1` among all."""
     batches = (policy_examples(encoder, batch) for batch in in_batches(records))
     return joined(_score_policy(predict(batch["planes"])["policy"], batch) for batch in batches)
 
 
 def value_scores(predict: Predict, encoder: Board2Array, records: np.ndarray) -> Scores:
-    """`accuracy` and `loss`, and the `confidence` given to the likeliest result."""
+    """Score `accuracy` and `loss`, and the `confidence` that is given to the likeliest result."""
     batches = (value_examples(encoder, batch) for batch in in_batches(records))
     return joined(_score_value(predict(batch["planes"])["value"], batch) for batch in batches)
 
@@ -46,7 +46,7 @@ def _score_policy(logits: np.ndarray, examples: Examples) -> Scores:
 
 
 def move_scores(logits: np.ndarray, played: np.ndarray) -> Scores:
-    """For the (N, K) logits of legal moves, and the column of each move played."""
+    """Score the (N, K) logits of legal moves, given the column of each move played."""
     # Int8 graphs tie now and then; a tie goes to the move listed first, as it would in play.
     place = (np.argsort(-logits, axis=1, kind="stable") == played[:, None]).argmax(1)
     loss = -_log_softmax(logits)[np.arange(len(logits)), played]

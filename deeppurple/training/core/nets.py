@@ -78,7 +78,7 @@ def value_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:
     if context is not None:
         shift = layers.Dense(hidden.shape[-1], name="shift_value", kernel_initializer="zeros")
         hidden = _scaled(hidden, context, "scale_value")
-        hidden = layers.Add(name="told")([hidden, shift(layers.Flatten()(context))])
+        hidden = layers.Add(name="conditioned")([hidden, shift(layers.Flatten()(context))])
     start = "glorot_uniform" if trunk.plain else "zeros"
     outputs = {
         name: layers.Dense(size, name=name, kernel_initializer=start)(hidden)

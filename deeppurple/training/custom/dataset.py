@@ -49,7 +49,7 @@ class Dataset:
         return self._positions
 
     def batches(self, size: int = 256, seed: int = 0) -> Iterator[Examples]:
-        """One epoch: every position once, shuffled, in bounded memory."""
+        """Yield one epoch: every position once, shuffled, in bounded memory."""
         if size < 1:
             raise DataError(f"a batch holds one position at least, not {size}")
         with open_cache(self._folder) as splits:
@@ -58,7 +58,7 @@ class Dataset:
                 yield self._batch(next(stream)[:left])
 
     def tf_data(self, size: int = 256, seed: int = 0) -> Any:
-        """`batches` as a `tf.data.Dataset`, which is shuffled anew for each epoch."""
+        """Return `batches` as a `tf.data.Dataset`, which is shuffled anew for each epoch."""
         import tensorflow as tf
 
         signature = {

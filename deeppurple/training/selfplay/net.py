@@ -35,7 +35,7 @@ def _policy_head(features: Tensor, game: Rules) -> Tensor:
 
 
 def _value_head(features: Tensor) -> Tensor:
-    """Pooled, not flattened: self-play has too few results to give each square its own weights."""
+    """This pools the board, as self-play has too few results to give each square its weights."""
     features = convolution(features, features.shape[-1], 1, "block_value", activation="relu")
     pooled = [layers.GlobalAveragePooling2D()(features), layers.GlobalMaxPooling2D()(features)]
     hidden = layers.Dense(64, activation="relu", name="block_judge")(layers.Concatenate()(pooled))
