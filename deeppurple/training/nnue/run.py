@@ -17,7 +17,6 @@ from deeppurple.training.nnue.examples import nnue_examples
 from deeppurple.training.nnue.learner import NnueLearner
 from deeppurple.training.supervised.fit import FitRun
 
-_VALIDATED_POSITIONS = 16_000
 _MOST_ENCODING_THREADS = 2  # More could make batches faster than one core learns from them.
 
 
@@ -53,8 +52,9 @@ class TacticianRun(FitRun):
         return NnueLearner(optimiser, self.task.plane_count, width, self.spec.seed)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
-        validated = super().hold_out(split)[1][:_VALIDATED_POSITIONS]
-        return validated, validated
+        """It is quick enough to validate on all of the card's positions."""
+        _, scored = super().hold_out(split)
+        return scored, scored
 
     def inherit(self, folder: Path, card: Card) -> None:
         """Inputs that the parent lacks start at zero, and so change nothing."""

@@ -62,7 +62,7 @@ _WARM_UP_STEPS, _DECAY_SHARE = 60, 0.7
 # A round ends after this share of the budget or this many seconds, whichever comes first. It goes
 # on for longer if validating would otherwise take more than its share of the time.
 _ROUND_SHARE, _ROUND_SECONDS, _VALIDATION_SHARE = 0.05, 60.0, 0.2
-_VALIDATED_POSITIONS, _SCORED_POSITIONS = 4096, 40_000  # After every round; once, for the card.
+_VALIDATED_POSITIONS, _SCORED_POSITIONS = 4096, 16_000  # After every round; once, for the card.
 _PATIENCE, _NOISE = 4, 0.005  # A fit stops after so many validations worse than the best by this.
 _RATED_SHARE = 0.1  # With fewer rated positions, a net cannot learn what a rating means.
 _READ_AHEAD = 64  # Batches. An NNUE learns from dozens while the next part of the cache is read.
