@@ -3,7 +3,7 @@
     python benchmarks/preprocess.py FILES... [--json]
     python benchmarks/preprocess.py FILES... --baseline CHECKOUT [--flags="--min-elo 2400"]
 
-The second form compares CPU time with another checkout, and checks that the shards are the same.
+The second form compares CPU time with another checkout, and checks that the lines are the same.
 
 Every figure is from a whole process, start-up included, and rates are by CPU time. It needs Linux,
 to pin cores. The shards take about nine times the PGN's size in the temporary folder.
@@ -147,11 +147,11 @@ def compare(files: list[str], folder: Path, repeats: int, baseline: Path, flags:
     for name, tree in [*trees.items()] * repeats:
         seconds[name].append(measure(command, 1, cwd=tree).cpu_seconds)
         positions = json.loads((out / "manifest.json").read_bytes())["positions"]
-        shards = sorted(out.glob("*-[0-9]*"))
+        shards = sorted(out.glob("*.txt*"))
         digests.add(tuple(hashlib.sha256(path.read_bytes()).digest() for path in shards))
         shutil.rmtree(out)
     if len(digests) > 1:
-        sys.exit("the two checkouts wrote different shards")
+        sys.exit("the two checkouts wrote different lines")
     ratios = [theirs / mine for theirs, mine in zip(*seconds.values(), strict=True)]
     return {
         "positions": positions,

@@ -104,19 +104,19 @@ def _objections(page: Page, filters: Filters) -> Iterator[np.ndarray]:
         yield from _each(page, ["TimeControl"], _against_speed, filters.time_controls)
     if filters.since or filters.until:
         period = _period(filters.since, filters.until)
-        by_date, by_utc = _each(page, ["Date", "UTCDate"], _against_date, *period)
-        yield np.where(by_date == "no date", by_utc, by_date)
+        causes = _each(page, ["Date", "UTCDate"], _against_date, *period)
+        yield np.where(causes[0] == "no date", causes[1], causes[0])
 
 
 def names_of_interest(page: Page, wanted: tuple[str, ...]) -> Counter[str]:
     """Count the games of everyone whose name resembles a wanted one, and of the commonest few."""
     found: Counter[str] = Counter()
     if wanted:
-        is_similar = _judge(_resembles_any, wanted)
         names, which = page.values("White", "Black")
         played = np.bincount(which.ravel())
+        is_similar = np.fromiter(map(_judge(_resembles_any, wanted), names), bool)
         commonest = np.argsort(-played, kind="stable")[:_COMMONEST]
-        for index in sorted({*commonest, *np.flatnonzero([*map(is_similar, names)])}):
+        for index in sorted({*commonest, *np.flatnonzero(is_similar)}):
             if names[index]:
                 found[tag_text(names[index])] += int(played[index])
     return found
