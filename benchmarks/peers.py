@@ -9,7 +9,7 @@ python -m benchmarks.peers rated STORE --games 80                 the rated play
 
 python -m benchmarks.peers calibration STORE...    errors made against errors expected
 python -m benchmarks.peers claims STORE...         false weaknesses, and planted ones
-python -m benchmarks.peers halves STORE            each pupil's odd games against their even ones
+python -m benchmarks.peers halves STORE...         each pupil's odd games against their even ones
 python -m benchmarks.peers speed STORE             the routes, with 5,000 copies of its games
 """
 
@@ -155,15 +155,17 @@ def claims(folders: tuple[Path, ...], games: int, reports: int) -> None:
 
 
 @main.command()
-@store_argument
-def halves(folder: Path) -> None:
+@stores_argument
+def halves(folders: tuple[Path, ...]) -> None:
     """Count how often the first theme of a pupil's odd games is among the three of their even.
 
     Chance is the same count with the even games of another pupil.
     """
-    store = Store(folder)
-    names = pupils_in(map(tuple, store.rows("SELECT white, black FROM games")))
-    people = [load_summaries(store, Person(name, (name,))).compared() for name in names]
+    people = [
+        load_summaries(store, Person(name, (name,))).compared()
+        for store in map(Store, folders)
+        for name in pupils_in(map(tuple, store.rows("SELECT white, black FROM games")))
+    ]
     print(f"{len(people)} pupils, with {sorted(map(len, people))} games")
     rankings = {
         "claimed weaknesses": peers.weaknesses_in,

@@ -27,7 +27,10 @@ _TABLES = {
     PUZZLE: "puzzles",
     REPERTOIRE: "repertoire_positions",
 }
-_NAME = re.compile(rf"({'|'.join(_TABLES)})-([0-9]{{1,15}})-([0-9]{{1,15}})-([a-z]*)-(.{{0,200}})")
+DUE, NEW, LINES, PLAY = PARTS = "due", "new", "repertoire", "play"  # The parts of today's practice.
+_NAME = re.compile(
+    rf"({'|'.join(_TABLES)})-([0-9]{{1,15}})-([0-9]{{1,15}})-({'|'.join(PARTS)}|)-(.{{0,200}})"
+)
 _GONE = "that drill is no longer there"
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypedDict
 import chess
 
 from deeppurple.coach.drill import cards
-from deeppurple.coach.drill.cards import CardName, Question
+from deeppurple.coach.drill.cards import DUE, LINES, NEW, PLAY, CardName, Question
 from deeppurple.coach.drill.puzzles import lichess_themes
 from deeppurple.coach.drill.schedule import (
     MISTAKES,
@@ -36,7 +36,6 @@ from deeppurple.coach.store.reviews import OWN_MISTAKES
 from deeppurple.games.chess.ratings import to_lichess
 
 PRACTICE_MINUTES = 15
-DUE, NEW, LINES, PLAY = "due", "new", "repertoire", "play"
 MINUTES_EACH = {DUE: 1.0, NEW: 1.0, LINES: 0.5, PLAY: 4.0}
 SOLVED_SHARE, SOLVED_TOLERANCE = 2 / 3, 0.2  # The share of peers who solve a good new position.
 

@@ -14,7 +14,7 @@ from deeppurple.coach.report.rating import ALL, FEWEST_MOVES, reading_of
 from deeppurple.coach.report.selection import load_summaries
 from deeppurple.coach.report.summary import ALL_MOVES, GameSummaries
 from deeppurple.coach.report.tables import ResultsRow, overall_row, result_tables
-from deeppurple.coach.report.trend import SCALE_NAMES, Trend, trend_of
+from deeppurple.coach.report.trend import Trend, trend_of
 from deeppurple.coach.review.kinds import KINDS, PHASES
 from deeppurple.coach.review.records import INACCURACY, Mistake
 from deeppurple.coach.store.database import Store
@@ -26,6 +26,11 @@ _EXAMPLES_OF_A_KIND, _EXAMPLES_OF_A_FINDING = 12, 4
 _MOST_REPEATED = 24
 _GAMES_TO_SUGGEST_FROM = 200
 _ENOUGH_GAMES = 100
+_SCALE_ENDINGS = {
+    "lichess": " on Lichess.",
+    "chesscom": " on Chess.com.",
+    "otb": " over the board. You are compared with players who have that rating on Lichess.",
+}
 
 
 class Finding(ThemeRow):
@@ -132,10 +137,7 @@ def _usual_rating(games: GameSummaries) -> tuple[int | None, str | None]:
 def _about(games: int, rating: int | None, scale: str | None, peer_rating: int | None) -> str:
     reviewed = f"{counted(games, 'game')} reviewed"
     if rating:
-        where = (
-            " over the board" if scale == "otb" else f" on {SCALE_NAMES[scale]}" if scale else ""
-        )
-        return f"{reviewed}, at a usual rating of {rating}{where}."
+        return f"{reviewed}, at a usual rating of {rating}{_SCALE_ENDINGS.get(scale or '', '.')}"
     if peer_rating:
         return (
             f"{reviewed}. They give no rating, so you are compared with players of {peer_rating}."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.coach.report.summary import COUNTS, LAYOUT, ROWS, GameSummaries, save_summaries
+from deeppurple.coach.report.summary import COUNTS, ROWS, GameSummaries, save_summaries, stamp_of
 from deeppurple.coach.report.themes import opening_theme
 from deeppurple.coach.review.records import INACCURACY, Mistake
 from deeppurple.coach.store.database import MissingError, Store
@@ -71,12 +71,11 @@ def load_summaries(store: Store, player: Person) -> GameSummaries:
 def refresh_summaries(store: Store, player: Person) -> None:
     """Make those of the player's summaries that are missing, damaged or out of date."""
     query = """
-        SELECT DISTINCT game FROM own JOIN reviews USING (game)
-        LEFT JOIN summaries USING (game, side)
-        WHERE layout IS NOT :layout OR length(summaries.body) != :size
+        SELECT game, layout, CAST(ifnull(summaries.body, '') AS BLOB)
+        FROM own JOIN reviews USING (game) LEFT JOIN summaries USING (game, side)
     """
-    values = player.values | {"layout": LAYOUT, "size": COUNTS.itemsize * len(ROWS)}
-    for (number,) in list(store.rows(OWN + query, values)):
+    rows = store.rows(OWN + query, player.values)
+    for number in {game for game, stamp, body in rows if stamp != stamp_of(body)}:
         if review := load_review(store, number):
             game = load_game(store, number)
             with store.open() as connection:

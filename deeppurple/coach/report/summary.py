@@ -1,12 +1,12 @@
 """A small table of counts for each side of each reviewed game.
 
 A report adds these tables up instead of reading the reviews, which keeps it quick for thousands of
-games. They are only a cache: a table that is missing, or has an older layout, is made again.
+games. They are only a cache: a table that is missing, damaged or out of date is made again.
 """
 
-import hashlib
 import json
 import sqlite3
+import zlib
 from dataclasses import dataclass
 
 import chess
@@ -44,7 +44,7 @@ COUNTS = np.dtype(
     ]
 )
 _RULES_VERSION = 1  # Raise it when the same review would give other counts.
-LAYOUT = hashlib.sha256(repr((_RULES_VERSION, ROWS, COUNTS.names)).encode()).hexdigest()[:12]
+_LAYOUT = zlib.crc32(repr((_RULES_VERSION, ROWS, COUNTS.names)).encode())
 
 
 @dataclass(frozen=True)
@@ -81,14 +81,20 @@ class GameSummaries:
         return early
 
 
+def stamp_of(body: bytes) -> str:
+    """Return a checksum of stored counts, which also changes whenever their layout does."""
+    return f"{zlib.crc32(body, _LAYOUT):08x}"
+
+
 def save_summaries(connection: sqlite3.Connection, game: StoredGame, review: Review) -> None:
     """Store the counts of both sides, and the themes of each mistake, beside a stored review."""
     for side in chess.COLORS:
         themes = move_themes(game, review, side)
         rating = review["ratings"].get(chess.COLOR_NAMES[side])
+        body = counts_of(review, themes).tobytes()
         connection.execute(
             "REPLACE INTO summaries SELECT game, ?, ?, ?, ? FROM reviews WHERE game = ?",
-            [side, LAYOUT, rating, counts_of(review, themes).tobytes(), game.id],
+            [side, stamp_of(body), rating, body, game.id],
         )
         for mistake in review["mistakes"]:
             if (ply := mistake["ply"]) in themes:

@@ -73,6 +73,8 @@ def test_a_mistake_becomes_a_question_with_a_hint(store, deck, card):
     assert (question["side"], question["last_move"]) == ("black", "f1c4")
     assert "3... Nf6??" in question["prompt"]
     assert CardName.parse(question["id"]) == card
+    with pytest.raises(MissingError):
+        CardName.parse(str(card._replace(part="other")))
     best = cards.load_drill(store, card).solution[0]
     assert question["hint"].endswith(f" on {best[:2]}.")
 

@@ -142,10 +142,8 @@ def test_summaries_that_are_missing_damaged_or_old_are_made_again(store, ann):
     before = player_report(store, ann)
     with store.open() as connection:
         connection.execute("DELETE FROM summaries WHERE game = 1")
-        connection.execute("UPDATE summaries SET body = x'00' WHERE game = 2")
-        connection.execute(
-            "UPDATE summaries SET layout = '', body = zeroblob(length(body)) WHERE game = 3"
-        )
+        connection.execute("UPDATE summaries SET body = zeroblob(length(body)) WHERE game = 2")
+        connection.execute("UPDATE summaries SET layout = '' WHERE game = 3")
     assert player_report(store, ann) == before
 
 

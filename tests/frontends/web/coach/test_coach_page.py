@@ -47,8 +47,8 @@ def drop(page, **files):
         for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
         document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
     }"""  # noqa: E501
-    contents = {name: one.encode() if isinstance(one, str) else one for name, one in files.items()}
-    page.evaluate(script, [[f"{name}.pgn", list(one)] for name, one in contents.items()])
+    contents = {name: raw.encode() if isinstance(raw, str) else raw for name, raw in files.items()}
+    page.evaluate(script, [[f"{name}.pgn", list(raw)] for name, raw in contents.items()])
 
 
 def saved(page, button):
@@ -332,7 +332,7 @@ def test_a_likeness_trains_shows_its_curves_stops_and_plays(visit, runs, likenes
 
 def test_a_download_with_the_server_gone_saves_nothing_and_says_so(visit, reviewed):
     page, downloads = visit("/coach"), []
-    page.on("download", lambda one: downloads.append(one))
+    page.on("download", lambda download: downloads.append(download))
     page.route("**/report.html*", lambda route: route.abort())
     page.click("#save-report")
     expect(page.locator("#notice")).to_contain_text("does not answer")
