@@ -5,6 +5,7 @@ training is written once, in `keras.ops`.
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import platform
@@ -62,6 +63,19 @@ def native_chatter_hidden() -> Iterator[None]:
             os.close(stderr)
 
 
+@contextlib.contextmanager
+def _garbage_left_alone() -> Iterator[None]:
+    """Importing Keras makes many lasting objects, and looking them over takes a second."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()
+
+
 if os.environ.get("KERAS_BACKEND") != "torch":
     os.environ["KERAS_BACKEND"] = "tensorflow"
 if not Path("~/.keras/keras.json").expanduser().exists():  # Keras would create it.
@@ -71,7 +85,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine() in ("x86_64", "AMD64"):
     # By default TensorFlow leaves oneDNN off where there is only AVX2, and is a third slower.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-with native_chatter_hidden():
+with native_chatter_hidden(), _garbage_left_alone():
     try:
         import keras
     except ImportError as cause:
