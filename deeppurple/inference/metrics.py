@@ -25,10 +25,10 @@ class Log(NamedTuple):
 
 
 def read_metrics(folder: str | Path) -> list[Row]:
-    """The rows of the metrics.jsonl in `folder`, or of such a file, oldest first.
+    """Return the rows of the metrics.jsonl in `folder`, or of such a file, oldest first.
 
-    Every value is a finite number: one that was not is left out of its row, and so is a
-    half-written last line. Each gets a warning.
+    A value that is not a finite number is left out of its row, and a half-written last line is
+    left out too. Each gets a warning.
     """
     rows, not_finite, cut_short = read_log(folder)
     if cut_short:
@@ -39,7 +39,7 @@ def read_metrics(folder: str | Path) -> list[Row]:
 
 
 def read_log(folder: str | Path) -> Log:
-    """The rows of `read_metrics`, and what was left out of them."""
+    """Return the same rows as `read_metrics`, with a note of what was left out of them."""
     path = Path(folder) if Path(folder).is_file() else Path(folder) / METRICS
     lines = decode(read_bytes(path, MAX_JSON_BYTES)).rstrip("\0 \r\n").splitlines()
     cut_short = bool(lines) and lines[-1].startswith("{") and _parsed(lines[-1]) is None

@@ -27,7 +27,7 @@ class Stage(NamedTuple):
     command: str
     kind: str | None  # A value net's first stages may have trained a policy net.
     teacher: bool | None  # Whether a net made its training targets; None if that is not known.
-    games: int | None  # In its training data, which tells one set of data from another.
+    games: int | None  # How many it learnt from. This tells one set of data from another.
     positions: int
     seconds: float
     log: Log | None  # None if it was not kept.
@@ -41,15 +41,18 @@ def read_stages(folder: Path) -> list[Stage]:
         try:
             kind, (*earlier, last) = describe(folder)
             stages = [_earlier(folder, n, entry, kind) for n, entry in enumerate(earlier, 1)]
-            return [*stages, Stage(*_nature(last, kind), int(positions), seconds, log)]
+            return [*stages, Stage(*_described(last, kind), int(positions), seconds, log)]
         except _UNREADABLE + _MALFORMED:
             continue  # The curves are worth showing even if the stages cannot be read.
     return [Stage("", None, None, None, int(positions), seconds, log)]
 
 
 def selfplay_log(folder: Path) -> Log:
-    """The last stage's log, after those kept from just before it. Totals and Elo run on, as in
-    one run: each stage rates the net that it starts from 0."""
+    """Join the logs of a net's stages into one, as if they had been a single run.
+
+    Each stage counts from zero and rates the net that it starts from 0, so the totals and the Elo
+    of the stages before it are added. If a stage's log is missing, the joined log starts after it.
+    """
     logs: list[Log] = []
     for stage in read_stages(folder):
         logs = [*logs, stage.log] if stage.log else []
@@ -64,7 +67,7 @@ def selfplay_log(folder: Path) -> Log:
 
 
 def inherit_logs(parent: Path, stages: int, out: Path) -> None:
-    """Give `out` the logs of the net that it starts from, which had so many `stages`."""
+    """Copy the parent's logs into `out`. `stages` is how many stages trained the parent."""
     out.mkdir(parents=True, exist_ok=True)
     for number in range(1, stages + 1):
         source = parent / METRICS if number == stages else _log_path(parent, number)
@@ -77,7 +80,7 @@ def _log_path(folder: Path, number: int) -> Path:
 
 
 def _from_checkpoint(folder: Path) -> tuple[str | None, list[dict[str, Any]]]:
-    """A run has no card until it ends, or has that of the net which it will replace."""
+    """Until a run ends, its folder has no card, or the card of the net that it will replace."""
     with np.load(folder / "checkpoint.npz", allow_pickle=False) as stored:
         return stages_in_checkpoint(json.loads(stored["state"].tobytes()))
 
@@ -94,11 +97,11 @@ def _earlier(folder: Path, number: int, entry: dict[str, Any], kind: str | None)
     except DeepPurpleError:
         log = None
     if log and _latest(log, "positions") != positions:
-        log = None  # Left by another net that lived in this folder.
-    return Stage(*_nature(entry, kind), positions, int(entry.get("seconds", 0)), log)
+        log = None  # It was left by an earlier net in this folder.
+    return Stage(*_described(entry, kind), positions, int(entry.get("seconds", 0)), log)
 
 
-def _nature(entry: dict[str, Any], kind: str | None) -> tuple[str, str | None, bool, int | None]:
+def _described(entry: dict[str, Any], kind: str | None) -> tuple[str, str | None, bool, int | None]:
     entry = with_kind_and_teacher(entry, kind)
     games = int(data["games"]) if isinstance(data := entry.get("data"), dict) else None
     return (

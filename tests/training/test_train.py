@@ -12,7 +12,7 @@ import deeppurple
 from deeppurple import DataError, Filters, TrainingError, fit, preprocess, train
 from deeppurple.places import SAMPLE_ARCHIVE, SHIPPED_MODELS
 from deeppurple.training import pipeline
-from deeppurple.training.nnue.learner import NnueLearner
+from deeppurple.training.improve.rounds import Improvement
 
 QUICK = {"minutes": 0.0001, "games": 0}
 
@@ -77,12 +77,20 @@ def test_resuming_an_overwrite_does_not_take_the_older_nets_for_its_own(monkeypa
     assert games_of(train(["new.pgn"], resume=True, games=0)) == 6
 
 
-def test_a_run_of_version_1_1_goes_on_from_its_checkpoints(tmp_path, monkeypatch):
-    """That version stored no train.json."""
+def test_a_run_of_version_1_1_goes_on_from_its_checkpoints_and_its_self_play(tmp_path, monkeypatch):
+    """That version stored no train.json, and ran self-play in the model's own folder."""
     first = train(["old.pgn"], **QUICK)
     (tmp_path / "runs/train.json").unlink()
-    monkeypatch.setattr(NnueLearner, "learn", None)
     assert weights_of(train(["old.pgn"], resume=True, games=0)) == weights_of(first)
+    (tmp_path / "runs/train.json").unlink()
+    flags = {"model": "runs", "teach": "tactician", "minutes": 0.001, "nodes": 10}
+    improvement = Improvement(Path("runs"), threads=1, report=Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        improvement.run(flags, overwrite=True)
+    monkeypatch.setattr("deeppurple.workers.usable_cores", lambda: 1)
+    result = train(["old.pgn"], resume=True, games=0)
+    assert len(result.cards["tactician"]["training"]) == 3
+    assert result.self_play_kept and not (tmp_path / "runs/self-play").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""How strong a net in training is. Each measure is one task for a worker."""
+"""Measuring the strength of a net as it trains. Each measure is one task for a worker."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +26,7 @@ class RatedNet(NamedTuple):
 def measures(
     net: SelfPlayNet, earlier: list[RatedNet], games: int, seed: int
 ) -> list[Callable[[], Metrics]]:
-    """`games` is for matches with search; those without are cheap, and play five times as many."""
+    """A match with search has `games` games. One without is cheap, and has five times as many."""
     alone, searching, greedy = NetAlone(net), Mcts(net, _LIMIT), make_agent("greedy", net.game)
     against = partial(Lockstep, net.game, seed=seed, batch=5 * games)
     return [
@@ -57,7 +57,7 @@ def _elo(net: SelfPlayNet, earlier: list[RatedNet], games: int, seed: int) -> Me
 
 
 def _greedy_cross_entropy(match: Lockstep, games: int) -> Metrics:
-    """Between greedy's moves and the net's policy, along games of greedy against itself."""
+    """The cross-entropy from greedy's moves to the net's policy, in games of greedy alone."""
     game, random, losses = match.game, np.random.default_rng(match.seed), []
     states = np.array([match.opening(pair).state for pair in range(games)])
     while len(states):

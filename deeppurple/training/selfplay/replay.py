@@ -15,9 +15,9 @@ class Replay(NamedTuple):
 
     positions: np.ndarray  # (N, position_size) int64
     legal: np.ndarray  # (N, actions) bool
-    policy: np.ndarray  # (N, actions) float16: the search's
+    policy: np.ndarray  # (N, actions) float16: the search's policy
     value: np.ndarray  # (N, 3) float16: W/D/L for the mover
-    endings: np.ndarray  # Like `positions`: the mover's last of the game. (N, 0) if not learnt.
+    endings: np.ndarray  # The mover's last position in the game, or (N, 0) if that is not learnt.
 
     @classmethod
     def empty(cls, game: Rules, auxiliary: bool) -> "Replay":

@@ -171,7 +171,7 @@ class SelfPlayRun(TrainingRun[SelfPlaySpec, SelfPlayTally]):
         self.graph = export.int8_graph(exact, planes)
         self.read_clocks()
         metrics = self._game_metrics
-        # Generations 1, 3, 6, 10 and so on: strength changes ever more slowly.
+        # Measure at generations 1, 3, 6, 10 and so on, as strength changes ever more slowly.
         scheduled = math.sqrt(8 * self.tally.generation + 1).is_integer()
         if scheduled or self._share_spent() >= 1:
             metrics |= self._measure(self.random)

@@ -30,8 +30,8 @@ from deeppurple.training.supervised.fit import fit_in
 from deeppurple.training.supervised.keras_run import KerasRun
 from deeppurple.training.supervised.spec import FitOptions
 
-EPOCHS, MINUTES = 2.0, 5.0
-RATE, _MOVES_FOR_FULL_RATE = 1e-3, 15_000
+_EPOCHS, _MINUTES = 2.0, 5.0
+_RATE, _MOVES_FOR_FULL_RATE = 1e-3, 15_000
 _BATCH_SIZE = 128
 _BOOK_PLIES = 30
 _MOST_TRAINING_CHUNKS, _MOST_UNSEEN_CHUNKS = 512, 32  # About 25,000 games, and 1,500.
@@ -44,10 +44,10 @@ def fit_player(options: FitOptions, report: Reporter | None) -> Card:
     with open_cache(data) as splits:
         moves = splits["train"].counts[TEACHES_MOVE]
     # A few games must move the net only a little, or it overfits them.
-    rate = round(RATE * min(1.0, moves / _MOVES_FOR_FULL_RATE) ** 0.5, 6)
-    minutes = options.minutes or MINUTES
+    rate = round(_RATE * min(1.0, moves / _MOVES_FOR_FULL_RATE) ** 0.5, 6)
+    minutes = options.minutes or _MINUTES
     options = dataclasses.replace(
-        options, start_from=HUMAN, epochs=EPOCHS, minutes=minutes, rate=rate or RATE
+        options, start_from=HUMAN, epochs=_EPOCHS, minutes=minutes, rate=rate or _RATE
     )
     backend.use_threads(options.threads)
     with locked(out):
