@@ -174,7 +174,10 @@ class Fuzzer:
             for move in moves.split():
                 lines.append(f"{board.fen()}:{move}:{result}\n")
                 board.push_uci(move)
-        assert write_lines(games).tobytes().decode() == "".join(lines), text
+        written = write_lines(games).tobytes()
+        assert written.decode() == "".join(lines), text
+        plies, _, cause = read_lines(written, 1, np.zeros(POSITION_SIZE, int))
+        assert (plies.moves.tolist(), cause) == (games.moves.tolist(), ""), text
         for fen, moves, _, _ in between:
             assert_same_main_line(text, fen, moves)
         for entry in each_entry(whole, partial=True):

@@ -17,6 +17,7 @@ from deeppurple.games.chess.notation.characters import (
     OPEN_SQUARE,
     any_of,
     as_array,
+    eight_bytes,
     ends_line,
     peek,
     put,
@@ -24,15 +25,23 @@ from deeppurple.games.chess.notation.characters import (
 )
 from deeppurple.games.chess.notation.fen import (
     LONGEST_FEN,
+    counters_fit,
     fen_memo,
     is_playable,
     read_fen,
     write_fen,
 )
 from deeppurple.games.chess.notation.san import LONGEST_UCI, read_move, write_uci
-from deeppurple.games.chess.position import POSITION_SIZE, Position, load, store
-from deeppurple.games.chess.squares import EVERYWHERE, MAX_MOVES
-from deeppurple.jit import helper, kernel
+from deeppurple.games.chess.position import (
+    POSITION_SIZE,
+    Position,
+    load,
+    pieces,
+    store,
+    white_pieces,
+)
+from deeppurple.games.chess.squares import EVERYWHERE, KING, MAX_MOVES, PAWN
+from deeppurple.jit import helper, inlined, kernel
 
 # Whether a line's position is the one that the move of the line before leads to.
 UNRELATED, FOLLOWS_BUT_FOR_COUNTERS, FOLLOWS = range(3)
@@ -78,14 +87,19 @@ def _write_lines(games: Games, text: np.ndarray, memo: np.ndarray) -> int:
     for game in range(len(games.results)):
         position, result, stale = load(games.starts[game]), games.results[game], EVERYWHERE
         for move in games.moves[games.offsets[game] : games.offsets[game + 1]]:
-            at = write_fen(text, at, position, memo, stale)
-            at = write_uci(text, put(text, at, COLON), move)
-            put_eight(text, at, _ENDINGS[result])
-            at = put(text, at + _ENDING_LENGTHS[result], LF)
+            at = _write_ending(text, write_fen(text, at, position, memo, stale), move, result)
             after = play(position, move)
             stale = (position.ours ^ after.theirs) | (position.theirs ^ after.ours)
             position = after
     return at
+
+
+@inlined
+def _write_ending(text: np.ndarray, at: int, move: int, result: int) -> int:
+    """Write what follows the FEN in a line."""
+    at = write_uci(text, put(text, at, COLON), move)
+    put_eight(text, at, _ENDINGS[result])
+    return put(text, at + _ENDING_LENGTHS[result], LF)
 
 
 class Plies(NamedTuple):
@@ -110,17 +124,37 @@ def read_lines(text: bytes, line: int, expected: np.ndarray) -> tuple[Plies, int
     Return the plies, the number of the line at which reading stopped, and any fault in it.
     """
     room = Plies.empty(len(text) // _SHORTEST_LINE + 1)
-    legal = np.empty(MAX_MOVES, np.uint16)
-    found, line, fault = _read_lines(as_array(text), line, expected, room, legal)
+    scratch = np.empty(MAX_MOVES, np.uint16), np.empty(_LONGEST_LINE, np.uint8), fen_memo()
+    found, line, fault = _read_lines(as_array(text), line, expected, room, *scratch)
     return Plies(*(column[:found] for column in room)), line, CAUSES[fault]
 
 
 @kernel
 def _read_lines(
-    text: np.ndarray, line: int, expected: np.ndarray, room: Plies, legal: np.ndarray
+    text: np.ndarray,
+    line: int,
+    expected: np.ndarray,
+    room: Plies,
+    legal: np.ndarray,
+    ours: np.ndarray,
+    memo: np.ndarray,
 ) -> tuple[int, int, int]:
     at = found = 0
+    in_memo = load(memo)  # The memo starts as zeros, and so does this position.
     while at < len(text):
+        # Most lines go on with a game. Writing the expected line is quicker than parsing its FEN.
+        position = load(expected)
+        if found and counters_fit(position):
+            size = write_fen(ours, 0, position, memo, _changes(in_memo, position))
+            move, in_memo = read_move(text[at + size + 1 :][:4], position, legal), position
+            size = _write_ending(ours, size, max(move, 0), room.results[found - 1])
+            if move > 0 and _starts_with(text[at:], ours[:size]):
+                room.moves[found], room.results[found] = move, room.results[found - 1]
+                room.links[found], room.lines[found] = FOLLOWS, line
+                store(position, room.positions[found])
+                store(play(position, move), expected)
+                at, found, line = at + size, found + 1, line + 1
+                continue
         start = at
         while at < len(text) and not ends_line(text[at]):
             at += 1
@@ -136,6 +170,26 @@ def _read_lines(
         at += 2 if peek(text, at) == CR and peek(text, at + 1) == LF else 1
         line += 1
     return found, line, _SOUND
+
+
+@inlined
+def _changes(before: Position, after: Position) -> int:
+    """Return the squares whose pieces differ."""
+    squares = white_pieces(before) ^ white_pieces(after)
+    for kind in range(PAWN, KING + 1):
+        squares |= pieces(before, kind) ^ pieces(after, kind)
+    return squares
+
+
+@inlined
+def _starts_with(text: np.ndarray, start: np.ndarray) -> bool:
+    """`start` has at least eight bytes."""
+    if len(text) < len(start):
+        return False
+    last, differences = len(start) - 8, 0
+    for at in range(0, len(start), 8):
+        differences |= eight_bytes(text, min(at, last)) ^ eight_bytes(start, min(at, last))
+    return not differences
 
 
 @helper

@@ -128,6 +128,16 @@ def test_a_damaged_shard_is_refused(folder, damage, message):
         list(read_shard(shard))
 
 
+def test_every_damaged_byte_of_a_line_within_a_game_is_noticed(folder):
+    shard = folder / "train-00000.txt"
+    sound = shard.read_bytes()
+    start = len(b"".join(sound.splitlines(keepends=True)[:9]))
+    for at in range(start, sound.index(b"\n", start) + 1):
+        shard.write_bytes(sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :])
+        with pytest.raises(DataError, match=r"train-00000\.txt, line 1[01]: "):
+            list(read_shard(shard))
+
+
 def test_every_damaged_byte_of_an_index_is_noticed(folder):
     index = folder / "train-00000.idx"
     sound = index.read_bytes()
