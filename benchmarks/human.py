@@ -3,31 +3,31 @@
 python -m benchmarks.human --help
 """
 
+import io
 import json
-import math
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import chess
-import chess.engine
 import chess.pgn
 import click
 import numpy as np
 from matplotlib.figure import Figure
+from scipy import optimize, special
 from xopen import xopen
 
+from deeppurple import predict
 from deeppurple.corpus.book import selected_games
-from deeppurple.corpus.dataset.examples import conditions_of
 from deeppurple.corpus.dataset.records import TEACHES_MOVE, records_of, starts_game, states_of
-from deeppurple.corpus.dataset.scoring import GameMean, in_batches
+from deeppurple.corpus.dataset.scoring import GameMean
 from deeppurple.corpus.pgn.filters import Filters
 from deeppurple.corpus.pgn.reader import read_games
-from deeppurple.engine.human.manners import time_terms
+from deeppurple.corpus.shards.lines import fen_of
 from deeppurple.engine.human.model import HumanModel
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.games.chess.outcome import outcome_of
@@ -37,9 +37,6 @@ from deeppurple.measure.match.statistics import Sample
 BANDS = range(800, 2400, 200)
 # The best of Maia-1100, -1500 and -1900 in each band, on a sample of the same test games.
 MAIA = (46.9, 50.6, 52.4, 53.4, 53.0, 54.5, 53.9, 53.5)
-JUDGE = chess.engine.Limit(depth=8)
-BLUNDER = 0.10  # Of win chance.
-LOGITS_A_CENTIPAWN = 0.00368208  # Lichess's curve of win chance.
 
 
 @click.group(help=__doc__)
@@ -48,7 +45,7 @@ def main() -> None:
 
 
 def play(white: RatedPlayer, black: RatedPlayer) -> tuple[chess.Board, float]:
-    """A game to its end or a resignation, and White's score."""
+    """Play a game to its end or a resignation. Return its last position, and White's score."""
     board = chess.Board()
     while not (outcome := outcome_of(board)):
         mover = white if board.turn else black
@@ -59,8 +56,9 @@ def play(white: RatedPlayer, black: RatedPlayer) -> tuple[chess.Board, float]:
 
 
 def with_margin(numbers: list[float]) -> str:
-    margin = 1.96 * statistics.stdev(numbers) / math.sqrt(len(numbers))
-    return f"{statistics.mean(numbers):.2f} ± {margin:.2f}"
+    mean, margin = statistics.mean(numbers), 1.96 * statistics.stdev(numbers) / len(numbers) ** 0.5
+    digits = 3 if abs(mean) < 0.2 else 2
+    return f"{mean:.{digits}f} ± {margin:.{digits}f}"
 
 
 @main.command()
@@ -68,11 +66,11 @@ def with_margin(numbers: list[float]) -> str:
 @click.option("--seed", default=0)
 def ladder(games: int, seed: int) -> None:
     """The score of each rating against the one 200 below it, and the CPU time of a move."""
-    people, plies = HumanModel(), 0
-    RatedPlayer(people, BANDS[0]).warm_up()
+    human, plies = HumanModel(), 0
+    RatedPlayer(human, BANDS[0]).warm_up()
     began = time.process_time()
     for rating in BANDS[1:]:
-        higher, lower = (RatedPlayer(people, one, seed + one) for one in (rating, rating - 200))
+        higher, lower = (RatedPlayer(human, elo, seed + elo) for elo in (rating, rating - 200))
         points = []
         for game in range(games):
             board, score = play(lower, higher) if game % 2 else play(higher, lower)
@@ -84,67 +82,46 @@ def ladder(games: int, seed: int) -> None:
     print(f"{1000 * (time.process_time() - began) / plies:.1f} ms a move")
 
 
-def games_in(path: str) -> Iterator[chess.pgn.Game]:
+def game_texts(path: str) -> list[str]:
     with xopen(path, encoding="utf-8") as file:
-        while game := chess.pgn.read_game(file):
-            yield game
+        return ["[Event " + text for text in file.read().split("[Event ")[1:]]
 
 
-def games_near(path: str, rating: int) -> Iterator[chess.Board]:
-    """Those whose players' mean rating is within 100 of `rating`."""
-    for game in games_in(path):
-        if abs(int(game.headers["WhiteElo"]) + int(game.headers["BlackElo"]) - 2 * rating) < 200:
-            yield game.end().board()
+def tags_of(text: str) -> chess.pgn.Headers:
+    return chess.pgn.read_headers(io.StringIO(text[: text.index("\n\n")]))
 
 
-def blunders_in(game: chess.Board, judge: chess.engine.SimpleEngine) -> int:
-    """Of both sides. Each position is searched once, and a move is judged by the next one."""
-    board, chances = game.root(), []
-    for move in [*game.move_stack, None]:
-        score = judge.analyse(board, JUDGE, game=game)["score"].relative.score(mate_score=3000)
-        chances.append(1 / (1 + math.exp(-LOGITS_A_CENTIPAWN * score)))
-        board.push(move or chess.Move.null())
-    return int((np.add(chances[:-1], chances[1:]) - 1 >= BLUNDER).sum())
+def games_in(path: str, is_wanted: Callable[[chess.pgn.Headers], bool]) -> Iterator[chess.pgn.Game]:
+    for text in game_texts(path):
+        if is_wanted(tags_of(text)):
+            yield chess.pgn.read_game(io.StringIO(text))
+
+
+def logistic_fit(inputs: np.ndarray, labels: np.ndarray, ridge: float) -> np.ndarray:
+    """Return the weights of a logistic regression with an L2 penalty."""
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = inputs @ weights
+        loss = (np.logaddexp(0, logits) - labels * logits).sum() + ridge * weights @ weights / 2
+        return loss, inputs.T @ (special.expit(logits) - labels) + ridge * weights
+
+    return optimize.minimize(loss_and_gradient, np.zeros(inputs.shape[1]), jac=True).x
 
 
 @main.command()
 @click.argument("file")
-@click.option("--games", default=200)
-@click.option("--seed", default=0)
-def blunders(file: str, games: int, seed: int) -> None:
-    """Blunders by Stockfish's lights: in FILE's games, and in the player's against itself."""
-    people = HumanModel()
-    with chess.engine.SimpleEngine.popen_uci("stockfish") as judge:
-        judge.configure({"Hash": 1})
-        for rating in (1100, 1500, 1900):
-            player = RatedPlayer(people, rating, seed + rating)
-            theirs = [one for _, one in zip(range(games), games_near(file, rating), strict=False)]
-            ours = [play(player, player)[0] for _ in range(games)]
-            for name, boards in (("people", theirs), ("player", ours)):
-                counts = [blunders_in(board, judge) for board in boards]
-                plies = statistics.mean(board.ply() for board in boards)
-                print(f"{rating} {name}: {with_margin(counts)} a game of {plies:.0f} plies")
-
-
-@main.command()
-@click.argument("files", nargs=-1)
-def times(files: list[str]) -> None:
-    """Fit the weights of `manners.time_terms` to the clocks of FILES, by least squares."""
-    records = np.concatenate(list(map(records_of, read_games(files))))
-    now, before = records[2:], records[:-2]
-    spent = (before["clock"].astype(float) - now["clock"]) / 10 + now["increment"]
-    usable = (now["ply"] == before["ply"] + 2) & (now["clock"] > 0) & (before["clock"] > 100)
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(usable & (spent >= 0)))[:20_000]
-    people, terms, logs = HumanModel(), [], []
-    for batch in in_batches(rows):
-        forecast = people.forecast(states_of(now[batch]), conditions_of(now[batch]), search=False)
-        for row, chances in zip(batch, forecast.probabilities, strict=True):
-            terms.append(time_terms(int(now["ply"][row]) - 1, chances.tolist()))
-            share = before["clock"][row] / 10 / 30 + now["increment"][row]
-            logs.append(math.log(max(spent[row], 0.4) / share))  # Clocks show whole seconds.
-    weights, (squares,), *_ = np.linalg.lstsq(np.array(terms), np.array(logs))
-    print(f"weights {weights.round(2)}, spread {math.sqrt(squares / len(logs)):.2f}", end="")
-    print(f", explaining {1 - squares / len(logs) / np.var(logs):.0%} of the variance")
+@click.option("--positions", default=5000)
+def speed(file: str, positions: int) -> None:
+    """How many FENs of FILE's games `predict` takes in a second of CPU, once it is warm."""
+    records = records_of(next(read_games([file])))
+    rows = np.random.default_rng(0).permutation(len(records))[:positions]
+    fens = list(map(fen_of, states_of(records[rows])))
+    for search, target in ((False, 2000), (True, 150)):
+        predict(fens[:10], 1500, search=search)
+        began = time.process_time()
+        predict(fens, 1500, search=search)
+        rate = len(fens) / (time.process_time() - began)
+        print(f"search={search}: {rate:,.0f} a second, of {len(fens):,}; the target is {target:,}")
 
 
 @main.command()
@@ -155,10 +132,9 @@ def times(files: list[str]) -> None:
 @click.option("--minutes", default=5.0)
 def player(file: str, name: str, games: int, later: int, minutes: float) -> None:
     """The gain of `train --player` on the last games of FILE, after ply 10."""
-    with xopen(file, encoding="utf-8") as text:
-        pgns = ["[Event " + one for one in text.read().split("[Event ")[1:]]
+    pgns = game_texts(file)
     with tempfile.TemporaryDirectory() as folder:
-        earlier, unseen, out = (Path(folder, one) for one in ("earlier.pgn", "later.pgn", "runs"))
+        earlier, unseen, out = (Path(folder, stem) for stem in ("earlier.pgn", "later.pgn", "runs"))
         earlier.write_text("".join(pgns[:-later][-games:]), "utf-8")
         unseen.write_text("".join(pgns[-later:]), "utf-8")
         flags = ["--player", name, "--out", out, "--minutes", str(minutes)]
@@ -167,7 +143,7 @@ def player(file: str, name: str, games: int, later: int, minutes: float) -> None
         own = selected_games([unseen], Filters(player=name), out)
         records, person = np.concatenate(list(map(records_of, own))), HumanModel(out)
         wanted = (records["flags"] & TEACHES_MOVE != 0) & (records["ply"] > 10)
-        before, after = (hits_of(one, records[wanted]) for one in (HumanModel(), person))
+        before, after = (hits_of(model, records[wanted]) for model in (HumanModel(), person))
     gain = GameMean()
     gain.add(after - before, np.cumsum(starts_game(records))[wanted])
     seconds = person.model.policy.card["training"][-1]["cpu_seconds"]

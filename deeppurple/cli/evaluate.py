@@ -62,19 +62,21 @@ def command(files: tuple[str, ...], model: str | None, as_json: bool, **flags: A
     for net, name, label in _ROWS:
         if report[net].get(name) is not None:
             click.echo(f"{net:7}{label:22}{_cell(report[net], name)}")
+    if len(report["scales"]) > 1:
+        click.echo(f"\nThese bands mix ratings of several scales: {', '.join(report['scales'])}")
     if report["bands"]:
         click.echo(f"\n{'mover rated':12}{'positions':>10}  {'top-1':17}after ply 10")
-    for band, figures in report["bands"].items():
-        late = "" if figures["top1_after_ply_10"] is None else _cell(figures, "top1_after_ply_10")
+    for band, metrics in report["bands"].items():
+        late = "" if metrics["top1_after_ply_10"] is None else _cell(metrics, "top1_after_ply_10")
         ratings = f"{band}-{int(band) + BAND_WIDTH - 1}"
-        click.echo(f"{ratings:12}{figures['positions']:10,}  {_cell(figures, 'top1'):17}{late}")
+        click.echo(f"{ratings:12}{metrics['positions']:10,}  {_cell(metrics, 'top1'):17}{late}")
 
 
-def _cell(figures: dict[str, Any], name: str) -> str:
+def _cell(metrics: dict[str, Any], name: str) -> str:
     style = ".3f" if name in ("loss", "calibration_error") else ".1%"
-    text = format(figures[name], style)
-    if margin := figures.get(f"{name}_margin"):
+    text = format(metrics[name], style)
+    if margin := metrics.get(f"{name}_margin"):
         text += f" +/- {margin:{style}}"
-    if f"base_rate_{name}" in figures:
-        text += f"  (base rate {figures[f'base_rate_{name}']:{style}})"
+    if f"base_rate_{name}" in metrics:
+        text += f"  (base rate {metrics[f'base_rate_{name}']:{style}})"
     return text

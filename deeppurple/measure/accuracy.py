@@ -36,6 +36,7 @@ from deeppurple.corpus.pgn.reader import read_games
 from deeppurple.engine.human.habits import NO_TURN, RECALLED_TURNS, Past
 from deeppurple.engine.human.model import HumanModel
 from deeppurple.errors import DataError
+from deeppurple.games.chess.facts import CHESSCOM, ONLINE, OVER_THE_BOARD
 from deeppurple.games.chess.features.board2array import Board2Array
 from deeppurple.inference.model import Model, open_model
 from deeppurple.places import usable_cores
@@ -43,6 +44,7 @@ from deeppurple.places import usable_cores
 BAND_WIDTH = 200
 _LATE = {"top1_after_ply_10": 10, "top1_after_move_10": 20}  # Maia's papers report the first.
 _CALIBRATION_BINS = 10
+_SCALES = {0: "unknown", OVER_THE_BOARD: "otb", ONLINE: "lichess", CHESSCOM: "chesscom"}
 
 
 def evaluate(
@@ -57,8 +59,8 @@ def evaluate(
     """Score every ply of the PGN `files`; the result is what `deeppurple evaluate --json` prints.
 
     With `search`, moves are predicted by the policy and the search together. `player` keeps one
-    player's moves, and `sample` a random share of them, always the same. `progress` is told each
-    time how many more positions are done.
+    player's moves, and `sample` a random share of them, always the same. `progress` is called
+    with the number of positions that have been scored since its last call.
     """
     if not 0 < sample <= 1:
         raise DataError(f"sample must be above 0 and at most 1, not {sample}")
@@ -86,11 +88,12 @@ class _Scorecard:
         self, nets: Model, search: bool, pool: Executor, progress: Callable[[int], object] | None
     ) -> None:
         self.nets, self.pool, self.progress = nets, pool, progress
-        self.people, self.search = HumanModel(nets), search
+        self.human, self.search = HumanModel(nets), search
         self.games = 0
         self.policy: dict[str, GameMean] = defaultdict(GameMean)
         self.value: dict[str, GameMean] = defaultdict(GameMean)
         self.bands: dict[int, dict[str, GameMean]] = defaultdict(lambda: defaultdict(GameMean))
+        self.venues: set[int] = set()  # Those of the rated moves.
         self.results = np.zeros(3)
         self.overconfidence = np.zeros(_CALIBRATION_BINS)
 
@@ -111,11 +114,12 @@ class _Scorecard:
                 self.progress(len(part["top1"]))
         scores = joined(parts)
         hits, bands = scores["top1"], records["rating"] // BAND_WIDTH * BAND_WIDTH
-        for name, figures in scores.items():
-            self.policy[name].add(figures, game)
+        for name, values in scores.items():
+            self.policy[name].add(values, game)
         for name, ply in _LATE.items():
             if (late := records["ply"] > ply).any():
                 self.policy[name].add(hits[late], game[late])
+        self.venues.update(np.unique(records["venue"][records["rating"] > 0]).tolist())
         for band in np.unique(bands[records["rating"] > 0]).tolist():
             inside = (bands == band) & (records["rating"] > 0)
             late = inside & (records["ply"] > _LATE["top1_after_ply_10"])
@@ -128,10 +132,10 @@ class _Scorecard:
         forgetful = Board2Array(net.encoder.planes, history=False, moves=net.encoder.moves)
         bare = policy_scores(net.graph, forgetful, records)
         scores = policy_scores(net.graph, net.encoder, records)
-        if self.search or self.people.repertoire:
+        if self.search or self.human.repertoire:
             scores["top1_policy_alone"] = scores["top1"]
             past = recorded_past(plies, rows) if self.search else None
-            scores |= _forecast_scores(self.people, records, self.search, past)
+            scores |= _forecast_scores(self.human, records, self.search, past)
         return scores | {"top1_without_history": bare["top1"]}
 
     def _add_results(self, records: np.ndarray, game: np.ndarray) -> None:
@@ -146,14 +150,14 @@ class _Scorecard:
         value: dict[str, Any] = {"accuracy": None, "loss": None}
         if total := self.results.sum():
             rates = self.results[self.results > 0] / total
-            value = _figures(self.value) | {
+            value = _metrics(self.value) | {
                 "calibration_error": round(float(np.abs(self.overconfidence).sum() / total), 5),
                 "base_rate_accuracy": round(float(rates.max()), 5),
                 "base_rate_loss": round(float(-rates @ np.log(rates)), 5),
             }
         folders = {"policy": self.nets.policy.folder, "value": self.nets.value.folder}
         if self.search:
-            folders["predictor"] = self.people.predictor.folder
+            folders["predictor"] = self.human.predictor.folder
         return {
             "games": self.games,
             "positions": self.policy["top1"].count,
@@ -163,40 +167,42 @@ class _Scorecard:
                 for kind, folder in folders.items()
                 if kind not in self.nets.own
             },
-            "policy": _figures(self.policy),
+            "policy": _metrics(self.policy),
             "value": value,
+            "scales": [_SCALES[venue] for venue in sorted(self.venues)],
             "bands": {
-                str(band): {"positions": one["top1"].count, "top1_after_ply_10": None}
-                | _figures(one)
-                for band, one in sorted(self.bands.items())
+                str(band): {"positions": means["top1"].count, "top1_after_ply_10": None}
+                | _metrics(means)
+                for band, means in sorted(self.bands.items())
             },
         }
 
 
 def recorded_past(plies: np.ndarray, rows: np.ndarray) -> Past:
-    """The earlier turns of the movers at `rows`, among the records of whole games."""
+    """Return the earlier turns of the movers at `rows`, among the records of whole games."""
     turns = earlier_turns(plies, rows, RECALLED_TURNS)
     needed, places = np.unique(turns, return_inverse=True)
     records, recalled = plies[needed], np.where(turns == NO_TURN, NO_TURN, places)
     return Past(states_of(records), conditions_of(records), moves_of(records), recalled)
 
 
-def hits_of(people: HumanModel, records: np.ndarray) -> np.ndarray:
-    """1 for each record whose move `people` find likeliest without a search, else 0."""
-    scores = joined(_forecast_scores(people, batch, False) for batch in in_batches(records))
+def hits_of(human: HumanModel, records: np.ndarray) -> np.ndarray:
+    """Return 1 for each record whose move is the likeliest without a search, and otherwise 0."""
+    scores = joined(_forecast_scores(human, batch, False) for batch in in_batches(records))
     return scores["top1"].astype(float)
 
 
 def _forecast_scores(
-    people: HumanModel, records: np.ndarray, search: bool, past: Past | None = None
+    human: HumanModel, records: np.ndarray, search: bool, past: Past | None = None
 ) -> Scores:
-    forecast = people.forecast(states_of(records), conditions_of(records), search, past)
+    forecast = human.forecast(states_of(records), conditions_of(records), search, past)
     played = (forecast.moves == moves_of(records)[:, None]).argmax(1)
     return move_scores(np.log(forecast.probabilities + 1e-30), played)
 
 
-def _figures(means: dict[str, GameMean]) -> dict[str, float]:
-    figures = {name: round(one.mean, 5) for name, one in means.items()}
-    return figures | {
-        f"{name}_margin": one.margin and round(one.margin, 5) for name, one in means.items()
+def _metrics(means: dict[str, GameMean]) -> dict[str, float]:
+    metrics = {name: round(metric.mean, 5) for name, metric in means.items()}
+    return metrics | {
+        f"{name}_margin": metric.margin and round(metric.margin, 5)
+        for name, metric in means.items()
     }

@@ -20,13 +20,13 @@ from deeppurple.jit import helper, kernel
 RECALLED_TURNS = 8
 NO_TURN = -1
 _MEMORIES = (0.0, 0.6, 0.9)  # How much of a turn is left one turn later: short, medium and long.
-_ECHOES = 5  # For each memory.
+_ECHOES = 5  # The features for each of those decay rates.
 HABITS = _ECHOES * len(_MEMORIES) + 3
 _RAREST = 1e-4
 
 
 class Past(NamedTuple):
-    """T earlier turns, and which of them each of N movers had."""
+    """T earlier turns, and which of them belong to each of N movers."""
 
     states: np.ndarray  # (T, words)
     conditions: np.ndarray  # (T, 5)
@@ -43,19 +43,19 @@ class Choices(NamedTuple):
 
 
 def past_of(boards: Sequence[chess.Board], conditions: np.ndarray) -> Past:
-    """From the boards' move stacks, each under its own row of `conditions`."""
-    recent = [recent_plies(one, 2 * RECALLED_TURNS + HISTORY_MOVES) for one in boards]
-    states, played = ([one[part][-2::-2][:RECALLED_TURNS] for one in recent] for part in (0, 1))
+    """Return the earlier turns on the boards' move stacks. Each has a row of `conditions`."""
+    recent = [recent_plies(board, 2 * RECALLED_TURNS + HISTORY_MOVES) for board in boards]
+    states, played = ([plies[part][-2::-2][:RECALLED_TURNS] for plies in recent] for part in (0, 1))
     counts = np.array(list(map(len, played)))
     is_recalled = np.arange(RECALLED_TURNS) < counts[:, None]
     recalled = np.full(is_recalled.shape, NO_TURN)
     recalled[is_recalled] = np.arange(counts.sum())
-    told = conditions.repeat(counts, axis=0)
-    return Past(np.concatenate(states), told, np.concatenate(played), recalled)
+    by_turn = conditions.repeat(counts, axis=0)
+    return Past(np.concatenate(states), by_turn, np.concatenate(played), recalled)
 
 
 def habits_of(now: Choices, then: Choices, played: np.ndarray, recalled: np.ndarray) -> np.ndarray:
-    """(N, K, HABITS) for the N positions `now`, given a Past's turns. All 0 where none is known."""
+    """Return (N, K, HABITS) features for the N positions `now`. With no past they are 0."""
     gaps = ((then.moves == played[:, None]) - then.priors).astype(np.float32)
     logs = np.log(then.priors + _RAREST)
     echoes = np.zeros((*now.moves.shape, len(_MEMORIES), _ECHOES), np.float32)
@@ -81,7 +81,7 @@ def _echo(
     recalled: np.ndarray,
     echoes: np.ndarray,
 ) -> None:
-    """How each move, its piece and its target fared in the turns recalled."""
+    """Sum how each move, its piece and its target fared in the recalled turns."""
     for row in range(len(moves)):
         for age, turn in enumerate(recalled[row]):
             if turn == NO_TURN:
@@ -106,5 +106,5 @@ def _add_turn(
                 echo[1] += weight * gaps[slot] * same_target
                 if move == other:
                     echo[2] += weight * gaps[slot]
-                    echo[3] += weight * (1 - memory)  # It was legal,
-                    echo[4] += weight * (1 - memory) * (logs[slot] / 4 + 1)  # and so likely.
+                    echo[3] += weight * (1 - memory)  # Whether it was legal then.
+                    echo[4] += weight * (1 - memory) * (logs[slot] / 4 + 1)  # How likely.

@@ -18,7 +18,7 @@ from deeppurple.limit import Limit
 # Depth 0 is the static evaluation after the move, and depth 1 is a quiescence search after it.
 WIDE_DEPTHS, DEEP_DEPTHS = (0, 1, 2, 3), (5, 7)
 DEPTHS = (*WIDE_DEPTHS, *DEEP_DEPTHS)
-# In place of DEEP_DEPTHS, over the board from this rating. They predict online games no better.
+# Masters over the board get these in place of DEEP_DEPTHS. They predict online games no better.
 _MASTER, _MASTERS_DEPTHS = 2200, (6, 9)
 UNSEARCHED = -32768
 _WIDE_MARGIN, _DEEP_MARGIN = 600, 400  # A move that is further behind the best gets only a bound.
@@ -35,7 +35,7 @@ class Lookahead:
     def scores(
         self, states: np.ndarray, moves: np.ndarray, priors: np.ndarray, conditions: np.ndarray
     ) -> np.ndarray:
-        """(N, K, len(DEPTHS)) int16, for (N, K) `moves`, in the NNUE's units.
+        """Return (N, K, len(DEPTHS)) int16 scores for (N, K) `moves`, in the NNUE's units.
 
         Only the candidates get the deep searches: the likeliest moves by `priors`, and the best.
         """
@@ -60,31 +60,33 @@ class Lookahead:
         return scores.T
 
     def best(self, state: np.ndarray, moves: np.ndarray, nodes: int) -> tuple[int, int]:
-        """The best of `moves` by an ordinary search, and its score."""
+        """Return the best of `moves`, or of all moves if there are none, and its score."""
         (line,) = self._cleared().analyse(state, Limit(nodes=nodes), only=moves.tolist())
         return line.moves[0], line.score
 
     def _cleared(self) -> AlphaBeta:
-        """So that a position's scores do not depend on those searched before it."""
+        """Return this thread's search, cleared so that earlier positions cannot affect it."""
         if not hasattr(self._local, "search"):
             self._local.search = AlphaBeta(self._nnue, megabytes=1)
         self._local.search.clear()
         return self._local.search
 
 
-def _deep_depths(told: Conditions) -> tuple[int, int]:
-    is_master = told.venue == OVER_THE_BOARD and told.rating >= _MASTER
+def _deep_depths(conditions: Conditions) -> tuple[int, int]:
+    is_master = conditions.venue == OVER_THE_BOARD and conditions.rating >= _MASTER
     return _MASTERS_DEPTHS if is_master else DEEP_DEPTHS
 
 
 def chances_of(scores: np.ndarray) -> np.ndarray:
-    """A search's scores as expected scores."""
+    """Turn a search's scores into expected scores, from 0 to 1."""
     return 0.5 + np.tanh(scores / LOGIT / 2) / 2
 
 
 def filled(scores: np.ndarray) -> np.ndarray:
-    """`scores` as floats, where a move that was not searched deeply stays as far behind the best
-    as it was at the depth before."""
+    """Return `scores` as floats, with no gaps.
+
+    A move that was not searched deeply stays as far behind the best as it was at the depth before.
+    """
     full = scores.astype(np.float32)
     for depth in range(len(WIDE_DEPTHS), len(DEPTHS)):
         before, now = full[..., depth - 1], full[..., depth]

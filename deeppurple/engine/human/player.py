@@ -10,64 +10,82 @@ from deeppurple.engine.alphabeta.parameters import Parameters
 from deeppurple.engine.alphabeta.root import RootLine
 from deeppurple.engine.analysis import Analysis, Line
 from deeppurple.engine.clock import MoveTimer
-from deeppurple.engine.human import manners
+from deeppurple.engine.human import resigning, timing
 from deeppurple.engine.human.habits import past_of
 from deeppurple.engine.human.lookahead import DEPTHS, chances_of, filled
 from deeppurple.engine.human.model import Forecast, HumanModel, by_move
 from deeppurple.engine.levels import at_rating
 from deeppurple.engine.player import ONE_SECOND, Player, SearchControl
 from deeppurple.games.chess.boards import action_of, move_from_action, state_of
-from deeppurple.games.chess.features.conditions import between
+from deeppurple.games.chess.facts import RAPID
+from deeppurple.games.chess.features.conditions import Conditions, between
 from deeppurple.games.chess.ratings import to_lichess
 from deeppurple.games.interface import DRAW
 from deeppurple.inference.nnue import LOGIT
 from deeppurple.limit import Limit
 from deeppurple.mcts.results import Wdl
 
-# A model that samples its own predictions errs more than the people it predicts, because its doubt
-# adds to theirs, and its ratings lie closer together than theirs. So a move is drawn with weight
-# probability ** (1 / temperature) * exp(care * expected score by the search).
-_CALIBRATION = (  # Rating, temperature, care.
-    (600, 1.0, -4.3),
-    (1100, 0.88, -1.15),
-    (1500, 0.82, 0.45),
-    (1900, 0.76, 3.0),
-    (2200, 0.72, 6.2),
-    (2400, 0.68, 10.0),
+
+class Calibration(NamedTuple):
+    """How a rating turns the model's probabilities into moves.
+
+    Sampling straight from the model leaves the ratings too close together, because its own errors
+    add to the human ones. So a move is drawn with the weight
+    probability ** (1 / temperature) * exp(score_weight * the search's expected score).
+
+    People win a won ending by a method, which sampling each move afresh would keep forgetting.
+    So there, `technique` is the chance that a search chooses the move.
+    """
+
+    rating: float  # On Lichess.
+    temperature: float
+    score_weight: float
+    technique: float
+
+
+_CALIBRATIONS = (
+    Calibration(600, 1.0, -4.3, 0.11),
+    Calibration(1100, 0.88, -1.15, 0.26),
+    Calibration(1500, 0.82, 0.45, 0.36),
+    Calibration(1900, 0.76, 3.0, 0.55),
+    Calibration(2200, 0.72, 6.2, 0.8),
+    Calibration(2400, 0.68, 10.0, 1.0),
 )
-_OPENING_PLIES = 10  # Drawn exactly as predicted, so that openings are as varied as people's.
-_OPENING_PIECES = 28  # With no more than these, a FEN's "move 1" is no opening.
+# With no time at all, the log probabilities shrink by this share, and the score weight falls by
+# this much. `python -m benchmarks.human_fits haste` fits them.
+_HASTE_FLATTENS, _HASTE_BLINDS = 0.3, 1.0
+_SAMPLED_PLIES = 10  # These are drawn exactly as predicted, so that openings vary as people's do.
 _WINNING = 2 * LOGIT
-_IDLE_PLIES = 24  # Without a capture or a pawn move, after which a winning player makes an effort.
+_IDLE_PLIES = 24  # After so many without a capture or a pawn move, a winner needs technique.
 _TECHNIQUE_NODES, _HURRIED_NODES = 20_000, 2000
-_HOPELESS_TURNS = 3
 _HURRY_SECONDS = 0.02  # With less for a move, there is no time for the search.
+_NO_CLOCK = Limit()
 
 
 class RatedChoice(NamedTuple):
     move: chess.Move | None  # None if there is no legal one.
-    probabilities: dict[chess.Move, float]  # Of people of this rating; likeliest first.
+    probabilities: dict[chess.Move, float]  # Of people of this rating, likeliest first.
     wdl: Wdl  # The mover's chances, between such people.
     searched: dict[chess.Move, int]  # The search's score for each move; empty in a hurry.
 
 
 class RatedPlayer(Player):
-    """Holds nothing of a game, so one can play several at once, or take moves back.
+    """Plays as people of a `rating` on the `site` do. If it `pauses`, it takes their time too.
 
-    If it `pauses`, it takes as long over a move as a person would.
+    It holds nothing of a game, so it can play several at once, and moves can be taken back.
     """
 
     def __init__(
         self,
-        people: HumanModel,
+        human: HumanModel,
         rating: int,
         seed: int | np.random.Generator | None = None,
         pauses: bool = False,
         parameters: Parameters | None = None,
         site: str = "lichess",
     ) -> None:
-        at_rating(rating, site)
-        self.people, self.rating, self.site, self.pauses = people, int(rating), site, pauses
+        self.human, self.site, self.pauses = human, at_rating(rating, site).site, pauses
+        self.rating, self.calibration = int(rating), _calibration_at(to_lichess(rating, site))
         self.parameters, self._random = parameters or Parameters(), np.random.default_rng(seed)
 
     def analyse(
@@ -82,7 +100,7 @@ class RatedPlayer(Player):
         """The lines are people's likeliest moves, and `wdl` is how such people's games end."""
         timer = MoveTimer(limit, self.parameters, watch)
         hurry = limit.simulations == 0 or min(timer.usual, timer.most) < _HURRY_SECONDS
-        chosen = self.choose(board, only, hurry)
+        chosen = self.choose(board, only, hurry, limit)
         if self.pauses and chosen.move:
             clock = limit.clock, limit.increment, limit.moves_to_go
             seconds = min(self.think_seconds(board, chosen, *clock), timer.most)
@@ -99,19 +117,29 @@ class RatedPlayer(Player):
 
     def probabilities(self, board: chess.Board) -> dict[chess.Move, float]:
         """Return how likely people of this rating are to make each move, likeliest first."""
-        return self.people.probabilities([board], between(self.rating, site=self.site))[0]
+        return self.human.probabilities([board], self._conditions())[0]
 
     def choose(
-        self, board: chess.Board, only: Collection[chess.Move] = (), hurry: bool = False
+        self,
+        board: chess.Board,
+        only: Collection[chess.Move] = (),
+        hurry: bool = False,
+        limit: Limit = _NO_CLOCK,
     ) -> RatedChoice:
-        """A move, among `only` these if any is legal. In a `hurry` there is no search."""
-        state, conditions = state_of(board), np.array([between(self.rating, site=self.site)])
+        """Choose a move, among `only` these if any is legal. In a `hurry` there is no search.
+
+        Only the clock of the `limit` counts. It sets the speed of game, and any time pressure.
+        """
+        state, conditions = (
+            state_of(board),
+            np.array([self._conditions(timing.speed_at(board, limit))]),
+        )
         if not any(board.legal_moves):
             lost = float(board.is_check())
             return RatedChoice(None, {}, (0.0, 1 - lost, lost), {})
-        wdl = tuple(self.people.wdl(state[None], conditions)[0].tolist())
+        wdl = tuple(self.human.wdl(state[None], conditions)[0].tolist())
         past = None if hurry else past_of([board], conditions)
-        forecast = self.people.forecast(state[None], conditions, not hurry, past)
+        forecast = self.human.forecast(state[None], conditions, not hurry, past)
         allowed = np.isin(forecast.moves[0], [action_of(move) for move in only])
         allowed |= not allowed.any()
         moves, chances = forecast.moves[0, allowed], forecast.probabilities[0, allowed]
@@ -120,22 +148,33 @@ class RatedPlayer(Player):
             scores = _deepest(forecast)[allowed]
             searched = dict(zip(map(move_from_action, moves), map(int, scores), strict=True))
             expected = chances_of(scores)
-        action = int(moves[self._drawn(board, chances, expected)])
-        if _needs_technique(board) and (hurry or max(searched.values()) > _WINNING):
+        logits = np.log(chances + 1e-30)
+        if timing.game_ply(board) >= _SAMPLED_PLIES:
+            logits = self.calibrated(logits, expected, limit)
+        action = int(moves[np.argmax(logits + self._random.gumbel(size=len(moves)))])  # Gumbel-max.
+        if (hurry or max(searched.values()) > _WINNING) and self._uses_technique(board):
             nodes = _HURRIED_NODES if hurry else _TECHNIQUE_NODES
-            best, score = self.people.lookahead.best(state, moves, nodes)
+            best, score = self.human.lookahead.best(state, moves, nodes)
             if score > _WINNING:
                 action, searched[move_from_action(best)] = best, score
         return RatedChoice(move_from_action(action), by_move(moves, chances), wdl, searched)
+
+    def calibrated(self, logits: np.ndarray, expected: np.ndarray, limit: Limit) -> np.ndarray:
+        """Return the logits to sample from, given the model's and the search's expected scores."""
+        haste = timing.haste(limit)
+        sharpness = (1 - _HASTE_FLATTENS * haste) / self.calibration.temperature
+        return (
+            sharpness * logits + (self.calibration.score_weight - _HASTE_BLINDS * haste) * expected
+        )
 
     def warm_up(self) -> None:
         """Load every net and kernel now, rather than on the clock. No random number is drawn."""
         board = chess.Board()
         board.push_uci("e2e4")
         board.push_uci("e7e5")
-        self.people.probabilities([board], between(self.rating, site=self.site))
+        self.probabilities(board)
         self.accepts_draw(board, chess.WHITE)
-        self.people.lookahead.best(state_of(board), np.empty(0, np.int64), 100)
+        self.human.lookahead.best(state_of(board), np.empty(0, np.int64), 100)
 
     def think_seconds(
         self,
@@ -145,50 +184,37 @@ class RatedPlayer(Player):
         increment: float = 0.0,
         moves_to_go: int | None = None,
     ) -> float:
-        """How long a person would take over this move in all. The caller does the waiting."""
+        """Return how long a person would take over this move. The caller does the waiting."""
         limit = Limit(clock=clock, increment=increment, moves_to_go=moves_to_go)
-        chances = list(decision.probabilities.values())
-        return manners.think_seconds(board.ply(), chances, limit, self._random)
+        return timing.think_seconds(
+            board, decision.move, decision.probabilities, limit, self._random
+        )
 
     def resigns(self, board: chess.Board) -> bool:
-        """Whether the side to move gives up: not at once, and not while a draw is in sight."""
-        if len(board.move_stack) < 2 * _HOPELESS_TURNS or not any(board.legal_moves):
-            return False
-        earlier, turns = board.copy(stack=2 * _HOPELESS_TURNS), []
-        for _ in range(_HOPELESS_TURNS):
-            turns.append(earlier.copy(stack=False))
-            earlier.pop()
-            earlier.pop()
-        wdl = self.people.wdl(turns, between(self.rating, site=self.site))
-        return manners.is_hopeless(wdl, 0.0) and manners.is_hopeless(wdl, self._searched(board))
+        return resigning.resigns(self.human, board, self._conditions())
 
     def accepts_draw(self, board: chess.Board, colour: chess.Color) -> bool:
-        """Whether the player of `colour` takes a draw now, whoever is to move."""
         if not any(board.legal_moves):
             return False
-        wdl, searched = (
-            self.people.wdl([board], between(self.rating, site=self.site))[0],
-            self._searched(board),
-        )
+        states, conditions = state_of(board)[None], np.array([self._conditions()])
+        wdl = self.human.wdl(states, conditions)[0]
+        searched = chances_of(_deepest(self.human.forecast(states, conditions, search=True))).max()
         if colour != board.turn:
             wdl, searched = wdl[::-1], 1 - searched
-        return manners.is_draw_welcome(wdl, searched, board.fullmove_number)
+        return resigning.is_draw_welcome(wdl, float(searched), board.fullmove_number)
 
-    def _searched(self, board: chess.Board) -> float:
-        """The mover's expected score, by the search."""
-        states, conditions = state_of(board)[None], np.array([between(self.rating, site=self.site)])
-        forecast = self.people.forecast(states, conditions, search=True)
-        return float(chances_of(_deepest(forecast)).max())
+    def _conditions(self, speed: int = RAPID) -> Conditions:
+        return between(self.rating, site=self.site, speed=speed)
 
-    def _drawn(self, board: chess.Board, chances: np.ndarray, expected: np.ndarray) -> int:
-        logits = np.log(chances + 1e-30)
-        if board.ply() >= _OPENING_PLIES or board.occupied.bit_count() <= _OPENING_PIECES:
-            ratings, *knobs = zip(*_CALIBRATION, strict=True)
-            temperature, care = (
-                np.interp(to_lichess(self.rating, self.site), ratings, knob) for knob in knobs
-            )
-            logits = logits / temperature + care * expected
-        return int(np.argmax(logits + self._random.gumbel(size=len(logits))))  # Gumbel-max.
+    def _uses_technique(self, board: chess.Board) -> bool:
+        faces_bare_king = board.occupied_co[not board.turn].bit_count() == 1
+        is_needed = faces_bare_king or board.halfmove_clock >= _IDLE_PLIES
+        return is_needed and self._random.random() < self.calibration.technique
+
+
+def _calibration_at(rating: int) -> Calibration:
+    columns = np.array(_CALIBRATIONS).T
+    return Calibration(*(float(np.interp(rating, columns[0], column)) for column in columns))
 
 
 def _line(chosen: RatedChoice, move: chess.Move) -> Line:
@@ -205,9 +231,3 @@ def _line(chosen: RatedChoice, move: chess.Move) -> Line:
 def _deepest(forecast: Forecast) -> np.ndarray:
     assert forecast.scores is not None
     return filled(forecast.scores)[0, :, -1]
-
-
-def _needs_technique(board: chess.Board) -> bool:
-    """People mate a bare king by a method, which drawing each move afresh would keep forgetting."""
-    is_bare = board.occupied_co[not board.turn].bit_count() == 1
-    return is_bare or board.halfmove_clock >= _IDLE_PLIES

@@ -33,7 +33,7 @@ def features_of(
     conditions: np.ndarray,
     habits: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(N, K, FEATURE_COUNT), for (N, K) `moves`, their `priors` and their Lookahead `scores`."""
+    """Return (N, K, FEATURE_COUNT) for (N, K) `moves`, their `priors` and Lookahead `scores`."""
     parts = [
         _prior_features(priors),
         _search_features(priors, scores),
@@ -84,5 +84,5 @@ class Predictor:
             raise ModelError(f"{folder / GRAPH}: is not the {PREDICTOR} that its card describes")
 
     def logits(self, features: np.ndarray) -> np.ndarray:
-        """(N, K), of which those for NO_MOVE mean nothing."""
+        """Return (N, K) logits. Those of the padding mean nothing."""
         return self.graph(features)["policy"]

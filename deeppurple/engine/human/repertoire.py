@@ -23,7 +23,7 @@ def repertoire_of(policy: Net) -> Book | None:
 def with_repertoire(
     book: Book, states: np.ndarray, moves: np.ndarray, probabilities: np.ndarray
 ) -> np.ndarray:
-    """The mean of a Dirichlet posterior: the (N, K) `probabilities`, updated by the book."""
+    """Update the (N, K) `probabilities` by the book's games, as a Dirichlet posterior's mean."""
     games = _PRIOR_GAMES * probabilities
     for row, state in enumerate(states):
         for move, count in book.moves(chess.Board(fen_of(state))).items():

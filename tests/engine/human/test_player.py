@@ -4,40 +4,60 @@ import chess
 import numpy as np
 import pytest
 
+from benchmarks.human_signs import expected_loss
 from deeppurple import DeepPurpleError, Engine, Limit
-from deeppurple.engine.human import manners
+from deeppurple.engine.human import timing
 from deeppurple.engine.human.player import RatedPlayer
 from deeppurple.engine.levels import FULL, LEVELS, level_at
 from deeppurple.engine.player import SearchControl
+from deeppurple.games.chess.facts import BLITZ, BULLET, CLASSICAL, RAPID
 from deeppurple.games.chess.outcome import outcome_of
-from tests.support import board_after
+from tests.support import board_after, boards_along, random_game
 
+OPEN_GAME = board_after("e4 e5 Nf3 Nc6 Bc4 Nf6 Ng5 d5 exd5 Nxd5 Nxf7 Kxf7 Qf3+ Ke6 Nc3")
 ROOK_DOWN_TWICE = "6k1/8/8/8/8/8/5PPP/RR1Q2K1 b - - 0 40"
 
 
 def test_it_opens_as_often_as_people_do(human):
     player = RatedPlayer(human, 2000, seed=0)
     decisions = [player.choose(chess.Board(), hurry=True) for _ in range(300)]
-    played = collections.Counter(one.move for one in decisions)
+    played = collections.Counter(decision.move for decision in decisions)
     for move, share in decisions[0].probabilities.items():
         assert played[move] / 300 == pytest.approx(share, abs=0.08)
 
 
-@pytest.mark.parametrize("piece", "QR")
-def test_the_weakest_player_mates_a_bare_king(human, piece):
-    board = chess.Board(f"8/8/8/4k3/8/8/8/{piece}3K3 w - - 0 60".replace("Q3K3", "1Q2K3"))
-    players = {True: RatedPlayer(human, 600, seed=1), False: RatedPlayer(human, 2400, seed=1)}
-    while not outcome_of(board):
-        board.push(players[board.turn].choose(board).move)
-    assert board.is_checkmate()
+def endings(human, rating, fen, games):
+    player, found = RatedPlayer(human, rating, seed=1), collections.Counter()
+    for _ in range(games):
+        board = chess.Board(fen)
+        while not (outcome := outcome_of(board)):
+            board.push(player.choose(board).move)
+        found[outcome.termination.name] += 1
+    return found
 
 
-def test_it_resigns_only_what_has_been_lost_for_a_while(human):
-    player = RatedPlayer(human, 2000)
-    assert not player.resigns(chess.Board(ROOK_DOWN_TWICE))
-    assert player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4", ROOK_DOWN_TWICE))
-    assert not player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4 Kf6", ROOK_DOWN_TWICE))
-    assert not player.resigns(board_after("e4 e5 Nf3 Nc6 Bb5 a6 Ba4"))
+def test_technique_against_a_bare_king_grows_with_the_rating(human):
+    queen = "8/8/8/4k3/8/8/8/1Q2K3 w - - 0 60"
+    beginner = endings(human, 800, queen, 10)
+    assert beginner["CHECKMATE"] >= 2 and beginner["STALEMATE"] >= 2
+    assert endings(human, 2400, queen.replace("Q", "R"), 1) == {"CHECKMATE": 1}
+    assert "CHECKMATE" not in endings(human, 600, queen.replace("1Q2", "1BN1"), 1)
+
+
+def test_stronger_players_resign_more_and_nobody_resigns_a_sound_position(human):
+    lost = board_after("e4 e5 Nf3 Nc6 Bc4 Bc5 c3 d6 d3 h6 O-O Qh4 Nxh4")
+
+    def share(ratings):
+        return np.mean([RatedPlayer(human, rating).resigns(lost) for rating in ratings])
+
+    assert 0 < share(range(700, 800)) < share(range(2100, 2200)) < 1
+    for rating in range(2100, 2120):
+        player = RatedPlayer(human, rating)
+        assert player.resigns(lost) == player.resigns(lost)
+        assert not player.resigns(board_after("e4 e5 Nf3 Nc6 Bb5 a6 Ba4"))
+        assert not player.resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4 Kf6", ROOK_DOWN_TWICE))
+        assert not player.resigns(chess.Board(ROOK_DOWN_TWICE))  # It has only just sat down.
+    assert RatedPlayer(human, 2000).resigns(board_after("Kg7 h3 Kf6 g3 Kg7 h4", ROOK_DOWN_TWICE))
 
 
 @pytest.mark.parametrize(
@@ -53,20 +73,61 @@ def test_who_takes_a_draw(human, fen, white, black):
     assert [player.accepts_draw(board, side) for side in chess.COLORS] == [white, black]
 
 
-@pytest.mark.parametrize("start", [0.5, 15, 600])
+def shares_of(board, count):
+    return dict.fromkeys(list(board.legal_moves)[:count], 1 / count)
+
+
+def think(board, count, limit, random):
+    shares = shares_of(board, count)
+    return timing.think_seconds(board, next(iter(shares)), shares, limit, random)
+
+
+@pytest.mark.parametrize("start", [0, 0.5, 15, 600])
 def test_thinking_never_loses_on_time(start):
     random, clock = np.random.default_rng(0), start
-    for ply in range(0, 1000, 2):
-        clock -= manners.think_seconds(ply, [0.1] * 10, Limit(clock=clock), random)
+    for _ in range(500):
+        clock -= think(OPEN_GAME, 10, Limit(clock=clock), random)
     assert clock >= min(start, 1) - 1e-9
 
 
 def test_an_open_choice_takes_longer_than_a_forced_move_or_an_opening():
-    def usual(ply, chances):
-        random = np.random.default_rng(0)
-        return manners.think_seconds(ply, chances, Limit(clock=600), random)
+    def usual(board, count):
+        return think(board, count, Limit(clock=600), np.random.default_rng(0))
 
-    assert usual(40, [0.2] * 5) > 1.5 * max(usual(40, [1.0]), usual(0, [0.2] * 5))
+    assert usual(OPEN_GAME, 5) > 1.5 * max(usual(OPEN_GAME, 1), usual(chess.Board(), 5))
+
+
+@pytest.mark.parametrize(
+    ("clock", "increment", "move", "speed"),
+    [
+        (None, 0, 1, RAPID),
+        (120, 1, 1, BULLET),
+        (180, 2, 1, BLITZ),
+        (600, 0, 1, RAPID),
+        (300, 0, 35, RAPID),
+        (120, 0, 35, BLITZ),
+        (1e12, 0, 1, CLASSICAL),
+    ],
+)
+def test_the_clock_tells_the_speed(clock, increment, move, speed):
+    board = chess.Board()
+    board.fullmove_number = move
+    assert timing.speed_at(board, Limit(clock=clock, increment=increment)) == speed
+
+
+def test_it_errs_more_as_the_clock_runs_down(human):
+    player, boards = RatedPlayer(human, 1700), list(boards_along(random_game(5, 60)))[10::2]
+    rapid, bullet, scramble = (
+        sum(expected_loss(player, board, Limit(clock=clock)) for board in boards)
+        for clock in (600, 60, 3)
+    )
+    assert rapid < bullet < scramble
+
+
+def test_an_engine_passes_its_clock_on():
+    engine = Engine(rating=1500)
+    rapid, blitz = (engine.analyse(OPEN_GAME, Limit(clock=clock)).lines[0] for clock in (600, 180))
+    assert blitz.prior != rapid.prior == engine.analyse(OPEN_GAME).lines[0].prior
 
 
 def test_an_engine_at_a_rating_is_that_player(human):
@@ -87,7 +148,9 @@ def test_the_probabilities_and_chances_are_those_of_the_rating_and_the_position(
     assert max(abs(weak[move] - strong[move]) for move in weak) > 0.1
     found = [Engine(rating=700, seed=seed).analyse(board, lines=2) for seed in range(12)]
     assert [line.prior for line in found[0].lines] == pytest.approx(list(weak.values())[:2])
-    assert len({analysis.wdl for analysis in found}) == 1 < len({one.move for one in found})
+    assert (
+        len({analysis.wdl for analysis in found}) == 1 < len({analysis.move for analysis in found})
+    )
 
 
 def test_human_time_waits_on_the_stop_flag_within_the_limit():
@@ -104,7 +167,7 @@ def test_human_time_waits_on_the_stop_flag_within_the_limit():
 
 
 def test_levels_and_elos_are_ratings():
-    assert [level_at(level.elo).rating for level in LEVELS] == [one.rating for one in LEVELS]
+    assert [level_at(level.elo).rating for level in LEVELS] == [level.rating for level in LEVELS]
     assert (level_at(1).rating, level_at(1234).rating, level_at(9999)) == (600, 1234, FULL)
 
 

@@ -24,6 +24,7 @@ from deeppurple.frontends.web.routing import post
 from deeppurple.frontends.web.searches import Searches
 from deeppurple.games.chess.ratings import Site, to_lichess
 from deeppurple.inference.model import HUMAN
+from deeppurple.limit import Limit
 
 _LINES = 5
 _RATING_STEP = 100
@@ -74,7 +75,8 @@ def options(catalog: Catalog) -> Json:
 def reply(catalog: Catalog, request: ReplyRequest) -> Json:
     """Answer at once, with the seconds that a person would take. The client does the waiting."""
     board, player, clock = request.board_to_play(), _player(catalog, request), request.clock
-    decision = player.choose(board, _book_move(catalog, request, board))
+    limit = Limit(clock=clock, increment=request.increment)
+    decision = player.choose(board, _book_move(catalog, request, board), limit=limit)
     seconds = player.think_seconds(board, decision, clock, request.increment)
     lines = [
         {"move": move.uci(), "text": board.variation_san([move]), "share": share}
