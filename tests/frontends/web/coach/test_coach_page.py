@@ -9,9 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 from deeppurple.coach.prepare import likeness as training
+from deeppurple.coach.report.classroom import write_class
 from deeppurple.coach.store import importing, reviews
 from deeppurple.coach.store.database import Store
 from deeppurple.coach.store.games import load_game
+from deeppurple.coach.store.profiles import person_named
 from deeppurple.corpus.pgn.games import Entry
 from deeppurple.frontends.web import routing
 from tests.coach.games import (
@@ -209,6 +211,19 @@ def test_the_report_names_a_habit_steps_through_it_and_is_filtered(visit, review
             assert (queen.count(), check.count()) == shown
             figure.locator(":checked").press("ArrowRight")
         assert figure.bounding_box()["width"] < PHONE["viewport"]["width"]
+
+
+def test_a_class_table_leads_to_a_worksheet_that_prints_its_answers_last(
+    browser, reviewed, tmp_path
+):
+    write_class(Store(), [person_named(Store(), ANN)], tmp_path)
+    with (page := browser.new_page(**PHONE)).context:
+        page.goto((tmp_path / "index.html").as_uri())
+        assert fits_its_window(page)
+        page.get_by_role("link", name=f"Worksheet for {ANN}").press("Enter")
+        expect(page.locator(".answers")).to_contain_text("Qxf7#")
+        assert fits_its_window(page)
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) == 2
 
 
 def test_todays_practice_is_done_by_keyboard_with_a_refutation_and_a_hint(visit, reviewed):
