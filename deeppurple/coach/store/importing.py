@@ -78,11 +78,7 @@ def good_games(
     """Yield the games with their comments and variations; only those `of` these names, if given."""
     for entry in good_entries(source, name, skips, max_bytes):
         if of is None or any(player in of for player in names_in(entry)):
-            yield with_clocks(entry)
-
-
-def with_clocks(entry: Entry) -> chess.pgn.Game:
-    return entry.game(annotated=True)
+            yield entry.game(annotated=True)
 
 
 def names_in(entry: Entry) -> tuple[str, str]:
