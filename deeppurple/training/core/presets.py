@@ -66,7 +66,7 @@ PRESETS = {  # Unless `default_preset` knows better, the first of each kind is i
         **_PAPER,
     },
     "value": {
-        "residual": Preset(Trunk(32, 1), optimiser=Optimiser(3e-3), batch_size=1024),
+        "residual": Preset(Trunk(32, 1), optimiser=Optimiser(6e-3), batch_size=512),
         "small": Preset(Trunk(32, 0), optimiser=Optimiser(3e-3), batch_size=1024),
         "large": Preset(Trunk(32, 3, board_wide=True), optimiser=Optimiser(3e-3), batch_size=1024),
         **_PAPER,
