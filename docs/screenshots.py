@@ -76,9 +76,9 @@ def training(page):
 
 def coach(page, games):
     page.set_input_files("#game-files", games)
-    page.locator(".kind figure").first.wait_for(timeout=600_000)
+    page.locator(".finding figure").first.wait_for(timeout=900_000)
     page.reload()
-    page.locator(".kind figure").first.wait_for()
+    page.locator(".finding figure").first.wait_for()
     page.set_viewport_size(WINDOW | {"height": 1060})
     page.wait_for_load_state("networkidle")
 
@@ -109,12 +109,12 @@ def main(names, games):
     if "coach" in names and not games:
         raise click.UsageError("coach needs --games")
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ[DATA_VARIABLE] = scratch
         server = Server(Catalog(Path(scratch) / "runs", model="fast"))
         with server.in_background(), sync_playwright() as playwright:
             server.warm_up()
             browser = launch(playwright)
             for name in names:
+                os.environ[DATA_VARIABLE] = str(Path(scratch) / name)  # Each has its own store.
                 path, stage = PAGES[name]
                 page = browser.new_page(viewport=WINDOW, device_scale_factor=SCALE)
                 page.goto(server.url + path)
