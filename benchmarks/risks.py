@@ -7,7 +7,6 @@ Run them in that order, and copy what each prints. Run on other games, `people` 
 prints the errors that are made for each one that is expected, under today's constants.
 """
 
-import pprint
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from scipy.optimize import minimize
 
 from benchmarks.coach import cache_option, entries_of, files_argument, reviews_of
 from deeppurple.coach.review import calibration, people
-from deeppurple.coach.review.kinds import PHASES
+from deeppurple.coach.review.kinds import KINDS, PHASES
 from deeppurple.coach.review.records import errors_by_ply
 from deeppurple.coach.review.reviewer import own_analyst
 from deeppurple.coach.review.risks import PeerMove, correction, panel_of, peer_moves
@@ -48,7 +47,8 @@ def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
         nodes = list(game.mainline())
         boards = [node.parent.board() for node in nodes]
         tags = game.headers
-        conditions = [people.peer_conditions(people.rating_in(tags, b.turn), tags) for b in boards]
+        sides = {s: people.peer_conditions(people.rating_in(tags, s), tags) for s in chess.COLORS}
+        conditions = [sides[board.turn] for board in boards]
         shares = people.peer_shares(people.shipped_people(), boards, conditions)
         repeats = {repeat["ply"] for repeat in review["repeats"]}
         for ply, error in enumerate(errors_by_ply(review)):
@@ -63,7 +63,13 @@ def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
         np.zeros(features.shape[1]),
     ).x
     found = [row for row in rows if row[1]]
-    agree = [seen.reason.kind == error["kind"] for seen, error, _ in found if seen.reason]
+    agree = defaultdict[str, list[bool]](list)
+    for seen, error, _ in found:
+        if seen.reason:
+            agree[seen.reason.kind].append(seen.reason.kind == error["kind"])
+    # Two more cases at the mean keep a rare kind's share from being 0 or 1.
+    mean = np.concatenate(list(agree.values())).mean()
+    shares = {k: round(float((sum(agree[k]) + 2 * mean) / (len(agree[k]) + 2)), 2) for k in KINDS}
     unseen = {phase: Counter[str]() for phase in PHASES}
     for seen, error, phase in found:
         unseen[phase][error["kind"]] += not (seen.reason and seen.reason.kind == error["kind"])
@@ -72,8 +78,9 @@ def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
     misfits = [abs(np.maximum(losses[:, 0], cost).mean() - losses[:, 1].mean()) for cost in costs]
     print(f"# {len(rows):,} moves, {len(found):,} errors")
     print(f"ERROR_WEIGHTS = {tuple(weights.round(2).tolist())}")
-    print(f"SEEN_SHARE = {np.mean(agree):.2f}\nLEAST_COST = {costs[np.argmin(misfits)]:.3f}")
-    print("UNSEEN_KINDS =", pprint.pformat({phase: dict(+unseen[phase]) for phase in PHASES}))
+    print(f"LEAST_COST = {costs[np.argmin(misfits)]:.3f}")
+    print(f"SEEN_SHARES = {shares}")
+    print(f"UNSEEN_KINDS = { {phase: dict((+unseen[phase]).most_common()) for phase in PHASES} }")
 
 
 @main.command("people")

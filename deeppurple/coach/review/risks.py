@@ -102,7 +102,7 @@ def risks_in(
             continue
         cost = max(peer.loss, calibration.LEAST_COST)
         risk = factor * weight * peer.chance_of_error * np.array([1, cost])
-        seen = calibration.SEEN_SHARE if peer.reason else 0.0
+        seen = calibration.SEEN_SHARES[peer.reason.kind] if peer.reason else 0.0
         risks[drawn] += (1 - seen) * risk
         if peer.reason:
             risks[peer.reason.kind] += seen * risk
