@@ -42,7 +42,7 @@ def main() -> None:
 @cache_option
 def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
     """Compare the shallow search's view of each played move with a full review's."""
-    analyst, rows = own_analyst(1), []
+    analyst, rows, table = own_analyst(1), [], []
     for game, review in reviews_of(files, games, cache):
         nodes = list(game.mainline())
         boards = [node.parent.board() for node in nodes]
@@ -56,7 +56,8 @@ def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
                 move = nodes[ply].move
                 seen = peer_moves(analyst, boards[ply], shares[ply], [move])[move]
                 rows.append((seen, error, review["phases"][ply]))
-    features = np.array([seen.features for seen, _, _ in rows], float)
+                table.append(seen.features(boards[ply]))
+    features = np.array(table, float)
     made = np.array([error is not None for _, error, _ in rows])
     weights = minimize(
         lambda w: np.logaddexp(0, np.where(made, -1, 1) * (features @ w)).sum(),
@@ -97,11 +98,12 @@ def real_people(files: tuple[str, ...], moves: int) -> None:
             peer_moves(analyst, board, shares, [*panel, move]),
             correction(band[0], conditions.rating),
         )
-        expected = sum(weight * seen[other].chance_of_error for other, weight in panel.items())
-        rows[band].append((seen[move].chance_of_error, expected, factor, conditions.rating))
-        kinds[kind_of(seen[move])].append((seen[move].chance_of_error, 0))
+        chances = {other: peer.chance_of_error(board) for other, peer in seen.items()}
+        expected = sum(weight * chances[other] for other, weight in panel.items())
+        rows[band].append((chances[move], expected, factor, conditions.rating))
+        kinds[kind_of(seen[move])].append((chances[move], 0))
         for other, weight in panel.items():
-            kinds[kind_of(seen[other])].append((0, factor * weight * seen[other].chance_of_error))
+            kinds[kind_of(seen[other])].append((0, factor * weight * chances[other]))
     fits = {}
     for site in BANDS:
         points = []

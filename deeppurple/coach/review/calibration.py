@@ -1,7 +1,7 @@
 """The fitted numbers behind risks.py. `benchmarks/risks.py` prints them."""
 
 # The logistic regression from PeerMove.features to whether a full review finds an error.
-ERROR_WEIGHTS = (-5.57, 3.36, 14.91, 1.24, -1.79, -0.37, 0.13)
+ERROR_WEIGHTS = (-5.53, 3.15, 14.14, 1.9, -1.66, -0.41, -0.2, -5.47)
 # The mean loss of an error that looks smaller than this to the shallow search.
 LEAST_COST = 0.180
 # For each kind that the shallow search sees, the share of errors in which a full review agrees.
@@ -83,4 +83,4 @@ UNSEEN_KINDS = {
     },
 }
 # For each site: Lichess ratings, and real people's errors for each of the model's at those.
-CORRECTIONS = {"lichess": ((1040, 2180), (0.93, 0.87)), "chesscom": ((700, 1850), (0.93, 0.96))}
+CORRECTIONS = {"lichess": ((1040, 2180), (0.93, 0.88)), "chesscom": ((700, 1850), (0.93, 0.96))}

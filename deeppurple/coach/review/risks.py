@@ -37,9 +37,8 @@ class PeerMove(NamedTuple):
     is_ending: bool
     reason: Reason | None  # There is one only if the move loses enough.
 
-    @property
-    def features(self) -> list[float]:
-        """What the chance of an error is regressed on."""
+    def features(self, board: chess.Board) -> list[float]:
+        """Return what the chance of an error is regressed on."""
         is_decided = self.best - self.loss > DECIDED or self.best < 1 - DECIDED
         return [
             1.0,
@@ -49,11 +48,11 @@ class PeerMove(NamedTuple):
             is_decided,
             math.log(self.share + 0.01),
             self.is_ending,
+            1 / board.fullmove_number,  # In the first moves, a deeper search seldom finds more.
         ]
 
-    @property
-    def chance_of_error(self) -> float:
-        return 1 / (1 + math.exp(-np.dot(self.features, calibration.ERROR_WEIGHTS)))
+    def chance_of_error(self, board: chess.Board) -> float:
+        return 1 / (1 + math.exp(-np.dot(self.features(board), calibration.ERROR_WEIGHTS)))
 
 
 def panel_of(board: chess.Board, shares: Shares) -> Shares:
@@ -101,7 +100,7 @@ def risks_in(
         if peer.reason and peer.reason.point in counted:
             continue
         cost = max(peer.loss, calibration.LEAST_COST)
-        risk = factor * weight * peer.chance_of_error * np.array([1, cost])
+        risk = factor * weight * peer.chance_of_error(board) * np.array([1, cost])
         seen = calibration.SEEN_SHARES[peer.reason.kind] if peer.reason else 0.0
         risks[drawn] += (1 - seen) * risk
         if peer.reason:

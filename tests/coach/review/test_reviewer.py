@@ -141,7 +141,7 @@ def test_peers_risks_follow_the_position_and_the_rating_but_not_the_move(reviewe
     weak, strong = risks("Nf6", 700), risks("Nf6", 2200)
     assert weak[5]["allowed mate"][0] > 0.03
     assert weak[5]["allowed mate"][0] > 3 * strong[5].get("allowed mate", [0])[0]
-    assert sum(chance for chance, _ in weak[0].values()) < 0.08
+    assert sum(chance for chance, _ in weak[0].values()) < 0.01
     assert risks("g6", 700) == weak
 
 
