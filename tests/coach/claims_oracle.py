@@ -149,12 +149,16 @@ class Scene:
             square = move.to_square if move.from_square == square else square
         return self.end.peek().promotion or square in chess.SquareSet(chess.BB_BACKRANKS)
 
-    def has_runner(self):
+    def has_runner(self, ranks_left=2):
         square, side = self.end.peek().to_square, self.before.turn
         ahead = range(square + 8, 64, 8) if side else range(square - 8, -1, -8)
         pawns = self.end.pieces(chess.PAWN, not side)
         stoppers = [p for p in pawns for s in ahead if p // 8 == s // 8 and abs(p - s) <= 1]
-        return self.end.piece_type_at(square) == chess.PAWN and len(ahead) <= 2 and not stoppers
+        return (
+            self.end.piece_type_at(square) == chess.PAWN
+            and len(ahead) <= ranks_left
+            and not stoppers
+        )
 
 
 def passed(board):
@@ -253,6 +257,10 @@ HOLDS = {
     "open file": lambda s: s.mover == chess.ROOK and not s.after.pawns & file_of(s.move.to_square),
     "seventh rank": lambda s: s.mover == chess.ROOK and s.rank_reached == 7,
     "outpost": lambda s: s.mover == chess.KNIGHT and s.rank_reached >= 5,
+    "entry": lambda s: not s.before.is_capture(s.move),
+    "pawn advance": lambda s: s.has_runner(ranks_left=5),
+    "first check": lambda s: s.after.is_check(),
+    "lost time": lambda s: s.squares == [s.move.from_square] == [s.end.move_stack[0].to_square],
     "tempo": lambda s: s.after.is_attacked_by(s.before.turn, s.squares[0]),
     "exchange": lambda s: s.takes() and s.after.is_attacked_by(s.after.turn, s.move.to_square),
     "queen trade": lambda s: s.start.queens.bit_count() - s.end.queens.bit_count() == 2,

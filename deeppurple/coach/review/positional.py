@@ -61,6 +61,14 @@ def _slight_reasons(moves: Comparison, usual: str) -> Iterator[Reason]:
         for view in pointed:
             yield from rule(view, usual)
     yield from _active_king(moves)
+    if moves.allowed.is_pointed:
+        yield from _entry(moves, usual)
+    for view in reversed(pointed):
+        yield from _advance(view, usual)
+    for view in pointed:
+        yield from _in_between_check(view, usual)
+    yield from _lost_time(moves, usual)
+    yield from _exchange(moves.missed, usual)  # The other line makes it a move too late.
     line = moves.allowed.line.moves[:2]
     yield Reason(usual, claim("reply" if line[1:] else "end", moves.board, line, len(line) - 1))
 
@@ -290,3 +298,44 @@ def _activity(view: Viewpoint, kind: str) -> Iterator[Reason]:
         yield view.about_move(kind, "open file")
     elif piece == chess.KNIGHT and was < rank in (4, 5) and 2 <= move.to_square % 8 <= 5:
         yield view.about_move(kind, "outpost")
+
+
+def _entry(moves: Comparison, kind: str) -> Iterator[Reason]:
+    """The reply goes forward to a square where the better move would not have let it stand."""
+    view, otherwise = moves.allowed, moves.missed.line.boards[1]
+    reply, side = view.move, view.board.turn
+    is_forward = (reply.to_square // 8 - reply.from_square // 8) * (1 if side else -1) >= 0
+    if not is_forward or view.line.victim(1) or exchange_gain(view.board, reply) < 0:
+        return
+    if otherwise.is_legal(reply) and exchange_gain(otherwise, reply) < 0:
+        yield view.about_move(kind, "entry")
+
+
+def _advance(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    """The line starts by pushing a passed pawn, which stays on the board."""
+    is_pawn = view.board.piece_type_at(view.move.from_square) == chess.PAWN
+    if not is_pawn or view.line.is_violent(view.first):
+        return
+    is_passed = _is_passed(view.line.boards[view.first + 1], view.move.to_square)
+    if is_passed and _survives(view.line, view.first):
+        yield view.about_move(kind, "pawn advance")
+
+
+def _in_between_check(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    """The line starts with a check, which makes the capture or the check after it possible."""
+    line, first = view.line, view.first
+    if line.is_check(first) and not line.victim(first + 1) and line.is_forcing(first + 2):
+        yield view.reason(kind, "first check", stop=first + 3)
+
+
+def _lost_time(moves: Comparison, kind: str) -> Iterator[Reason]:
+    """In the best play that follows, the moved piece at once retreats."""
+    line = moves.allowed.line
+    if len(line.moves) < 3 or line.is_violent(0) or line.is_forcing(2):
+        return
+    played, again, forward = line.moves[0], line.moves[2], 1 if moves.board.turn else -1
+    retreats = (again.to_square // 8 - again.from_square // 8) * forward < 0
+    is_back = retreats or again.to_square == played.from_square
+    is_king = moves.board.piece_type_at(played.from_square) == chess.KING
+    if again.from_square == played.to_square and is_back and not is_king:
+        yield moves.allowed.reason(kind, "lost time", [played.to_square], key=2, stop=3)

@@ -131,8 +131,9 @@ def _first_captures(moves: Comparison) -> Iterator[Reason]:
     found = []
     for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
         is_same_square = view.move.to_square == moves.played.move.to_square
-        if view.line.victim(view.first) and not (is_same_square and moves.allowed.line.victim(0)):
-            found.append((exchange_gain(view.board, view.move), view.first, view))
+        taken = WORTH[moves.allowed.line.victim(0)] * is_same_square  # By the played move.
+        if view.line.victim(view.first):
+            found.append((exchange_gain(view.board, view.move) - taken, view.first, view))
     for gain, _, view in sorted(found, reverse=True):
         if gain > 0:
             kind, type_ = _loss_by_capture(view) if view.first else _missed_capture(view)
@@ -212,7 +213,8 @@ def _loss_by_capture(view: Viewpoint) -> tuple[str, str]:
     if square == played.to_square and line.victim(0) > chess.PAWN:
         return kinds.BAD_TRADE, "bad trade"
     if square != played.to_square and not now.is_en_passant(reply):
-        if (unmoved := passed(before)) and winning_capture(unmoved, square):
+        unmoved = passed(before)
+        if unmoved and unmoved.is_legal(reply) and winning_capture(unmoved, square):
             return kind if is_pawn else kinds.IGNORED_THREAT, "ignored threat"
         if played.from_square in chess.SquareSet.between(reply.from_square, square):
             return kind, "exposed"

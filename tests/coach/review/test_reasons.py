@@ -22,6 +22,8 @@ CASES = [
     ("3rk3/8/8/8/8/2N5/7P/4K3 w", "Nd5 Rxd5", "Ke2", "hung piece", "knight on d5 for nothing"),
     ("4k3/8/2p5/3p4/8/8/8/3QK3 w", "Qxd5 cxd5", "Ke2", "hung piece", "loses a queen for a pawn"),
     ("3rk3/8/8/3N4/8/8/7P/4K3 w", "h3 Rxd5", "Nc3", "ignored threat", "threat to the knight on d5"),
+    # The king could not have taken the pawn before, so the threat that was ignored is not this one.
+    ("8/pp6/8/P5R1/1k6/7P/6PK/r7 w", "Rg4+ Kxa5", "h4", "lost pawn", "takes a defender away"),
     ("3rk3/8/8/3N4/4P3/8/8/4K3 w", "e5 Rxd5", "Ke2", "hung piece", "takes a defender away"),
     ("4k3/1b6/8/8/8/5N2/P7/4K2R w", "Nd4 Bxh1", "Ke2", "hung piece", "opens a line to the rook"),
     ("3rk3/8/8/8/8/8/3P3P/4K2R w", "d4 Rxd4", "Ke2", "lost pawn", "drops a pawn"),
