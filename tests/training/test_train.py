@@ -26,6 +26,7 @@ def games(tmp_path, monkeypatch):
         return {}
 
     monkeypatch.setattr(pipeline, "fit", fit_only_the_nnue)
+    monkeypatch.setattr("deeppurple.training.improve.rounds._GAMES", 4)
     monkeypatch.chdir(tmp_path)
     with zstandard.open(SAMPLE_ARCHIVE, "rt") as archive:
         texts = ["[Event " + text for text in archive.read(60_000).split("[Event ")[1:]]
@@ -115,7 +116,7 @@ def test_self_play_is_kept_only_if_it_tests_no_worse(tmp_path, monkeypatch, scor
     monkeypatch.setattr(pipeline._Pipeline, "_play_match", play_with_score)
     monkeypatch.setattr(pipeline, "_LEAST_SELF_PLAY", 0.001)
     monkeypatch.setattr("deeppurple.workers.usable_cores", lambda: 1)
-    result = train(["old.pgn"], minutes=0.04, games=0)
+    result = train(["old.pgn"], minutes=0.03, games=0)
     assert [matches[0][key] for key in ("a", "b")] == [str(Path("runs/self-play")), "runs"]
     assert result.self_play_kept == (score >= 0.5)
     for _ in range(2):

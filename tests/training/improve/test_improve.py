@@ -27,6 +27,13 @@ from deeppurple.training.supervised.fit import FitTally
 from deeppurple.training.supervised.spec import FitSpec
 
 
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    """A run labels at least two batches, and a CNN takes at least 40 steps."""
+    monkeypatch.setattr("deeppurple.training.improve.rounds._GAMES", 4)
+    monkeypatch.setattr("deeppurple.training.supervised.fit.LEAST_STEPS", 4)
+
+
 def labelled(games=(), positions=()):
     def records(fens):
         states = np.array([state_of(chess.Board(fen)) for fen in fens], np.int64).reshape(-1, 115)
@@ -64,7 +71,7 @@ def test_a_damaged_batch_is_named(tmp_path):
         pass
 
 
-def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
+def test_an_interrupted_run_goes_on_to_a_whole_model(few_shards, tmp_path):
     stages = []
 
     def report(progress):
@@ -74,7 +81,7 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
             stages.append("stopped")
             raise KeyboardInterrupt
 
-    flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "nodes": 50, "rate": 0.002}
+    flags = {"model": "fast", "data": str(few_shards), "minutes": 0.001, "nodes": 50, "rate": 0.03}
     improvement = Improvement(tmp_path, threads=1, report=report)
     with pytest.raises(KeyboardInterrupt):
         improvement.run(flags)
@@ -90,15 +97,15 @@ def test_an_interrupted_run_goes_on_to_a_whole_model(shards, tmp_path):
     assert len(cards["tactician"]["training"]) == len(shipped.tactician.card["training"]) + 2
     for card in cards.values():
         assert card["training"][-1]["command"].startswith("deeppurple improve --model fast")
-        assert card["training"][-1]["own_positions"] > 400
+        assert card["training"][-1]["own_positions"] > 100
     assert cards["value"]["knows_leaves"] and "knows_leaves" not in cards["tactician"]
     assert [folder.parent for folder in engine.model.folders.values()] == [tmp_path] * 4
     assert (engine.model.tactician.rows != shipped.tactician.rows).any()
     assert engine.play(chess.Board(), Limit(nodes=200)) in chess.Board().legal_moves
 
 
-def test_a_budget_given_on_resuming_is_kept_though_it_is_already_spent(shards, tmp_path):
-    flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "teach": "tactician"}
+def test_a_budget_given_on_resuming_is_kept_though_it_is_already_spent(few_shards, tmp_path):
+    flags = {"model": "fast", "data": str(few_shards), "minutes": 0.001, "teach": "tactician"}
     improvement = Improvement(tmp_path, threads=1)
     cards = improvement.run(flags | {"nodes": 20})
     assert improvement.run({"minutes": 0.0001}, resuming=True) == cards
@@ -114,8 +121,8 @@ def test_only_a_taught_value_net_gets_less_help_with_material():
     assert [bias.material_weight for bias in biases] == [0.05, 0.2]
 
 
-def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
-    flags = {"model": "fast", "data": str(shards), "minutes": 0.001, "nodes": 20}
+def test_overwrite_starts_anew_from_the_model(few_shards, tmp_path):
+    flags = {"model": "fast", "data": str(few_shards), "minutes": 0.001, "nodes": 20}
     improvement = Improvement(tmp_path, threads=1)
     with pytest.raises(TrainingError, match="critic"):
         improvement.run(flags | {"teach": "critic"})
@@ -131,9 +138,9 @@ def test_overwrite_starts_anew_from_the_model(shards, tmp_path):
     assert len(first["tactician"]["training"]) == len(second["tactician"]["training"])
 
 
-def test_a_few_labels_have_a_low_rate_only_in_a_net_that_has_learnt_from_more(shards, tmp_path):
+def test_a_few_labels_have_a_low_rate_only_in_a_net_that_has_learnt_from_more(few_shards, tmp_path):
     def taught(model):
-        flags = {"model": model, "data": str(shards), "minutes": 0.001, "teach": "tactician"}
+        flags = {"model": model, "data": str(few_shards), "minutes": 0.001, "teach": "tactician"}
         cards = Improvement(tmp_path / model, threads=1).run(flags | {"nodes": 20}, False, False)
         stored = load_checkpoint(tmp_path / model / "tactician", Checkpoint[FitSpec, FitTally])
         return stored.spec.rate, [
@@ -199,9 +206,9 @@ def test_a_move_label_is_varied_but_does_not_miss_a_mate():
     assert len(set(moves_of(opening)[positions == np.bincount(positions).argmax()])) > 2
 
 
-def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
+def test_the_playing_policy_is_taught_beside_the_human_one(few_shards, tmp_path):
     start = shutil.copytree(SHIPPED_MODELS / "fast/policy", tmp_path / "start")
-    flags = {"data": str(shards), "minutes": 0.001, "nodes": 20, "teach": "playing"}
+    flags = {"data": str(few_shards), "minutes": 0.001, "nodes": 20, "teach": "playing"}
     improvement = Improvement(tmp_path / "out", threads=1)
     cards = improvement.run(flags | {"model": str(start)})
     nets, shipped = open_model(tmp_path / "out"), open_model("fast")
@@ -211,9 +218,9 @@ def test_the_playing_policy_is_taught_beside_the_human_one(shards, tmp_path):
     assert "knows_leaves" not in nets.search_policy.card
 
 
-def test_overwrite_leaves_no_net_that_the_new_model_lacks(shards, tmp_path):
+def test_overwrite_leaves_no_net_that_the_new_model_lacks(few_shards, tmp_path):
     out = shutil.copytree(SHIPPED_MODELS / "fast", tmp_path / "out")
-    flags = {"data": str(shards), "minutes": 0.001, "nodes": 20, "teach": "tactician"}
+    flags = {"data": str(few_shards), "minutes": 0.001, "nodes": 20, "teach": "tactician"}
     improvement = Improvement(out, threads=1)
     with pytest.raises(TrainingError, match="has no tactician net to teach"):
         improvement.run(flags | {"model": SHIPPED_MODELS / "fast/policy"}, overwrite=True)

@@ -49,9 +49,9 @@ def test_the_graph_agrees_with_the_keras_file(trained):
     assert np.abs(net.graph(planes)["policy"] - exact).mean() < 0.1 * exact.std()
 
 
-def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, shards, tmp_path):
+def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, few_shards, tmp_path):
     out = shutil.copytree(trained, tmp_path / "policy").with_name("value")
-    fit("value", data=shards, out=out, epochs=0.05, start_from=trained, rate=1e-9)
+    fit("value", data=few_shards, out=out, epochs=0.05, start_from=trained, rate=1e-9)
     policy, value = (load_net(one, Net(one, one.name).card) for one in (trained, out))
     stems = [net.get_layer("block_stem").get_weights()[0] for net in (policy, value)]
     assert stems[0] == pytest.approx(stems[1], abs=1e-5)
@@ -60,9 +60,9 @@ def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, shards, t
     )
 
 
-def test_a_net_that_has_grown_starts_by_playing_as_before(shards, tmp_path):
+def test_a_net_that_has_grown_starts_by_playing_as_before(few_shards, tmp_path):
     flags = {"start_from": "accurate", "preset": "attention", "planes": "rich", "batch_size": 8}
-    card = fit("policy", data=shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
+    card = fit("policy", data=few_shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
     old, grown = open_model("accurate").policy, Net(tmp_path, "policy")
     assert card["parameters"] > old.card["parameters"]
     board = random_game(0, 21)
