@@ -13,7 +13,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from deeppurple.places import IMPROVE_PROGRESS, usable_cores
+from deeppurple.places import usable_cores
 
 COMMAND = [sys.executable, "-m", "deeppurple"]
 RIVAL = "ethereal-chess,MoveOverhead=10"
@@ -36,7 +36,7 @@ def cpu_seconds(model: Path) -> float:
     """Add up every fit, and any self-play, which keeps all the cores busy."""
     cards = [json.loads(path.read_bytes()) for path in model.glob("*/card.json")]
     seconds = sum(stage["cpu_seconds"] for card in cards for stage in card["training"])
-    if (progress := model / IMPROVE_PROGRESS).exists():
+    if (progress := model / "self-play/improve.json").exists():
         seconds += json.loads(progress.read_bytes())["progress"]["seconds"] * usable_cores()
     return seconds
 
