@@ -15,7 +15,7 @@ import numpy as np
 from deeppurple.coach.prepare.openings import UNNAMED
 from deeppurple.coach.report.summary import ALL_MOVES, GameSummaries
 from deeppurple.coach.report.themes import CLOCK, KIND, THEMES, Theme, theme_named
-from deeppurple.coach.review.kinds import POSITIONAL
+from deeppurple.coach.review.kinds import KINDS, POSITIONAL
 
 Z_95 = 1.96
 # The standard deviation of the model's own error on a theme, as a share of the errors that it
@@ -25,6 +25,9 @@ PLAYER_SPREAD = 0.3  # How much players of one rating differ on a theme, as the 
 FALSE_ALARMS = 0.1  # At most this share of the reports on typical players may name a weakness.
 MOST_WEAKNESSES = 3
 
+_KINDS_SHARE = 0.75  # The part of FALSE_ALARMS that the kinds of mistake may cause.
+# The model's count of any one kind is uncertain by this share of all the errors that it expects.
+_MISFILED = 0.004
 _FEWEST_ERRORS = 4  # No claim rests on fewer errors, made or expected.
 _FEWEST_OPENING_GAMES, _MOST_OPENINGS = 5, 8
 
@@ -52,14 +55,15 @@ class PeerGap(NamedTuple):
         evidence = PLAYER_SPREAD**2 * self.expected
         return (self.errors - self.expected) * evidence / (1 + evidence)
 
-    def surprise(self, level: float = 1.0) -> float:
+    def surprise(self, level: float = 1.0, doubt: float = 0.0) -> float:
         """Return the gap in standard deviations, for a player who errs `level` times as often.
 
         The count of errors is taken to be negative binomial: a Poisson count, whose mean is
-        uncertain by MODEL_ERROR. The signed root of its deviance is nearly normal, even for the
-        small counts at which the usual z-score overstates the evidence.
+        uncertain by MODEL_ERROR and by `doubt` errors more. The signed root of its deviance is
+        nearly normal, even for the small counts at which the usual z-score overstates the evidence.
         """
-        made, mean, shape = self.errors, max(level * self.expected, 0.5), MODEL_ERROR**-2
+        made, mean = self.errors, max(level * self.expected, 0.5)
+        shape = 1 / (MODEL_ERROR**2 + (doubt / mean) ** 2)
         deviance = made * math.log(made / mean) if made else 0.0
         deviance -= (made + shape) * math.log((made + shape) / (mean + shape))
         return math.copysign(math.sqrt(max(2 * deviance, 0.0)), made - mean)
@@ -128,8 +132,7 @@ def compare_themes(games: GameSummaries) -> list[ThemeRow]:
     names = [*THEMES, *(name for name, count in common if count >= _FEWEST_OPENING_GAMES)]
     gaps = {name: PeerGap.of(games.row(name)) for name in names}
     gaps = {name: gap for name, gap in gaps.items() if gap.errors or gap.expected >= 0.5}
-    # With so many themes, some look bad by luck alone. Bonferroni's rule raises the bar to match.
-    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(len(gaps), 1))
+    bars = _bars(gaps)
     overall, ranked = PeerGap.of(games.row(ALL_MOVES)), []
     usual_loss = games.row(ALL_MOVES)["error_loss"].sum(dtype=float) / max(overall.errors, 1)
     for name, gap in gaps.items():
@@ -137,7 +140,7 @@ def compare_themes(games: GameSummaries) -> list[ThemeRow]:
         loss = (games.row(name)["error_loss"].sum(dtype=float) + usual_loss) / (gap.errors + 1)
         cost = float(100 * (gap.errors - gap.expected) * loss / len(games))
         theme = theme_named(name)
-        row = _row(theme, gap, cost, _verdict(theme, gap, overall, bar))
+        row = _row(theme, gap, cost, _verdict(theme, gap, overall, bars[name]))
         sureness = 0.0 if row["verdict"] == "unclear" else gap.surprise()
         ranked.append(((sureness, gap.lasting * loss), row))
     return [row for _, row in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
@@ -172,6 +175,20 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
 
 
+def _bars(gaps: dict[str, PeerGap]) -> dict[str, float]:
+    """Return the surprise that each theme needs, by a weighted form of Bonferroni's rule.
+
+    With so many themes, some look bad by luck alone, so the false alarms that are allowed are shared
+    among them. The common kinds of mistake get the largest shares, since they cost the most.
+    """
+    kinds = {name: gap.expected + 0.1 for name, gap in gaps.items() if name in KINDS}
+    total = sum(weight for name, weight in kinds.items() if name != POSITIONAL) + 0.1
+    others = (1 - _KINDS_SHARE) / max(len(gaps) - len(kinds), 1)
+    shares = dict.fromkeys(gaps, others)
+    shares |= {name: _KINDS_SHARE * kinds[name] / total for name in kinds if name != POSITIONAL}
+    return {name: NormalDist().inv_cdf(1 - FALSE_ALARMS * share) for name, share in shares.items()}
+
+
 def _verdict(theme: Theme, gap: PeerGap, overall: PeerGap, bar: float) -> PeerVerdict:
     """Decide whether a theme stands out both from the peers and from the player's other play.
 
@@ -179,9 +196,10 @@ def _verdict(theme: Theme, gap: PeerGap, overall: PeerGap, bar: float) -> PeerVe
     """
     rest = PeerGap(overall.errors - gap.errors, overall.expected - gap.expected)
     level = 1 + rest.lasting / rest.expected if rest.expected > 1 else 1.0
-    if gap.errors >= _FEWEST_ERRORS and gap.surprise(max(level, 1)) > bar:
+    doubt = _MISFILED * overall.expected if theme.group == KIND else 0.0
+    if gap.errors >= _FEWEST_ERRORS and gap.surprise(max(level, 1), doubt) > bar:
         return "worse"
-    if gap.expected >= _FEWEST_ERRORS and gap.surprise(min(level, 1)) < -bar:
+    if gap.expected >= _FEWEST_ERRORS and gap.surprise(min(level, 1), doubt) < -bar:
         return "better"
     return "unclear"
 
