@@ -178,8 +178,8 @@ def counted(count: float, noun: str) -> str:
 def _bars(gaps: dict[str, PeerGap]) -> dict[str, float]:
     """Return the surprise that each theme needs, by a weighted form of Bonferroni's rule.
 
-    With so many themes, some look bad by luck alone, so the false alarms that are allowed are shared
-    among them. The common kinds of mistake get the largest shares, since they cost the most.
+    With so many themes, some look bad by luck alone, so the allowed false alarms are shared among
+    them. The common kinds of mistake get the largest shares, since they cost the most.
     """
     kinds = {name: gap.expected + 0.1 for name, gap in gaps.items() if name in KINDS}
     total = sum(weight for name, weight in kinds.items() if name != POSITIONAL) + 0.1
