@@ -53,7 +53,7 @@ _CALIBRATIONS = (
 )
 # With no time at all, the log probabilities shrink by this share, and the score weight falls by
 # this much. `python -m benchmarks.human_fits haste` fits them.
-_HASTE_FLATTENS, _HASTE_BLINDS = 0.3, 1.0
+_HASTE_FLATTENS, _HASTE_BLINDS = 0.16, 1.7
 _SAMPLED_PLIES = 10  # These are drawn exactly as predicted, so that openings vary as people's do.
 _WINNING = 2 * LOGIT
 _IDLE_PLIES = 24  # After so many without a capture or a pawn move, a winner needs technique.
