@@ -54,6 +54,7 @@ _CALIBRATIONS = (
 # With no time at all, the log probabilities shrink by this share, and the score weight falls by
 # this much. `python -m benchmarks.human_fits haste` fits them.
 _HASTE_FLATTENS, _HASTE_BLINDS = 0.16, 1.7
+_STEP_BACK, _REPETITION = 0.8, 2.5  # Penalties, in logits.
 _SAMPLED_PLIES = 10  # These are drawn exactly as predicted, so that openings vary as people's do.
 _WINNING = 2 * LOGIT
 _IDLE_PLIES = 24  # After so many without a capture or a pawn move, a winner needs technique.
@@ -150,7 +151,7 @@ class RatedPlayer(Player):
             expected = chances_of(scores)
         logits = np.log(chances + 1e-30)
         if timing.game_ply(board) >= _SAMPLED_PLIES:
-            logits = self.calibrated(logits, expected, limit)
+            logits = self.calibrated(logits, expected, limit) - _shuffling(board, moves, expected)
         action = int(moves[np.argmax(logits + self._random.gumbel(size=len(moves)))])  # Gumbel-max.
         if (hurry or max(searched.values()) > _WINNING) and self._uses_technique(board):
             nodes = _HURRIED_NODES if hurry else _TECHNIQUE_NODES
@@ -215,6 +216,25 @@ class RatedPlayer(Player):
 def _calibration_at(rating: int) -> Calibration:
     columns = np.array(_CALIBRATIONS).T
     return Calibration(*(float(np.interp(rating, columns[0], column)) for column in columns))
+
+
+def _shuffling(board: chess.Board, moves: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Return a penalty for each move that undoes the last one, or repeats without need.
+
+    People follow a plan from move to move. Sampling has none, so it would shuffle and draw more
+    often than they do. Against a bare king, `technique` is the plan.
+    """
+    penalties = np.zeros(len(moves))
+    if len(board.move_stack) < 2 or min(side.bit_count() for side in board.occupied_co) == 1:
+        return penalties
+    last = board.move_stack[-2]
+    back = chess.Move(last.to_square, last.from_square)
+    if (is_back := moves == action_of(back)).any() and not board.is_capture(back):
+        after = board.copy(stack=board.halfmove_clock)
+        after.push(back)
+        is_needless = after.is_repetition(2) and expected.max() >= 0.5
+        penalties[is_back] = _REPETITION if is_needless else _STEP_BACK
+    return penalties
 
 
 def _line(chosen: RatedChoice, move: chess.Move) -> Line:

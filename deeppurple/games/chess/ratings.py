@@ -8,7 +8,7 @@ Site = Literal["lichess", "chesscom"]
 SITE_NAMES: dict[Site, str] = {"lichess": "Lichess", "chesscom": "Chess.com"}
 
 # The line under which the `human` policy finds the moves of Chess.com's players likeliest.
-# `python -m benchmarks.human scale` fits it.
+# `python -m benchmarks.human_fits scale` fits it.
 _SLOPE, _OFFSET = 0.85, 430
 
 

@@ -124,6 +124,16 @@ def test_it_errs_more_as_the_clock_runs_down(human):
     assert rapid < bullet < scramble
 
 
+def test_it_steps_back_less_often_than_the_model_predicts(human):
+    board = board_after("Kf1 Kf8 Kg1 Kg8 Kf1 Kf8", "6k1/5ppp/8/8/8/8/5PPP/6K1 w - - 0 40")
+    moves = back, _ = [board.parse_san(move) for move in ("Kg1", "Ke1")]
+    player = RatedPlayer(human, 1500, seed=0)
+    choices = [player.choose(board, moves) for _ in range(80)]
+    predicted = choices[0].probabilities[back] / sum(choices[0].probabilities.values())
+    assert predicted > 0.2
+    assert np.mean([choice.move == back for choice in choices]) < predicted / 2
+
+
 def test_an_engine_passes_its_clock_on():
     engine = Engine(rating=1500)
     rapid, blitz = (engine.analyse(OPEN_GAME, Limit(clock=clock)).lines[0] for clock in (600, 180))
