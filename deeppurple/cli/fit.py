@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     "--preset",
     type=click.Choice(list({name: None for named in PRESETS.values() for name in named})),
     help="The net. A tactician is small, sparse or large.  "
-    "[default: residual, or sparse; for a policy, the size that suits the budget]",
+    "[default: residual, or sparse; for a CNN, the one that suits the budget]",
 )
 @click.option(
     "--planes",

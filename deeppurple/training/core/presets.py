@@ -66,7 +66,8 @@ PRESETS = {  # Unless `default_preset` knows better, the first of each kind is i
         **_PAPER,
     },
     "value": {
-        "residual": Preset(Trunk(32, 1), optimiser=Optimiser(6e-3), batch_size=512),
+        "residual": Preset(Trunk(32, 1), optimiser=Optimiser(3e-3), batch_size=1024),
+        "brief": Preset(Trunk(32, 1), optimiser=Optimiser(6e-3), batch_size=512),
         "small": Preset(Trunk(32, 0), optimiser=Optimiser(3e-3), batch_size=1024),
         "large": Preset(Trunk(32, 3, board_wide=True), optimiser=Optimiser(3e-3), batch_size=1024),
         **_PAPER,
@@ -81,8 +82,11 @@ PRESETS = {  # Unless `default_preset` knows better, the first of each kind is i
 # Roughly how many positions the `residual` policy learns from in a minute.
 _A_MINUTE_OF_A_CORE, _A_MINUTE_OF_A_GPU = 200_000, 3_000_000
 _USUAL_CORES = 2  # Not this machine's, so that one command gives one net on every CPU.
-# The least positions that repay each policy. With fewer, a smaller net learns more in the time.
-_POLICIES = {"brief": 0, "residual": 1_000_000, "large": 20_000_000}
+# The least positions that repay each preset. With fewer, smaller nets and batches learn more.
+_DEFAULTS = {
+    "policy": {"brief": 0, "residual": 1_000_000, "large": 20_000_000},
+    "value": {"brief": 0, "residual": 1_000_000},
+}
 _LARGEST_GPU_BATCH, _LEAST_GPU_STEPS = 8192, 8000
 
 
@@ -94,9 +98,9 @@ def expected_positions(minutes: float, most: float, threads: int | None, has_gpu
 
 def default_preset(kind: str, positions: float) -> str:
     """Name the net that suits a fit of about so many positions."""
-    if kind != "policy":
+    if kind not in _DEFAULTS:
         return next(iter(PRESETS[kind]))
-    return [name for name, least in _POLICIES.items() if positions >= least][-1]
+    return [name for name, least in _DEFAULTS[kind].items() if positions >= least][-1]
 
 
 def gpu_multiples(batch_size: int, positions: float) -> tuple[int, float]:

@@ -98,3 +98,9 @@ def test_a_gpu_gets_larger_batches_if_enough_steps_remain():
     assert usual[1] < rate < 2 * usual[1]
     assert batch_and_rate(True, epochs=0.001) == usual
     assert batch_and_rate(True, batch_size=100, rate=0.001) == (100, 0.001)
+
+
+def test_a_short_fit_of_the_value_net_takes_smaller_batches():
+    short, usual = (make_spec("value", FitOptions(minutes=m), 10**8).preset for m in (1, None))
+    assert short.trunk == usual.trunk
+    assert short.batch_size < usual.batch_size
