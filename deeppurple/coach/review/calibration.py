@@ -84,3 +84,6 @@ UNSEEN_KINDS = {
 }
 # For each site: Lichess ratings, and real people's errors for each of the model's at those.
 CORRECTIONS = {"lichess": ((1040, 2180), (0.93, 0.88)), "chesscom": ((700, 1850), (0.93, 0.96))}
+# Lichess ratings, and the errors that a full review finds there for each one that the constants
+# above expect. `benchmarks/peers.py calibration` fits this to the rated player's games.
+REVIEWED_SHARES = (1000, 1800), (1.15, 0.82)

@@ -15,7 +15,7 @@ from deeppurple.coach.review.cards import CardWriter
 from deeppurple.coach.review.kinds import phase_of
 from deeppurple.coach.review.people import shipped_people
 from deeppurple.coach.review.records import Mistake, Preview, Review, Risks, is_error, priority
-from deeppurple.coach.review.risks import correction, risks_in
+from deeppurple.coach.review.risks import error_factor, risks_in
 from deeppurple.coach.review.scan import USUAL, Effort, GameScan, OnSearch, effort_in_nodes
 from deeppurple.coach.review.search import Analyst
 from deeppurple.engine.alphabeta.player import AlphaBetaPlayer
@@ -70,7 +70,7 @@ class Reviewer:
         shares = people.peer_shares(shipped_people(), boards, conditions)
         ledger, shallow, risks, good_moves = _Ledger(), own_analyst(1), list[Risks](), []
         for ply, move in enumerate(scan.moves):
-            factor = correction(writer.scale, conditions[ply].rating)
+            factor = error_factor(writer.scale, conditions[ply].rating)
             risks.append(risks_in(shallow, move.board, shares[ply], factor, ledger.counted(ply)))
             if found := writer.mistake(move, ply, clocks[ply]):
                 ledger.add(*found)

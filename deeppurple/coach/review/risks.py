@@ -84,6 +84,16 @@ def correction(scale: RatingScale, lichess_rating: int) -> float:
     return float(np.interp(lichess_rating, ratings, factors))
 
 
+def error_factor(scale: RatingScale, lichess_rating: int) -> float:
+    """Return what the model's chances of an error are multiplied by.
+
+    Besides the `correction`, it allows for a shallow loss being a real error more often at low
+    ratings than at high ones.
+    """
+    reviewed = np.interp(lichess_rating, *calibration.REVIEWED_SHARES)
+    return correction(scale, lichess_rating) * float(reviewed)
+
+
 def risks_in(
     analyst: Analyst, board: chess.Board, shares: Shares, factor: float, counted: Collection[str]
 ) -> Risks:
