@@ -1,6 +1,5 @@
 """Exchanges, threats, and the material that the forcing part of a line wins."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -158,21 +157,30 @@ class PlayedLine:
         """Return how many plies show the material that the side moving at ply `first` wins.
 
         Material counts from ply `start`. The gain must come in the forcing part of the line, and
-        still be there when the line has calmed down. Otherwise the result is None.
+        at least partly still be there when the line has calmed down. Otherwise the result is None.
         """
         end = self.forcing_end(first)
-        kept = self.gain(first, start, self.calm_from(end + 2))
-        if (lasting := min(kept, self.gain(first, start, end))) < 1:
+        if (lasting := min(self.kept(first, start, end), self.gain(first, start, end))) < 1:
             return None
-        # A little more or less, later on, does not change the point of winning a piece.
-        least = math.ceil(0.6 * lasting)
-        most = kept + (kept >= 2 or self.victim(first) > chess.PAWN)
+        stops = []
         for ply in filter(self.is_violent, range(first, min(end, first + _FORCING_PLIES), 2)):
             stop = ply + 1 + self.is_violent(ply + 1)
             goes_on = stop == ply + 2 and self._retakes(stop)
-            if not goes_on and least <= self.gain(first, start, stop) <= most:
-                return stop
-        return None
+            # A little more, later on, does not change the point of winning a piece.
+            if not goes_on and self.gain(first, start, stop) >= 0.6 * lasting:
+                stops.append(stop)
+        exact = (stop for stop in stops if not self.overstates(first, start, stop))
+        return next(exact, stops[0] if stops and lasting >= 2 else None)
+
+    def kept(self, first: int, start: int, stop: int) -> int:
+        """Return the gain once the line has calmed down, a move or more after ply `stop`."""
+        return self.gain(first, start, self.calm_from(stop + 2))
+
+    def overstates(self, first: int, start: int, stop: int) -> bool:
+        """Return whether more than a pawn of the gain at ply `stop` is given back later."""
+        kept = self.kept(first, start, self.forcing_end(first))
+        slack = kept >= 2 or self.victim(first) > chess.PAWN
+        return self.gain(first, start, stop) > kept + slack
 
     def _retakes(self, ply: int) -> bool:
         is_exchange = ply > 0 and self.is_violent(ply) and self.is_violent(ply - 1)

@@ -56,6 +56,8 @@ def _slight_reasons(moves: Comparison, usual: str) -> Iterator[Reason]:
     for view in views:
         yield from _queen_trade(view, usual)
     yield from _trades(moves, usual)
+    if moves.allowed.is_pointed:  # A piece that is chased about matters more than one at home.
+        yield from (r for r in _attack(moves.allowed, usual) if r.claim["type"] == "tempo")
     yield from _development(moves)
     for rule in (_pawn_break, _attack, _exchange, _activity):
         for view in pointed:

@@ -120,6 +120,8 @@ def _material(moves: Comparison) -> Iterator[tuple[int, Reason]]:
         if (end := view.line.win_end(view.first, start)) is None:
             continue
         gain = view.line.gain(view.first, start, end)
+        if view.line.overstates(view.first, start, end):
+            gain = view.line.kept(view.first, start, view.line.forcing_end(view.first))
         pawns = min(gain, difference) if view.first else min(gain - _also_won(moves), difference)
         is_felt = pawns * _LEAST_CENTIPAWNS_A_PAWN <= moves.centipawns_lost
         if pawns > 0 and 2 * pawns >= gain - 1 and is_felt:
@@ -170,23 +172,24 @@ def _material_reason(view: Viewpoint, start: int, end: int) -> Reason:
     gain = line.gain(first, start, end)
     is_plain = line.victim(first) and (end == first + 1 or at_once >= min(max(gain - 1, 1), 3))
     motif = motif_of(line, first, end)
+    counted_from = None if line.overstates(first, start, end) else start
     if promotion := positional.promotion(view, end):
         return promotion
     if is_plain and not (motif and motif[:2] == ("pinned defender", first)):
         kind, type_ = _loss_by_capture(view) if first else _missed_capture(view)
         squares = [_victims_square(board, move)]
         # A capture that later costs a pawn is not "for nothing".
-        is_clear = end > first + 1 or line.gain(first, start, line.calm_from(end + 2)) >= gain
+        is_clear = end > first + 1 or line.kept(first, start, end) >= gain
         is_clear |= bool(first and line.victim(0))
-        return view.reason(kind, type_, squares, stop=end, counted_from=start if is_clear else None)
+        return view.reason(kind, type_, squares, first, end, counted_from if is_clear else None)
     if motif:
         kind = _kind_of(motif, view)
-        return view.reason(kind, motif.type, motif.squares, motif.ply, end, start)
+        return view.reason(kind, motif.type, motif.squares, motif.ply, end, counted_from)
     pieces_taken = sum(line.victim(ply) > chess.PAWN for ply in range(start, end))
     kind = (
         kinds.LOST_PAWN if first and gain == 1 and pieces_taken % 2 == 0 else f"{view.verb} tactic"
     )
-    return view.reason(kind, "combination", stop=end, counted_from=start)
+    return view.reason(kind, "combination", stop=end, counted_from=counted_from)
 
 
 def _victims_square(board: chess.Board, move: chess.Move) -> chess.Square:

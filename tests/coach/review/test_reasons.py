@@ -39,6 +39,11 @@ CASES = [
         *("h3", "Nxc7+ Kd7 Nxa8", "missed capture", "wins a rook and a bishop"),
     ),
     ("4k3/8/3p4/4n3/8/8/5P2/4RK2 w", "Kg1", "f4 Kd7 fxe5 dxe5", "missed pin", "pinned to the king"),
+    (  # The knight is caught later, so no amount is claimed.
+        "4k2r/5ppp/5n2/1p1p4/2pP1Bb1/2R1P1P1/3K1P1P/r4B1R w",
+        *("Bd6 Ne4+ Kc2 Ra2+ Kc1 Nxc3 Bb4 Bf3 Rg1 Be4 Bxc3 Rc2+", "Bg2 Rxh1 Bxh1"),
+        *("allowed fork", "forks the king and the rook on c3. Better"),
+    ),
     ("q7/8/8/3k4/8/8/7P/3BK3 w", "h3", "Bf3+ Kd6 Bxa8", "missed skewer", "the queen on a8"),
     (
         "6k1/3q4/8/8/8/3B4/8/3RK3 w",
