@@ -27,11 +27,11 @@ def test_the_tutorials_commands_print_and_write_what_it_says(store, tmp_path, mo
         puzzles.write(PUZZLE)
     blocks, printed = re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text("utf-8"), re.S), ""
     with local_sites(monkeypatch) as sites:
-        sites.add("lichess", "PlayerA", range(3))
+        sites.add("lichess", "Pupil08", range(3), moves=HUNG_QUEEN)
         for language, block in blocks:
             if language == "text":
                 # Indented lines, and the rows of the class table, depend on the games.
-                shown = re.findall(r"^(?!\w+\d |PlayerA )[A-Z].*", block, re.M)
+                shown = re.findall(r"^(?!\w+\d )[A-Z].*", block, re.M)
                 starts = set(map(first_words, printed.splitlines()))
                 assert shown and set(map(first_words, shown)) <= starts
             elif block.startswith("deeppurple review"):

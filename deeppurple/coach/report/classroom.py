@@ -25,7 +25,7 @@ FEWEST_GAMES = 5  # A pupil has this many, or half as many as whoever has the mo
 EXERCISES, EXERCISES_A_PAGE = 12, 6
 
 _HEADINGS = ("Pupil", "Games", "Rating", "Score", "Errors", "Peers")
-_WORD_HEADINGS = ("Weaknesses", "Fewer errors in", "Progress")
+_WORD_HEADINGS = ("Weaknesses", "Fewer errors in", "To practise", "Progress")
 _PROGRESS = {"better": "improving", "worse": "getting worse", "unclear": "no clear change"}
 _UNKNOWN = "cannot tell"
 
@@ -39,6 +39,7 @@ class PupilRow(TypedDict):
     peers: PeerSummary
     weaknesses: list[str]
     strength: str | None
+    focus: str | None  # The theme to practise, even if it is not surely a weakness.
     change: Change  # Of their errors, beside their peers'.
 
 
@@ -103,6 +104,7 @@ def class_table(reports: Iterable[PlayerReport]) -> ClassTable:
             "peers": report["peers"],
             "weaknesses": [weakness["name"] for weakness in report["weaknesses"]],
             "strength": report["strength"]["name"] if report["strength"] else None,
+            "focus": report["focus"]["name"] if report["focus"] else None,
             "change": report["trend"]["errors"]["change"],
         }
         for report in reports
@@ -163,6 +165,7 @@ def _cells(row: PupilRow) -> tuple[str, ...]:
         f"{peers['expected']:,.0f} +/- {peers['margin']:,.0f}",
         "; ".join(theme_named(name).title for name in row["weaknesses"]) or _UNKNOWN,
         theme_named(row["strength"]).title if row["strength"] else _UNKNOWN,
+        theme_named(row["focus"]).title if row["focus"] else "",
         _PROGRESS.get(row["change"], _UNKNOWN),
     )
 
@@ -170,12 +173,12 @@ def _cells(row: PupilRow) -> tuple[str, ...]:
 def _csv_rows(table: ClassTable) -> Iterable[Sequence[object]]:
     yield (
         *("player", "games", "rating", "scale", "score", "errors", "expected", "margin"),
-        *("weaknesses", "strength", "change"),
+        *("weaknesses", "strength", "focus", "change"),
     )
     for row in table["pupils"]:
         peers = row["peers"]
         yield (
             *(row["player"], row["games"], row["rating"], row["scale"], row["score"]),
             *(peers["errors"], peers["expected"], peers["margin"]),
-            *("; ".join(row["weaknesses"]), row["strength"], row["change"]),
+            *("; ".join(row["weaknesses"]), row["strength"], row["focus"], row["change"]),
         )
