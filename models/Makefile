@@ -97,6 +97,17 @@ $(OUT)/human/tactician/card.json: $(SHARDS)
 $(OUT)/human/predictor/card.json: $(OUT)/mixed/manifest.json $(OUT)/human/policy/card.json
 	deeppurple fit predictor --teacher $(OUT)/human/policy --width 96 $(call budget,0.06)
 
+# The next stage for `human`, which no shipped net has had. It goes on from the shipped nets, and
+# gives the policy the head that reads facts of each move. The policy takes about six core-hours.
+.PHONY: human-next
+human-next: $(OUT)/next/predictor/card.json
+
+$(OUT)/next/policy/card.json: $(OUT)/mixed/manifest.json
+	deeppurple fit policy --from human --preset attention --rate 0.0009 $(call budget,0.8)
+
+$(OUT)/next/predictor/card.json: $(OUT)/mixed/manifest.json $(OUT)/next/policy/card.json
+	deeppurple fit predictor --from human --teacher $(OUT)/next/policy $(call budget,0.05)
+
 # These need no data. TRIAL="--games 1 --generations 1" is for a trial.
 $(OUT)/quoridor/card.json:
 	deeppurple quoridor train --blocks 4 --games 192 --simulations 64 --full-share 1 --reuse 4 \
