@@ -200,7 +200,7 @@ def _forecast_scores(
     return move_scores(np.log(forecast.probabilities + 1e-30), played)
 
 
-def _metrics(means: dict[str, GameMean]) -> dict[str, float]:
+def _metrics(means: dict[str, GameMean]) -> dict[str, float | None]:
     metrics = {name: round(metric.mean, 5) for name, metric in means.items()}
     return metrics | {
         f"{name}_margin": metric.margin and round(metric.margin, 5)
