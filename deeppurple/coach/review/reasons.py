@@ -134,8 +134,9 @@ def _first_captures(moves: Comparison) -> Iterator[Reason]:
     for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
         is_same_square = view.move.to_square == moves.played.move.to_square
         taken = WORTH[moves.allowed.line.victim(0)] * is_same_square  # By the played move.
-        if view.line.victim(view.first):
-            found.append((exchange_gain(view.board, view.move) - taken, view.first, view))
+        prize, gain = WORTH[view.line.victim(view.first)], exchange_gain(view.board, view.move)
+        if prize and gain >= min(prize, 2):  # A trade that nets a pawn does not win the piece.
+            found.append((gain - taken, view.first, view))
     for gain, _, view in sorted(found, reverse=True):
         if gain > 0:
             kind, type_ = _loss_by_capture(view) if view.first else _missed_capture(view)
