@@ -91,7 +91,7 @@ def write_json(path: Path, content: object) -> None:
 
 
 def read_bytes(path: Path, most: int, error: type[DeepPurpleError] = DataError) -> bytes:
-    """A whole file, unless it is larger than `most` bytes."""
+    """Read a whole file, unless it is larger than `most` bytes."""
     try:
         if path.stat().st_size > most:
             limit = f"{most >> 30} GB" if most >> 30 else f"{most >> 20} MB"

@@ -21,7 +21,7 @@ FENS = (
 
 
 def bench(nnue: Nnue, depth: int) -> tuple[int, float]:
-    """The nodes searched on one thread, and the seconds of CPU that they took."""
+    """Return the nodes searched on one thread, and the seconds of CPU that they took."""
     search, nodes, seconds = AlphaBeta(nnue, megabytes=16), 0, 0.0
     for board in map(chess.Board, FENS):
         search.clear()

@@ -38,14 +38,14 @@ class Book:
             raise DataError(f"{path}: not a Polyglot book, or an empty one")
 
     def moves(self, board: chess.Board) -> dict[chess.Move, int]:
-        """The legal moves that have any weight, heaviest first; none out of book."""
+        """Return the legal moves that have any weight, heaviest first; none out of book."""
         weights = Counter[chess.Move]()
         for entry in self._reader.find_all(board):
             weights[entry.move] += entry.weight
         return dict(weights.most_common())
 
     def choose(self, board: chess.Board, random: np.random.Generator) -> chess.Move | None:
-        """A move drawn in proportion to its weight."""
+        """Draw a move in proportion to its weight."""
         if not (moves := self.moves(board)):
             return None
         weights = np.array(list(moves.values()))

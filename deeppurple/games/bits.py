@@ -42,7 +42,7 @@ wrapping_multiply = _binary(lambda builder, left, right: builder.mul(left, right
 
 
 def signed(bits: int) -> int:
-    """A non-negative Python integer as kernels hold it."""
+    """Convert a non-negative Python integer to the signed form that kernels hold."""
     return bits - (1 << 64) if bits >> 63 else bits
 
 

@@ -20,7 +20,7 @@ BLOCK, MAX_BLOCKS = 128, 8
 WIDTHS = range(BLOCK, BLOCK * MAX_BLOCKS + 1, BLOCK)
 HIDDEN_ONE = 255  # What 1.0 is in the hidden layer, whose units are clipped to 0..1 and squared.
 LOGIT = 256  # What 1.0 is in the output: the log odds of the mover's expected score.
-LARGEST_OUTPUT = 0.5  # Of the output weights, so that one times a unit fits in 16 bits.
+LARGEST_OUTPUT = 0.5  # No output weight is larger, so that one times a unit fits in 16 bits.
 PAWN_WORTH = 115  # Added to the output for each pawn of material, so that it need not be learnt.
 
 # The weights are a row for each square of each plane, then the biases, then a row for each output
@@ -55,12 +55,12 @@ def load_nnue(folder: Path) -> Nnue:
 
 
 def expected_score(score: float) -> float:
-    """The mover's, from 0 to 1, for a score in the net's units."""
+    """Convert a score in the net's units to the mover's expected score, from 0 to 1."""
     return 0.5 + 0.5 * math.tanh(score / LOGIT / 2)
 
 
 def packed(weights: np.ndarray) -> bytes:
-    """The content of a weights file, from weights as they are trained."""
+    """Round trained weights to the content of a weights file."""
     return (weights * _scales(weights)).round().astype("<i2").tobytes()
 
 

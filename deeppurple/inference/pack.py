@@ -52,7 +52,8 @@ def write_pack(path: Path, nets: Mapping[str, Path]) -> None:
 
 
 def is_pack(path: Path) -> bool:
-    """Whether the file begins as a zip does. An engine's executable does not; a cut pack does."""
+    """Return whether the file begins as a zip does. An engine's executable does not; a cut pack
+    does."""
     try:
         with path.open("rb") as file:
             return file.read(4) == b"PK\x03\x04"
@@ -61,7 +62,7 @@ def is_pack(path: Path) -> bool:
 
 
 def unpack(path: Path) -> Path:
-    """The model folder that the file holds."""
+    """Unpack the file into the cache, and return the model's folder."""
     content = read_bytes(path, MAX_MODEL_BYTES, ModelError)
     # Named after the file, since messages about a net name its folder.
     folder = cache_folder() / "packs" / hashlib.sha256(content).hexdigest()[:16] / path.name
@@ -80,7 +81,7 @@ def unpack(path: Path) -> Path:
 
 
 def _checked_members(path: Path, archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
-    """The nets' files, once the zip's own list has shown that unpacking them is safe."""
+    """Return the nets' files, once the zip's own list has shown that unpacking them is safe."""
     members = archive.infolist()
     if _LABEL not in archive.namelist():
         raise ModelError(f"{path}: not made by `deeppurple pack`; unzip it and give the folder")

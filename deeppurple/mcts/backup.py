@@ -56,7 +56,7 @@ def _expand(
 
 @helper
 def backup(nodes: np.ndarray, index: int, wins: float, losses: float, visits: int) -> None:
-    """N += visits, W += wins and L += losses, at a node and all its ancestors; Q = (W - L) / N.
+    """Add visits, wins and losses to a node and all its ancestors: N, W and L in Q = (W - L) / N.
     Wins and losses swap at each ply, as in negamax."""
     while index != NO_NODE:
         node = nodes[index]
@@ -93,7 +93,8 @@ def _prove(nodes: np.ndarray, index: int, proof: int, distance: int) -> None:
 
 @helper
 def _implied_proof(nodes: np.ndarray, node: Node) -> tuple[int, int]:
-    """Won if any child is lost; else, once all are proven, drawn if any is drawn; else lost."""
+    """A node is won if any child is lost. Once all its children are proven, it is drawn if any is
+    drawn, and otherwise lost."""
     quickest_win, longest_loss = _MAX_DISTANCE + 1, 0
     can_draw = undecided = False
     for child in nodes[children_of(node)]:

@@ -72,7 +72,8 @@ def _sigma(search: Search) -> np.ndarray:
 
 
 def _root_children(search: Search) -> tuple[np.ndarray, np.ndarray]:
-    """NODE records, and which of them are children; the others repeat the root."""
+    """Return each root's children as NODE records, and a mask of the real ones. The padding repeats
+    the root."""
     forest, slots = search.forest, np.arange(search.game.max_actions)
     roots = forest.nodes[forest.roots, None]
     present = slots < roots["child_count"]

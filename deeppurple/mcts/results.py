@@ -25,15 +25,17 @@ class Candidate(NamedTuple):
 def wdl_at(node: Node) -> Wdl:
     if not node["visits"]:
         return 0.0, 1.0, 0.0
-    win, loss = (min(1.0, max(0.0, node[one] / node["visits"])) for one in ("wins", "losses"))
+    win, loss = (min(1.0, max(0.0, node[sum_] / node["visits"])) for sum_ in ("wins", "losses"))
     return float(win), float(max(0.0, 1 - win - loss)), float(loss)
 
 
 def ranking(children: np.ndarray) -> np.ndarray:
-    """Best first: the quickest proven win, then the most visited, last the slowest proven loss.
+    """Order children best first: the quickest proven win, then the most visited, and last the
+    slowest proven loss.
 
     Visits say nothing of a proven draw: it goes just below the most visited open move if that is
-    better than a draw, and else above it."""
+    better than a draw, and else above it.
+    """
     certain = (children["proof"] == LOSS).astype(int) - (children["proof"] == WIN)
     value = (children["losses"] - children["wins"]) / np.maximum(children["visits"], 1)
     visits, drawn = children["visits"], children["proof"] == DRAW
@@ -53,7 +55,7 @@ def ranking(children: np.ndarray) -> np.ndarray:
 
 
 def line_from(nodes: np.ndarray, node: Node) -> list[Node]:
-    """`node`, and the best visited nodes below it."""
+    """Return `node`, and the best visited nodes below it."""
     line = [node]
     while len(children := nodes[children_of(line[-1])]):
         best = children[ranking(children)[0]]

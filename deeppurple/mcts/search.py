@@ -17,7 +17,7 @@ from deeppurple.mcts.settings import MAX_DEPTH, SearchSettings
 from deeppurple.mcts.tree import EXCLUDED, NODE, children_of, compact, move_root, new_forest
 
 _NO_ACTION = -1
-_LONGEST_WAIT = 0.1  # Seconds: the thread that is waited for may have failed.
+_LONGEST_WAIT = 0.1  # In seconds. It is bounded because the other thread may have failed.
 _MOST_VISITS = 2_000_000_000  # Counts and node indices are 32 bits.
 _BYTES_PER_NODE = NODE.itemsize + 4  # Compacting needs one more index a node.
 _NOISE_CONCENTRATION = 10.0
@@ -36,7 +36,7 @@ class Search:
     ) -> None:
         self.game, self.evaluator, self.settings = game, evaluator, settings
         self.states = np.array(states, np.int64, ndmin=2)
-        self.depths = np.zeros(MAX_DEPTH + 1, np.int64)  # Of the simulations of the latest run.
+        self.depths = np.zeros(MAX_DEPTH + 1, np.int64)  # The latest run's, counted by depth.
         trees = len(self.states)
         self._reserve = settings.threads * trees * settings.batch_size * game.max_actions
         capacity = min((settings.megabytes << 20) // _BYTES_PER_NODE, _MOST_VISITS)
@@ -56,7 +56,7 @@ class Search:
         self.advance_trees({tree: action})
 
     def advance_trees(self, actions: Mapping[int, int]) -> None:
-        """The same for several trees, each with its own action."""
+        """Play an action at the root of each of several trees."""
         trees, played = list(actions), np.array(list(actions.values()))
         self.states[trees] = step(self.game, self.states[trees], played).states
         for tree, action in actions.items():
@@ -111,21 +111,23 @@ class Search:
         compact(self.forest, least_visits, np.empty(self.forest.used[0], np.int32))
 
     def children(self, tree: int = 0) -> np.ndarray:
-        """The root's children as NODE records, in the game's order; valid until the next change."""
+        """Return the root's children as NODE records, in the game's order; valid until the next
+        change."""
         return self.forest.nodes[children_of(self.forest.nodes[self.forest.roots[tree]])]
 
     def wdl(self, tree: int = 0) -> Wdl:
         return wdl_at(self.forest.nodes[self.forest.roots[tree]])
 
     def candidates(self, count: int | None = None, tree: int = 0) -> list[Candidate]:
-        """The best `count` actions after a run; the first is the one to play."""
+        """Return the best `count` actions after a run; the first is the one to play."""
         return self._candidates_at(self.ranked(tree)[:count], tree)
 
     def candidate(self, action: int, tree: int = 0) -> Candidate:
         return self._candidates_at(np.flatnonzero(self.children(tree)["action"] == action), tree)[0]
 
     def ranked(self, tree: int = 0) -> np.ndarray:
-        """The places among the root's children of those not excluded, best first."""
+        """Return the indices of the root's children, best first, leaving out any that are
+        excluded."""
         order = ranking(self.children(tree))
         return order[self.forest.root_priors[tree, order] != EXCLUDED]
 

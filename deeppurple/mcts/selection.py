@@ -12,7 +12,7 @@ from deeppurple.mcts.settings import MAX_DEPTH, Puct
 from deeppurple.mcts.tree import EXCLUDED, NO_NODE, Forest, Node, children_of
 
 _CPUCT_BASE = 1000.0
-_VISITS_PER_LEAF = 4  # A small tree has few leaves worth asking about at once.
+_VISITS_PER_LEAF = 4  # A batch takes one leaf for so many visits, so a small tree sends few.
 
 
 class Batch(NamedTuple):
@@ -104,7 +104,7 @@ def _descend(forest: Forest, tree: int, puct: Puct, path: np.ndarray) -> tuple[i
 
 @helper
 def _puct_child(nodes: np.ndarray, node: Node, root_priors: np.ndarray, puct: Puct) -> int:
-    """The offset of the child `a` with the highest Q(a) + U(a): PUCT [KataGo].
+    """Return the offset of the child `a` with the highest Q(a) + U(a): PUCT [KataGo].
 
     U(a)  = cpuct * P(a) * sqrt(N) / (1 + N(a))        N and N(a) count evaluations in flight
     cpuct = exploration + growth * ln(1 + N / 1000)    cpuct growth [Lc0]

@@ -20,8 +20,8 @@ class Puct(NamedTuple):
 class SearchSettings:
     puct: Puct = Puct()  # noqa: RUF009
     temperature: float = 1.0  # Above 1, priors are flattened.
-    root_temperature: float = 1.0  # The same again, at the root only.
-    noise_share: float = 0.25  # Of Dirichlet noise in the root's priors, if a run asks.
+    root_temperature: float = 1.0  # The root's priors are flattened again by this.
+    noise_share: float = 0.25  # The weight of Dirichlet noise at the root, if a run asks for it.
     batch_size: int = 32  # The most leaves that one tree sends to the evaluator at a time.
     lazy_policy: bool = False  # Ask for priors on a node's second visit; suits separate nets.
     threads: int = 1

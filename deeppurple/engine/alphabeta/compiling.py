@@ -14,7 +14,8 @@ from deeppurple.places import usable_cores
 
 @contextmanager
 def compiling_alphabeta(nnue: Nnue | None) -> Iterator[None]:
-    """After the block it is in the kernel cache. If the other process fails, it is just not."""
+    """Compile the search in another process while the block runs. If that process fails, the search
+    is compiled on first use instead."""
     if nnue is None or usable_cores() < 2 or _is_cached(iterate):
         yield
         return

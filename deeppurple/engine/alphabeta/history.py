@@ -27,7 +27,7 @@ from deeppurple.games.chess.state import FIFTY_MOVES
 from deeppurple.jit import helper, inlined
 
 MAX_HISTORY = 8192
-_CORRECTION_GRAIN = 96  # To one of the NNUE's units.
+_CORRECTION_GRAIN = 96  # So many units of correction make one unit of score.
 
 
 @helper
@@ -68,7 +68,7 @@ def quiet_history(
 def update_histories(
     position: Position, move: int, depth: int, ply: int, stack: np.ndarray, thread: Thread
 ) -> None:
-    """A bonus for the move that cut, and a malus for those that were tried before it."""
+    """Reward the move that caused a cutoff, and penalise those that were tried before it."""
     frame, quiet = stack[ply], is_quiet(position, move)
     bonus = min(thread["history_slope"] * depth - 50, thread["history_bonus"])
     frame["killer"] = move if quiet else frame["killer"]
@@ -108,7 +108,8 @@ def _gravitate(history: np.ndarray, index: int, bonus: int) -> None:
 
 @inlined
 def prefetch_corrections(position: Position, ply: int, stack: np.ndarray, thread: Thread) -> None:
-    """Notes in the frame where they are, for the two functions below."""
+    """Find the position's entries in the correction history, note them in its frame, and start
+    loading them."""
     places = stack[ply]["corrections"]
     places[0] = mix(position.pawns, 3 * (position.pawns & position.ours))
     places[1] = mix(position.ours & ~position.pawns, 3 * (position.ours & position.kings))
@@ -121,7 +122,7 @@ def prefetch_corrections(position: Position, ply: int, stack: np.ndarray, thread
 
 @inlined
 def corrected(raw: int, position: Position, frame: Frame, thread: Thread) -> int:
-    """The static eval less its usual error, and fading as the fifty-move rule nears."""
+    """Return the static eval less its usual error. It fades as the fifty-move rule nears."""
     total = 0
     is_by_rule = min(count(position.ours), count(position.theirs)) == 1  # Against a bare king.
     for kind in range(0 if is_by_rule else CORRECTIONS):

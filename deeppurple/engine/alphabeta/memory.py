@@ -11,7 +11,8 @@ _CACHE_LINE = 64
 
 
 def aligned_zeros(count: int, dtype: np.dtype) -> np.ndarray:
-    """They start a cache line, so that no vector or pair of entries straddles two."""
+    """Return zeros that begin on a cache line, so that no vector or pair of entries straddles
+    two."""
     memory = np.zeros(count * dtype.itemsize + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start + count * dtype.itemsize].view(dtype)

@@ -26,9 +26,9 @@ from deeppurple.games.chess.squares import (
 )
 from deeppurple.jit import helper, inlined
 
-_GOOD_CAPTURE = 1 << 20  # About its move score. A losing capture has as much below zero.
-_VICTIM_SCORE = MAX_HISTORY // 4  # For each pawn's worth.
-_MOVE_BITS = 16  # A waiting move's score is kept above them.
+_GOOD_CAPTURE = 1 << 20  # The base of a good capture's ordering score. A bad one's is its negative.
+_VICTIM_SCORE = MAX_HISTORY // 4  # It is added for each pawn that the victim is worth.
+_MOVE_BITS = 16  # A waiting move is one word: its score, and then the move in these low bits.
 
 
 @helper
@@ -41,7 +41,7 @@ def start_picking(frame: Frame, table_move: int) -> None:
 def next_move(
     position: Position, last_stage: int, ply: int, stack: np.ndarray, thread: Thread
 ) -> tuple[int, int]:
-    """The best move left, or NO_MOVE; and its move score."""
+    """Return the best move that is left, or NO_MOVE, and its ordering score."""
     frame = stack[ply]
     while True:
         if frame["waiting"]:
@@ -124,11 +124,11 @@ def note_failure(frame: Frame, move: int) -> None:
 
 @helper
 def is_promising(move_score: int) -> bool:
-    """Whether it is that of the table's move or of a good capture."""
+    """Return whether an ordering score belongs to the table's move or to a good capture."""
     return move_score > _GOOD_CAPTURE // 2
 
 
 @helper
 def history_in(move_score: int) -> int:
-    """A quiet move's history; 0 for any other."""
+    """Return the history part of a quiet move's ordering score, or 0 for any other move."""
     return move_score * (abs(move_score) < _GOOD_CAPTURE // 2)

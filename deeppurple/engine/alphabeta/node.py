@@ -28,7 +28,8 @@ def enter(position: Position, cut_node: bool, frame: Frame, table: np.ndarray) -
 
 @inlined
 def is_drawn(position: Position, ply: int, stack: np.ndarray, thread: Thread) -> bool:
-    """As in MCTS, a first repetition counts. Notes the key for the plies below."""
+    """Return whether the position is drawn, and record its key for the plies below. As in MCTS, a
+    first repetition counts."""
     frame, above, here = stack[ply], stack[ply - 1], thread["root"] + ply
     reversible = 0 if above["piece_to"] == NULL_MOVE else above["reversible"] + 1
     frame["reversible"], thread["keys"][here] = (

@@ -31,7 +31,7 @@ PARAMETERS = {
     "pruning_depth": Parameter(7, 3, 12),  # Of reverse futility and SEE pruning.
     "reverse_futility_margin": Parameter(65, 20, 200),
     "null_move_reduction": Parameter(4, 2, 6),
-    "null_move_margin": Parameter(150, 50, 400),  # A lead that is worth a ply more of it.
+    "null_move_margin": Parameter(150, 50, 400),  # Each such lead reduces by one more ply.
     "iir_depth": Parameter(4, 2, 10),
     "singular_depth": Parameter(6, 4, 10),
     "double_extension_margin": Parameter(15, 0, 80),
@@ -59,17 +59,18 @@ PARAMETERS = {
     "focus": Parameter(85, 0, 100, 100),
     "policy_temperature": Parameter(125, 80, 250, 100),
     "root_temperature": Parameter(125, 80, 250, 100),
-    "material_weight": Parameter(20, 0, 60, 100),  # Logits a pawn, on top of the value net's.
+    "material_weight": Parameter(20, 0, 60, 100),  # Added to the value's logit for each pawn.
     # Time management. The last three are multiples of a move's usual time.
     "moves_to_come": Parameter(20, 10, 50),
     "time_extension": Parameter(300, 150, 600, 100),  # While the best move is in doubt.
     "time_cutoff": Parameter(190, 120, 300, 100),  # For an iteration that has not failed low.
-    "time_close_call": Parameter(170, 110, 250, 100),  # Less the best move's share of the nodes.
+    "time_close_call": Parameter(170, 110, 250, 100),  # The best move's share of nodes comes off.
 }
 
 
 class Parameters(MutableMapping[str, int]):
-    """Set as whole numbers by key, and read, scaled, as attributes. Deleting one resets it."""
+    """The search's parameters. Set one as a whole number by key, and read it, scaled, as an
+    attribute. Deleting one resets it."""
 
     def __init__(self) -> None:
         self._values = {name: parameter.default for name, parameter in PARAMETERS.items()}

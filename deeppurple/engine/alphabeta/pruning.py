@@ -22,7 +22,8 @@ def configure(parameters: Parameters, thread: Thread) -> None:
 
 @helper
 def reverse_futility(estimate: int, beta: int, depth: int, improving: bool, thread: Thread) -> bool:
-    """Whether the mover is so far ahead that the plies left will hardly bring it under `beta`."""
+    """Return whether the mover is so far ahead that the plies left will hardly bring it under
+    `beta`."""
     margin = thread["reverse_futility_margin"] * (depth - improving)
     is_ahead = estimate - margin >= beta and max(estimate, -beta) < MATE_BOUND
     return depth <= thread["pruning_depth"] and is_ahead
@@ -30,7 +31,8 @@ def reverse_futility(estimate: int, beta: int, depth: int, improving: bool, thre
 
 @helper
 def may_null_move(position: Position, estimate: int, beta: int, depth: int) -> bool:
-    """With only pawns, zugzwang is common: a pass may be the best move."""
+    """Return whether to try a pass. Not with pawns alone, where zugzwang is common and a pass may
+    be the best move."""
     has_pieces = position.ours & ~(position.pawns | position.kings) != 0
     return depth >= 3 and estimate >= beta > -MATE_BOUND and has_pieces
 
@@ -48,7 +50,8 @@ def may_be_singular(entry: TableEntry, depth: int, thread: Thread) -> bool:
 
 @helper
 def singular_extension(lead: int, cuts: bool, pv_node: bool, frame: Frame, thread: Thread) -> int:
-    """Plies to add for the table's move, by its `lead` over the rest and whether it `cuts`."""
+    """Return the plies to add for the table's move, given its `lead` over the rest and whether it
+    causes a cutoff."""
     if lead > 0:
         return 1 + (lead > thread["double_extension_margin"] and not pv_node)
     return -(cuts or frame["cut_node"])
@@ -61,7 +64,8 @@ def late_move_pruning(count: int, depth: int, improving: bool, thread: Thread) -
 
 @helper
 def futility(deficit: int, move_score: int, count: int, depth: int, thread: Thread) -> bool:
-    """Whether a quiet move will hardly make up the static eval's `deficit`, or always fails."""
+    """Return whether a quiet move will hardly make up the static eval's `deficit`, or always
+    fails."""
     left = max(depth - int(thread["reductions"][depth, count]), 0)
     margin = thread["futility_margin"] + thread["futility_slope"] * left
     always_fails = depth <= 4 and history_in(move_score) < -thread["history_pruning_slope"] * depth
@@ -81,7 +85,8 @@ def see_pruning(
 
 @inlined
 def delta_pruning(position: Position, move: int, deficit: int, thread: Thread) -> bool:
-    """Whether a capture in quiescence gains nothing, when the static eval needs something."""
+    """Return whether a capture in quiescence gains nothing, when the static eval needs
+    something."""
     is_behind = deficit >= thread["delta_margin"]
     return is_behind and not move_sees_at_least(position, move, 1)
 
@@ -90,7 +95,8 @@ def delta_pruning(position: Position, move: int, deficit: int, thread: Thread) -
 def late_move_reduction(
     move_score: int, count: int, depth: int, reliefs: int, frame: Frame, thread: Thread
 ) -> int:
-    """Plies to take off a move's first search. `reliefs` counts the reasons to take fewer."""
+    """Return the plies to take off a move's first search. `reliefs` counts the reasons to take
+    fewer."""
     if depth < 3:
         return 0
     plies = thread["reductions"][depth, count] + thread["lmr_offset"]

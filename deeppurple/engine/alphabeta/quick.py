@@ -18,7 +18,7 @@ from deeppurple.inference.nnue import LOGIT, Nnue
 from deeppurple.jit import helper, kernel
 
 PLY = np.dtype([("state", "i8", (HISTORY + 1,)), ("move", "i8"), ("score", "i8")])
-_MOST_OVERRUN = 4  # Times the nodes asked for.
+_MOST_OVERRUN = 4  # A search is cut off at this multiple of the nodes asked for.
 _DECIDED, _DECIDED_PLIES = 6 * LOGIT, 6  # A game ends once its scores stay beyond this,
 _LEVEL, _LEVEL_PLIES = 20, 16  # or within this.
 _LATE_MOVE_COUNT = 24  # So small a search orders its moves too badly to prune many.
@@ -39,13 +39,13 @@ class QuickSearch(AlphaBeta):
         self._nodes, self._roots = nodes, np.zeros(MAX_MOVES, ROOT_MOVE)
 
     def play(self, state: np.ndarray, most_plies: int) -> Played:
-        """Both sides' moves from a whole state."""
+        """Play both sides from a whole state, for at most `most_plies`."""
         plies, tables = np.empty(most_plies, PLY), (self._stack, self.table, self._threads)
         count, outcome = _play(state.copy(), self._nodes, plies, self._roots, *tables)
         return Played(plies[:count], outcome)
 
     def choose(self, state: np.ndarray, actions: np.ndarray, biases: np.ndarray) -> Played:
-        """One ply: the legal action whose score, less its root bias, is highest."""
+        """Play one ply: the legal action whose score, less its root bias, is highest."""
         order = biases.argsort()
         self.begin(state, actions[order])
         self.moves["bias"] = biases[order]

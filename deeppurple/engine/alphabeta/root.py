@@ -30,7 +30,7 @@ from deeppurple.limit import Limit
 Actions = Sequence[int] | np.ndarray
 
 _UNLIMITED = 1 << 62
-FIRST_ITERATION = 100_000  # Its own node limit. Few positions need a hundredth of it.
+FIRST_ITERATION = 100_000  # The first iteration's node limit, which it hardly ever nears.
 _PAST_MATE = 4  # Plies searched beyond a mate, in case there is a quicker one.
 
 
@@ -88,7 +88,8 @@ class AlphaBeta:
     def analyse(
         self, state: np.ndarray, limit: Limit, only: Collection[int] = (), lines: int = 1
     ) -> list[RootLine]:
-        """The best `lines`, among `only` these actions if any, within the nodes and depth."""
+        """Return the best `lines`, among `only` these actions if any, within the nodes and
+        depth."""
         root = step(Chess(), state[None])
         legal = root.actions[0, : root.counts[0]]
         self.begin(state, legal[np.isin(legal, list(only))] if len(only) else legal, lines)
@@ -103,7 +104,8 @@ class AlphaBeta:
     def score_moves(
         self, state: np.ndarray, actions: Actions, depths: Sequence[int], margin: int
     ) -> np.ndarray:
-        """(depths, actions) scores: exact within `margin` of the best, and else upper bounds.
+        """Return (depths, actions) scores. They are exact within `margin` of the best, and upper
+        bounds beyond it.
 
         Depth 0 is the static eval after the move, and depth 1 the quiescence search there.
         """
@@ -147,7 +149,7 @@ class AlphaBeta:
         return self.nodes < self._node_limit
 
     def lines(self) -> list[RootLine]:
-        """Best first. It must not be asked while `deepen` runs."""
+        """Return the lines, best first. Do not call this while `deepen` runs."""
         lines = [
             RootLine(tuple(pv[:length].tolist()), score, depth)
             for score, depth, length, pv in self._lines()[

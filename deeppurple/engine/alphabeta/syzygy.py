@@ -42,7 +42,8 @@ def connect(tables: chess.syzygy.Tablebase | None, thread: Thread) -> object:
 
 @inlined
 def probe_tablebase(position: Position, depth: int, ply: int, thread: Thread) -> int:
-    """A score, or UNKNOWN. The tables' results hold only while the fifty-move clock is at 0."""
+    """Return a score, or UNKNOWN. The tables' results hold only while the fifty-move clock is at
+    0."""
     is_due = depth >= _LEAST_DEPTH and not (position.halfmove_clock or position.castling)
     if not is_due or count(position.ours | position.theirs) > thread["tablebase_men"]:
         return UNKNOWN

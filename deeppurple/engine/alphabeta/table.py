@@ -35,7 +35,7 @@ class TableEntry(NamedTuple):
 
 
 def new_table(size: int) -> np.ndarray:
-    """The largest within `size` bytes."""
+    """Return the largest empty table that fits in `size` bytes."""
     return aligned_zeros(1 << (size // _ENTRY.itemsize).bit_length() - 1, _ENTRY)
 
 
@@ -68,7 +68,7 @@ def store(table: np.ndarray, key: int, ply: int, found: TableEntry) -> None:
 
 @helper
 def cuts_off(entry: TableEntry, alpha: int, beta: int) -> bool:
-    """Whether the entry's score answers a search between `alpha` and `beta`."""
+    """Return whether the entry's score answers a search between `alpha` and `beta`."""
     needed = LOWER if entry.score >= beta else UPPER if entry.score <= alpha else EXACT
     return entry.bound & needed == needed
 
@@ -91,5 +91,6 @@ def _pair_of(table: np.ndarray, key: int) -> int:
 
 @helper
 def _seen_from(score: int, plies_on: int) -> int:
-    """A mate is so many plies nearer from further down the line."""
+    """Return a score as seen from `plies_on` further down the line, where a mate is that much
+    nearer."""
     return score + plies_on * ((score > MATE_BOUND) - (score < -MATE_BOUND))

@@ -13,11 +13,11 @@ from deeppurple.games.chess.state import FIFTY_MOVES
 from deeppurple.inference.nnue import BLOCK, MAX_BLOCKS, row_count
 
 MAX_PLY = 96
-MATE = 30_000  # Less the plies that it takes.
+MATE = 30_000  # A mate scores this, less the plies that it takes.
 MATE_BOUND = MATE - 500  # Any score beyond this is a mate.
 TABLEBASE_WIN = 25_000  # Less the plies that it takes to reach the tables.
 PIECE_TOS = 16 * 64  # A move as its piece's colour, its kind and its target.
-NULL_MOVE = 0  # As a piece-to.
+NULL_MOVE = 0  # The piece-to index of a pass.
 TABLE_MOVE, GOOD_CAPTURES, ALL = 1, 2, 3  # The move picker's stages.
 CORRECTIONS, CORRECTION_SIZE = 4, 1 << 14
 MIRRORINGS = 4  # Either colour's view is mirrored or not.
@@ -39,11 +39,11 @@ THREAD = np.dtype(
         ("attacks", "i8", ATTACK_MAPS),
         ("pawn_wins", "i8", (2, 64, 64)),  # See `endings.pawn_wins`.
         *HISTORIES,
-        ("keys", "i8", (FIFTY_MOVES + MAX_PLY + 2,)),  # Of the game, and then the line searched.
-        ("root", "i8"),  # Its place among those.
-        ("plane_count", "i8"),  # Of the NNUE's inputs,
-        ("blocks", "i8"),  # and of its hidden layer.
-        ("depth", "i8"),  # Of this iteration.
+        ("keys", "i8", (FIFTY_MOVES + MAX_PLY + 2,)),  # The game's hashes, then the line's.
+        ("root", "i8"),  # The index of the root's hash in `keys`.
+        ("plane_count", "i8"),  # The number of the NNUE's input planes.
+        ("blocks", "i8"),  # The number of blocks in its hidden layer.
+        ("depth", "i8"),  # The depth of this iteration.
         ("nodes", "i8"),
         ("node_limit", "i8"),  # Another thread halts the search by making this 0.
         ("tablebase", "i8"),  # The address of a function that probes Syzygy tables,
@@ -95,7 +95,7 @@ ROOT_MOVE = np.dtype(
     ],
     align=True,
 )
-# One record of each.
+# Each of these is one record of the dtypes above. Type checkers cannot see into those.
 Thread = Any
 Frame = Any
 RootMove = Any

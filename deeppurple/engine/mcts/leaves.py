@@ -14,15 +14,15 @@ from deeppurple.games.chess.state import FIFTY_MOVES, HISTORY
 from deeppurple.games.interface import DRAW, LOSS, WIN
 from deeppurple.jit import helper, kernel
 
-_CLOCK_SHARE = 0.3  # Of a win, lost as the fifty-move rule comes near.
+_CLOCK_SHARE = 0.3  # This share of a win is lost as the fifty-move rule comes near.
 _MATE_SEEN = 0.995  # Short of certain, so that the search goes on to prove it.
 
 
 class Bias(NamedTuple):
-    # Logits a pawn, on top of the net: a master who is material down mostly has something for it,
-    # and a search's stray line has not.
+    # This many logits are added for each pawn of material. In the games that the net learnt from,
+    # a player who is material down mostly has something for it. In a search's stray lines, not.
     material_weight: float
-    progress_share: float  # Of a win, withheld until material grows or the king is cornered.
+    progress_share: float  # This share of a win is withheld until the winner makes progress.
 
 
 class Quiet(NamedTuple):
@@ -94,8 +94,8 @@ def _can_mate(position: Position, side: int) -> bool:
 
 @helper
 def _convertible(position: Position, side: int, lead: int, progress_share: float) -> float:
-    """The share of its winning chances that `side` is credited with. Among positions that are
-    all won, it rises with progress, so that the engine converts instead of shuffling."""
+    """Return the share of its winning chances that `side` is credited with. Among positions that
+    are all won, it rises with progress, so that the engine converts instead of shuffling."""
     progress = math.tanh(max(lead, 0) / 10)
     if mates_by_force(position, side):
         progress = 0.25 + 0.25 * progress + 0.5 * cornered(position, side)

@@ -37,7 +37,7 @@ class Table:
         return not self.seating.is_human(self.board.turn) and not outcome_of(self.board)
 
     def answer(self, frame: bytes) -> Iterator[Message]:
-        """The replies to one message. Against a human, the engine's move is one of them."""
+        """Yield the replies to one message. Against a human, the engine's move is one of them."""
         try:
             yield from self._obey(Message.read(frame))
         except MessageRefused as refusal:

@@ -84,7 +84,7 @@ def pawn_attacks(pawns: int, colour: int) -> int:
 
 @helper
 def and_ahead(squares: int, colour: int) -> int:
-    """The squares, and all that lie before them on their files."""
+    """Return the squares, and all that lie before them on their files."""
     for places in (8, 16, 32):
         squares |= squares << places if colour == WHITE else shift_down(squares, places)
     return squares
@@ -107,7 +107,8 @@ def piece_attacks(kind: int, colour: int, square: int, occupied: int) -> int:
 
 @helper
 def group_attacks(kind: int, colour: int, squares: int, occupied: int) -> tuple[int, int]:
-    """What pieces of one kind on `squares` attack: at least once, and at least twice."""
+    """Return the squares that the pieces of one kind on `squares` attack at least once, and those
+    that they attack at least twice."""
     if kind == PAWN:
         ahead = forward(squares, colour)
         return east(ahead) | west(ahead), east(ahead) & west(ahead)

@@ -22,7 +22,7 @@ from deeppurple.jit import helper
 
 @helper
 def mates_by_force(position: Position, side: int) -> bool:
-    """Whether `side` has mating pieces against a bare king."""
+    """Return whether `side` has mating pieces against a bare king."""
     if count((position.ours | position.theirs) & ~side) > 1:
         return False
     light, dark = position.bishops & LIGHT_SQUARES, position.bishops & ~LIGHT_SQUARES
@@ -32,8 +32,8 @@ def mates_by_force(position: Position, side: int) -> bool:
 
 @helper
 def holds_by_force(position: Position, side: int) -> bool:
-    """Whether `side` is a bare king that draws: against two knights, or from the corner against
-    rook's pawns with no bishop that covers it."""
+    """Return whether `side` is a bare king that draws: against two knights, or from the corner
+    against rook's pawns with no bishop that covers it."""
     if count(side) > 1 or position.rooks | position.queens:
         return False
     if not position.pawns:
@@ -47,7 +47,8 @@ def holds_by_force(position: Position, side: int) -> bool:
 
 @helper
 def cornered(position: Position, side: int) -> float:
-    """From 0 towards 1 as `side` boxes the bare king in, near a corner where it can be mated."""
+    """Return a measure that rises from 0 towards 1 as `side` boxes the bare king in, near a corner
+    where it can be mated."""
     hunter, prey = lowest(position.kings & side), lowest(position.kings & ~side)
     apart = abs(hunter % 8 - prey % 8) + abs(hunter // 8 - prey // 8)
     file, rank = prey % 8 - 3.5, prey // 8 - 3.5
@@ -61,7 +62,7 @@ def cornered(position: Position, side: int) -> float:
 
 @helper
 def _room(position: Position, side: int) -> int:
-    """How many squares the bare king could walk to if `side` stood still."""
+    """Return how many squares the bare king could walk to if `side` stood still."""
     colour = WHITE if side == white_pieces(position) else BLACK
     closed = side
     for kind in range(PAWN, KING + 1):

@@ -91,7 +91,7 @@ def position_of(board: chess.Board) -> Position:
 
 
 def state_of(board: chess.Board, repetitions: bool = True) -> np.ndarray:
-    """The board's state, with as much of its move stack as matters."""
+    """Return the board's state, with as much of its move stack as matters."""
     wanted = max(HISTORY_MOVES, min(board.halfmove_clock, FIFTY_MOVES) if repetitions else 0)
     state, moves = _unwound(board, wanted)
     if len(moves):
@@ -100,7 +100,7 @@ def state_of(board: chess.Board, repetitions: bool = True) -> np.ndarray:
 
 
 def recent_plies(board: chess.Board, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The state before each of the board's last moves, and those moves."""
+    """Return the state before each of the board's last moves, and those moves."""
     state, moves = _unwound(board, most)
     states = np.empty((len(moves), STATE_SIZE), np.int64)
     for ply in range(len(moves)):
@@ -110,7 +110,7 @@ def recent_plies(board: chess.Board, most: int) -> tuple[np.ndarray, np.ndarray]
 
 
 def _unwound(board: chess.Board, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """An earlier state, and the moves since. It goes no further back than a null move."""
+    """Return an earlier state, and the moves since. It goes no further back than a null move."""
     earlier = board.copy(stack=most) if board.move_stack else board
     moves = []
     while earlier.move_stack and earlier.peek():

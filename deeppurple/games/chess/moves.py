@@ -120,7 +120,7 @@ def _castling_targets(position: Position, king: int) -> int:
 
 @helper
 def en_passant_capturers(position: Position, target: int) -> int:
-    """Our pawns that can legally capture en passant on the bitboard `target`."""
+    """Return our pawns that can legally capture en passant on the bitboard `target`."""
     victim = forward(target, position.turn ^ 1)
     king = lowest(position.kings & position.ours)
     candidates = pawn_attacks(target, position.turn ^ 1) & position.pawns & position.ours
@@ -157,7 +157,7 @@ def is_capture(position: Position, move: int) -> bool:
 
 @inlined
 def play(position: Position, move: int) -> Position:
-    """The position after a legal move."""
+    """Return the position after a legal move."""
     origin, target = origin_of(move), target_of(move)
     left, reached = 1 << origin, 1 << target
     mover = kind_at(position, origin)
@@ -195,7 +195,7 @@ def play(position: Position, move: int) -> Position:
 
 @helper
 def offering_en_passant(position: Position, target: int) -> Position:
-    """The position with the bitboard `target` as its en passant square, if that is legal."""
+    """Return the position with the bitboard `target` as its en passant square, if that is legal."""
     return Position(
         position.pawns,
         position.knights,
@@ -215,7 +215,7 @@ def offering_en_passant(position: Position, target: int) -> Position:
 
 @helper
 def null_move(position: Position) -> Position:
-    """The position after the mover passes."""
+    """Return the position after the mover passes."""
     pawns, knights, bishops, rooks, queens, kings = position[:6]
     return Position(
         pawns, knights, bishops, rooks, queens, kings, position.theirs, position.ours,

@@ -91,7 +91,7 @@ def white_pieces(position: Position) -> int:
 
 @inlined
 def attackers(position: Position, square: int, occupied: int) -> int:
-    """The pieces of both colours that attack `square` when only `occupied` squares block."""
+    """Return the pieces of both colours that attack `square` when only `occupied` squares block."""
     white = white_pieces(position)
     return occupied & (
         pawn_attacks(1 << square, BLACK) & position.pawns & white
@@ -111,7 +111,8 @@ def checkers(position: Position) -> int:
 
 @inlined
 def shields(position: Position, side: int) -> int:
-    """Pieces of either colour that alone stand between the king of `side` and an enemy slider."""
+    """Return pieces of either colour that alone stand between the king of `side` and an enemy
+    slider."""
     king = lowest(position.kings & side)
     snipers = ~side & (
         rook_attacks(king, 0) & (position.rooks | position.queens)
@@ -137,7 +138,7 @@ def insufficient_material(position: Position) -> bool:
 
 @helper
 def key(position: Position) -> int:
-    """A hash that is equal for positions that count as repetitions of each other."""
+    """Return a hash that is equal for positions that count as repetitions of each other."""
     digest = mix(position.turn + 1, position.ours)
     digest = mix(digest, position.pawns | position.bishops | position.queens)
     digest = mix(digest, position.knights | position.bishops | position.kings)
@@ -147,7 +148,7 @@ def key(position: Position) -> int:
 
 @helper
 def mirrored(position: Position) -> Position:
-    """The same position with ranks reversed and colours swapped."""
+    """Return the same position with ranks reversed and colours swapped."""
     return Position(
         reverse_bytes(position.pawns),
         reverse_bytes(position.knights),

@@ -29,7 +29,7 @@ _MOVE_BITS = 16  # A move's MVV-LVA score is kept above them.
 def settle(
     position: Position, alpha: int, beta: int, ply: int, checks: bool, moves: np.ndarray
 ) -> tuple[int, Position]:
-    """The mover's material lead after the best forcing line, and where that line ends.
+    """Return the mover's material lead after the best forcing line, and where that line ends.
 
     An alpha-beta search of captures, promotions, check evasions and, if asked, `checks`, which go
     on while the replies are nearly forced.

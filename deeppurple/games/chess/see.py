@@ -21,7 +21,7 @@ def material_lead(position: Position) -> int:
 
 @helper
 def cheapest(position: Position, squares: int) -> int:
-    """The square of the least valuable piece among `squares`; the lowest among equals."""
+    """Return the square of the least valuable piece among `squares`; the lowest among equals."""
     kind = PAWN
     while not squares & pieces(position, kind):
         kind += 1
@@ -30,7 +30,7 @@ def cheapest(position: Position, squares: int) -> int:
 
 @helper
 def see_at_least(position: Position, origin: int, target: int, pawns: int) -> bool:
-    """Whether moving a piece of either colour nets `pawns` or more.
+    """Return whether moving a piece of either colour nets `pawns` or more.
 
     Each side recaptures with its cheapest piece or stops. Pins, promotion and en passant are
     ignored; sliders behind a capturer join in.
@@ -53,7 +53,7 @@ def see_at_least(position: Position, origin: int, target: int, pawns: int) -> bo
 
 @helper
 def move_sees_at_least(position: Position, move: int, pawns: int) -> bool:
-    """The same for a legal move, which may capture en passant."""
+    """Return whether a legal move, which may capture en passant, nets `pawns` or more."""
     origin, target = origin_of(move), target_of(move)
     en_passant = has(position.en_passant, target) and has(position.pawns, origin)
     return see_at_least(position, origin, target, pawns - en_passant)
@@ -61,7 +61,7 @@ def move_sees_at_least(position: Position, move: int, pawns: int) -> bool:
 
 @helper
 def hanging(position: Position, candidates: int, enemy: int) -> int:
-    """Those `candidates` that the cheapest attacker among `enemy` takes at a profit."""
+    """Return those `candidates` that the cheapest attacker among `enemy` takes at a profit."""
     found = 0
     while candidates:
         square = lowest(candidates)

@@ -32,7 +32,7 @@ def extended_history(history: int, position: Position, move: int) -> int:
 
 @helper
 def earlier_move(history: int, age: int) -> int:
-    """The move `age` plies before the latest one, or NO_MOVE."""
+    """Return the move `age` plies before the latest one, or NO_MOVE."""
     return history >> 16 * age & (CAPTURED - 1)
 
 
@@ -57,7 +57,7 @@ def advance(state: np.ndarray, move: int) -> None:
 
 @helper
 def repetitions(state: np.ndarray) -> int:
-    """How often the position has stood on the board before."""
+    """Return how often the position has stood on the board before."""
     current = key(load(state))
     seen = 0
     for index in range(state[KEY_COUNT] - 2, -1, -2):
@@ -66,7 +66,7 @@ def repetitions(state: np.ndarray) -> int:
 
 
 def whole_states(states: np.ndarray) -> np.ndarray:
-    """States that end before their keys, with room for those."""
+    """Pad states that lack the keys for repetition to the full size."""
     return np.pad(states, ((0, 0), (0, STATE_SIZE - states.shape[1])))
 
 

@@ -14,10 +14,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-from platformdirs import user_cache_dir
-
 from deeppurple.errors import TrainingError
-from deeppurple.places import usable_cores
+from deeppurple.places import cache_folder, usable_cores
 from deeppurple.training.core.run import Examples
 
 Tensor = Any  # The framework's own tensor.
@@ -79,8 +77,7 @@ def _garbage_left_alone() -> Iterator[None]:
 if os.environ.get("KERAS_BACKEND") != "torch":
     os.environ["KERAS_BACKEND"] = "tensorflow"
 if not Path("~/.keras/keras.json").expanduser().exists():  # Keras would create it.
-    _cache = os.environ.get("DEEPPURPLE_CACHE") or user_cache_dir("deeppurple")
-    os.environ.setdefault("KERAS_HOME", str(Path(_cache, "keras")))
+    os.environ.setdefault("KERAS_HOME", str(cache_folder() / "keras"))
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine() in ("x86_64", "AMD64"):
     # By default TensorFlow leaves oneDNN off where there is only AVX2, and is a third slower.

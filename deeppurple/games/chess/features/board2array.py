@@ -83,13 +83,14 @@ class Board2Array:
         return encode(self, states, conditions)
 
     def policy_index(self, board: chess.Board, move: chess.Move) -> int:
-        """Which of a policy net's 4096 outputs stands for `move`."""
+        """Return which of a policy net's 4096 outputs stands for `move`."""
         return int(
             policy_indices(self, states_for_planes([board]), np.array([[action_of(move)]]))[0, 0]
         )
 
     def policy_move(self, board: chess.Board, index: int) -> chess.Move:
-        """The reverse of `policy_index`, legal or not. A pawn promotes to a queen."""
+        """Return the move, legal or not, that a policy output stands for. A pawn promotes to a
+        queen."""
         if not 0 <= index < POLICY_SIZE:
             raise RulesError(f"a policy index is from 0 to {POLICY_SIZE - 1}, not {index}")
         move = move_from_action(self.policy_index(board, move_from_action(index)))
@@ -98,7 +99,7 @@ class Board2Array:
         return move
 
     def legal_mask(self, board: chess.Board) -> np.ndarray:
-        """(4096,) bool: which of a policy net's outputs stand for legal moves."""
+        """Return a (4096,) mask of the policy's outputs that stand for legal moves."""
         moves = np.array([[action_of(move) for move in board.legal_moves]], np.int64)
         mask = np.zeros(POLICY_SIZE, bool)
         mask[policy_indices(self, states_for_planes([board]), moves)] = True
@@ -125,7 +126,7 @@ def encode(
 
 
 def policy_indices(encoder: Board2Array, states: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """The policy output for each of the (N, K) `moves`."""
+    """Return the policy output for each of the (N, K) `moves`."""
     mirrored = (states[:, _TURN, None] == BLACK) & (encoder.planes != "paper")
     return (moves ^ MIRROR_MOVE * mirrored) & (POLICY_SIZE - 1)
 

@@ -17,10 +17,11 @@ _UNUSUAL = (0,) * _WORDS  # Has no king, so it is not playable.
 
 
 def states_for_planes(positions: Sequence[chess.Board | str]) -> np.ndarray:
-    """(N, HISTORY + 1): positions and their last moves, without the keys for repetition."""
-    rows = [_UNUSUAL if isinstance(one, str) else _words(one) for one in positions]
+    """Return (N, HISTORY + 1) states: positions and their last moves, without the keys for
+    repetition."""
+    rows = [_UNUSUAL if isinstance(item, str) else _words(item) for item in positions]
     states = np.array(rows, np.uint64).reshape(-1, _WORDS).view(np.int64)
-    fens = [one.encode(errors="replace") if isinstance(one, str) else b"" for one in positions]
+    fens = [item.encode(errors="replace") if isinstance(item, str) else b"" for item in positions]
     ends, fine = np.cumsum([0, *map(len, fens)]), np.empty(len(states), bool)
     _read_and_check(np.frombuffer(b"".join(fens), np.uint8), ends, states, fine)
     for row in np.flatnonzero(~fine).tolist():

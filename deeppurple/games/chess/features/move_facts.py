@@ -24,7 +24,7 @@ MOVE_FACTS = 33
 
 
 def move_facts(states: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """(N, K, MOVE_FACTS) numbers of about -1 to 1, for (N, K) legal `moves` or NO_MOVE."""
+    """Return (N, K, MOVE_FACTS) numbers of about -1 to 1, for (N, K) legal `moves` or NO_MOVE."""
     facts = np.zeros((*moves.shape, MOVE_FACTS), np.float32)
     _describe(np.ascontiguousarray(states), np.ascontiguousarray(moves), facts)
     return facts
@@ -100,7 +100,7 @@ def _describe_threats(position: Position, move: int, facts: np.ndarray) -> None:
 
 @helper
 def _dearest(position: Position, squares: int) -> int:
-    """The square of the most valuable piece among `squares`."""
+    """Return the square of the most valuable piece among `squares`."""
     kind = QUEEN
     while not squares & pieces(position, kind):
         kind -= 1

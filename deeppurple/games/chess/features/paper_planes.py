@@ -21,7 +21,7 @@ _CASTLING_ROOKS = (7, 0, 63, 56)
 
 @helper
 def of_kind(first_plane: int, colour: int, kind: int) -> int:
-    """The plane for one colour and kind, in a run of twelve."""
+    """Return the plane for one colour and kind, in a run of twelve."""
     return first_plane + KING * colour + kind - PAWN
 
 

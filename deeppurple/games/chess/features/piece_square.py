@@ -27,14 +27,15 @@ _MOST_PIECES = 32
 
 @helper
 def flip_of(position: Position, colour: int) -> int:
-    """The mask that turns a square into a player's view of it."""
+    """Return the mask that turns a square into a player's view of it."""
     king = lowest(position.kings & side_of(position, colour))
     return MIRROR_SQUARE * colour ^ _MIRROR_FILE * (king >> 2 & 1)
 
 
 @helper
 def output_bucket(position: Position, colour: int) -> int:
-    """Which output weights read a player's view: by phase, and the mover's first."""
+    """Return which row of output weights reads a player's view. Each phase of the game has two, and
+    the mover's comes first."""
     men = min(count(position.ours | position.theirs), _MOST_PIECES)
     phase = (men - 1) * PHASES // _MOST_PIECES
     return 2 * phase + (colour ^ position.turn)
@@ -51,7 +52,7 @@ def mark_planes(position: Position, attacks: np.ndarray, planes: np.ndarray) -> 
 
 
 def nnue_inputs(states: np.ndarray, plane_count: int) -> tuple[np.ndarray, np.ndarray]:
-    """By state and colour: a bitboard for each plane, and the output bucket."""
+    """Return, for each state and colour, a bitboard for each plane and the output bucket."""
     views = np.empty((len(states), 2, plane_count), np.int64)
     buckets = np.empty((len(states), 2), np.int64)
     _mark(states, np.empty(ATTACK_MAPS, np.int64), np.empty(plane_count, np.int64), views, buckets)
