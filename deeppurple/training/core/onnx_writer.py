@@ -38,6 +38,8 @@ def written_graph(net: keras.Model) -> bytes:
     """`net` is a functional model whose outputs are a dict."""
     writer, names = _Writer(), {id(net.input): net.input.name}
     for layer in net.operations:
+        if isinstance(layer, keras.Model):  # A user's net, whose `input` is its own and not ours.
+            raise UnknownLayer(layer.name)
         if not isinstance(layer, layers.InputLayer):
             inputs = [names[id(tensor)] for tensor in keras.tree.flatten(layer.input)]
             outputs = keras.tree.flatten(writer.layer(layer, *inputs))

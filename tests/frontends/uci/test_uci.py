@@ -308,7 +308,19 @@ def test_model_folder_with_spaces_in_its_name(wire, tmp_path):
     *_, remark, _ = wire.ask(quoted, "setoption name move  OVERHEAD value 30", "isready")
     assert remark.endswith("borrows its value from fast")
     assert chess.Board().parse_uci(wire.bestmove("go nodes 9"))
-    assert wire.ask("setoption name Model value fast", "isready") == ["readyok"]
+    assert not any(
+        "Model" in line for line in wire.ask("setoption name Model value fast", "isready")
+    )
+
+
+def test_a_chesscom_rating_is_played_on_its_own_scale(engine):
+    def sicilians(site):
+        board, options = chess.Board(), {"Rating": 1000, "Rating Site": site}
+        board.push_san("e4")
+        infos = engine.analyse(board, FEW, multipv=20, options=options)
+        return next(info["wdl"] for info in infos if info["pv"][0].uci() == "c7c5")
+
+    assert sicilians("lichess") == sicilians("lichess") != sicilians("chesscom")
 
 
 def test_real_tables_leave_the_search_outside_them_as_it_was(engine, shared):

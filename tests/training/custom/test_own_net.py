@@ -38,6 +38,14 @@ def assert_same_logits(net, folder, kind, pick=lambda outputs: outputs):
     assert saved.graph(planes)[kind] == pytest.approx(np.array(pick(net(planes))), abs=1e-3)
 
 
+def test_a_functional_net_is_exported(tmp_path):
+    planes = keras.Input((8, 8, 80))
+    features = layers.Conv2D(4, 3, strides=2, activation="gelu")(planes)
+    net = keras.Model(planes, layers.Dense(3)(layers.Flatten()(features + features)))
+    export("value", net, tmp_path)
+    assert_same_logits(net, tmp_path, "value")
+
+
 def test_a_fit_trains_the_users_model_and_it_plays(shards, tmp_path):
     net, out = policy_net(), tmp_path / "policy"
     card = fit("policy", net=net, data=shards, out=out, epochs=0.4, batch_size=64, rate=0.02)
