@@ -50,6 +50,11 @@ def _traced_graph(net: keras.Model) -> bytes:
             reason = " ".join(str(cause).split())[:300]
             raise TrainingError(f"Keras cannot export the net to ONNX: {reason}") from cause
         model = onnx.load(f"{folder}/{GRAPH}")
+    # tf2onnx copies an operation that it cannot convert into the graph, and only logs that.
+    if unknown := [
+        node for node in model.graph.node if not onnx.defs.has(node.op_type, node.domain)
+    ]:
+        raise TrainingError(f"Keras cannot export the operation {unknown[0].name} to ONNX")
     for head, output in zip(net.output, model.graph.output, strict=True):
         if output.name != head:  # PyTorch only numbers them.
             model.graph.node.append(onnx.helper.make_node("Identity", [output.name], [head]))

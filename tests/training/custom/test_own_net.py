@@ -40,10 +40,15 @@ def assert_same_logits(net, folder, kind, pick=lambda outputs: outputs):
 
 def test_a_functional_net_is_exported(tmp_path):
     planes = keras.Input((8, 8, 80))
-    features = layers.Conv2D(4, 3, strides=2, activation="gelu")(planes)
+    features = layers.Conv2D(4, 3, strides=2, activation="tanh")(planes)
     net = keras.Model(planes, layers.Dense(3)(layers.Flatten()(features + features)))
     export("value", net, tmp_path)
     assert_same_logits(net, tmp_path, "value")
+
+
+def test_an_operation_that_cannot_be_exported_is_named(tmp_path):
+    with pytest.raises(TrainingError, match=r"cannot export the operation .*Erfc"):
+        export("value", value_net(layers.Activation("gelu")), tmp_path)
 
 
 def test_a_fit_trains_the_users_model_and_it_plays(shards, tmp_path):
