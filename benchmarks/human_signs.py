@@ -16,6 +16,7 @@ import numpy as np
 from scipy import special, stats
 
 from benchmarks.human import games_in, logistic_fit, play, with_margin
+from benchmarks.referee import LICHESS_LOGITS_A_CENTIPAWN
 from deeppurple.coach.review.kinds import PHASES, phase_of
 from deeppurple.corpus.dataset.records import records_of, states_of
 from deeppurple.corpus.pgn.facts import facts_of
@@ -32,7 +33,6 @@ from deeppurple.limit import Limit
 
 JUDGE = chess.engine.Limit(depth=8)
 BLUNDER = 0.10  # Of win chance.
-LOGITS_A_CENTIPAWN = 0.00368208  # Lichess's curve of win chance.
 LEAST_PLIES = 10  # Shorter games are not in our archives.
 FOLDS = 10
 ENDING_BANDS = (0, 1000, 1200, 1400, 1600, 1900, 3000)  # Their edges, on Lichess's scale.
@@ -70,7 +70,7 @@ def statistics_of(game: Game, judge: chess.engine.SimpleEngine) -> Statistics:
     board, counts = end.root(), collections.Counter[str]()
     for move in [*end.move_stack, None]:
         view = judge.analyse(board, JUDGE, game=end)["score"].relative.score(mate_score=3000)
-        chances.append(1 / (1 + math.exp(-LOGITS_A_CENTIPAWN * view)))
+        chances.append(1 / (1 + math.exp(-LICHESS_LOGITS_A_CENTIPAWN * view)))
         if move:
             phases.append(phase_of(board))
             counts["captures"] += board.is_capture(move)

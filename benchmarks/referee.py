@@ -12,7 +12,7 @@ import chess.engine
 
 SCREENING_NODES, FULL_NODES = 30_000, 300_000
 _WORTH_A_FULL_SEARCH = 0.08  # A move that loses less in the screening is taken to be no blunder.
-_LICHESS_LOGITS_A_CENTIPAWN = 0.00368208
+LICHESS_LOGITS_A_CENTIPAWN = 0.00368208
 
 
 class Referee:
@@ -58,6 +58,6 @@ class Referee:
         found = self._engine.analyse(board, chess.engine.Limit(nodes=nodes))
         score = found["score"].relative
         centipawns = min(max(score.score(mate_score=10_000), -1000), 1000)  # As Lichess caps it.
-        chances = 1 / (1 + math.exp(-_LICHESS_LOGITS_A_CENTIPAWN * centipawns))
+        chances = 1 / (1 + math.exp(-LICHESS_LOGITS_A_CENTIPAWN * centipawns))
         line = [move.uci() for move in found["pv"][:10]]
         return {"chances": round(chances, 4), "mate": score.mate(), "line": line}

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks.referee import LICHESS_LOGITS_A_CENTIPAWN
 from deeppurple.corpus.dataset.records import TEACHES_RESULT, records_of, states_of, wdl_of
 from deeppurple.corpus.pgn.reader import read_games
 from deeppurple.corpus.shards.lines import fen_of
@@ -26,7 +27,6 @@ from deeppurple.inference.nnue import PAWN_WORTH
 from deeppurple.limit import Limit
 
 FIT_NODES, OUR_NODES, STOCKFISH_NODES = 5000, 25_000, 250_000
-LICHESS_SLOPE = 0.00368208  # Of Lichess's winning chances, for each centipawn.
 
 
 def sample(file: str, count: int) -> Iterator[tuple[chess.Board, np.ndarray]]:
@@ -83,7 +83,7 @@ def against_stockfish(ours: Player, file: str) -> None:
             for board, _ in sample(file, 800)
         ]
     centipawns = np.array([[line.centipawns for line in pair] for pair in pairs]).clip(-1000, 1000)
-    our_chances, its_chances = expit(LICHESS_SLOPE * centipawns).T
+    our_chances, its_chances = expit(LICHESS_LOGITS_A_CENTIPAWN * centipawns).T
     share = np.mean(abs(our_chances - its_chances) > 0.1)
     margin = 1.96 * (share * (1 - share) / len(pairs)) ** 0.5
     print(f"{share:.1%} +/- {margin:.1%} of {len(pairs)} positions differ by more than 10 points")

@@ -116,7 +116,8 @@ def command(
     import chess
 
     from deeppurple.files import check_outputs
-    from deeppurple.frontends.terminal.chess_game import TerminalGame, say
+    from deeppurple.frontends.terminal.chess_game import TerminalGame
+    from deeppurple.frontends.terminal.loop import say
     from deeppurple.games.chess.boards import board_from_fen
     from deeppurple.places import RUNS
 

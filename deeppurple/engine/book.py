@@ -80,9 +80,9 @@ class BookPlayer(Player):
     ) -> Analysis:
         """The book is passed over for a question about certain moves or a mate, and where it has
         gone round in a circle."""
-        if only or limit.mate or board.is_repetition(2) or not self.book.moves(board):
+        is_passed_over = only or limit.mate or board.is_repetition(2)
+        if is_passed_over or not (move := self.book.choose(board, self.random)):
             return self.player.analyse(board, limit, lines=lines, only=only, watch=watch)
-        move = self.book.choose(board, self.random)
         glance = dataclasses.replace(limit, nodes=1)  # Just enough to give the move a score.
-        found = self.player.analyse(board, glance, only=[move] if move else [], watch=watch)
+        found = self.player.analyse(board, glance, only=[move], watch=watch)
         return dataclasses.replace(found, from_book=True)

@@ -151,7 +151,9 @@ def human_model_for(model: Model) -> Model:
     policy with a predictor of its own. They borrow the rest from `human`.
     """
     human = open_model(HUMAN)
-    if model.name == HUMAN or not (model.likeness or PREDICTOR in model.own):
+    if model.own == human.own:
+        return model  # Its nets may be loaded already.
+    if not (model.likeness or PREDICTOR in model.own):
         return human
     roles = (POLICY, VALUE, PREDICTOR) if PREDICTOR in model.own else (POLICY,)
     own = {role: folder for role, folder in model.own.items() if role in roles}

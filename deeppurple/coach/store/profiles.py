@@ -12,7 +12,7 @@ from contextlib import suppress
 import chess
 
 from deeppurple.coach.store.database import Store
-from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame, load_game
+from deeppurple.coach.store.games import NEWEST_FIRST, StoredGame
 from deeppurple.coach.store.players import (
     OWN,
     Person,
@@ -116,10 +116,6 @@ def main_player(store: Store, counts: Counter[str]) -> str:
     """Return the name of the one person who is in nearly all of the counted games."""
     with store.open() as connection:
         return only_player(Directory(connection, counts).counts_by_person())
-
-
-def person_of_side(store: Store, game: int, side: chess.Color) -> Person:
-    return person_named(store, load_game(store, game).tags["White" if side else "Black"])
 
 
 def join_names(store: Store, names: Sequence[str], counts: Counter[str] | None = None) -> Person:

@@ -15,7 +15,7 @@ from deeppurple.games.chess.outcome import outcome_of
 
 Tags = Mapping[str, str]
 
-LICHESS, CHESSCOM, OVER_THE_BOARD = SCALES = ("lichess", "chesscom", "otb")
+LICHESS, CHESSCOM, OVER_THE_BOARD = "lichess", "chesscom", "otb"
 _SPEED_NAMES = {"unknown": "", "ultrabullet": "bullet", "correspondence": "daily"}
 _BOARD_ENDINGS = {
     chess.Termination.CHECKMATE: "checkmate",
