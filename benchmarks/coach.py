@@ -23,7 +23,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -103,13 +103,13 @@ def club_games(files: tuple[str, ...], count: int) -> Iterator[chess.pgn.Game]:
 
 
 def reviews_of(
-    files: tuple[str, ...], count: int, cache: Path, effort: Effort = USUAL
+    games: Iterable[chess.pgn.Game], cache: Path, effort: Effort = USUAL
 ) -> Iterator[tuple[chess.pgn.Game, Review]]:
-    """Yield the first club games with their reviews, which also hold their CPU `seconds`."""
+    """Yield the games with their reviews, which also hold their CPU `seconds`."""
     reviewer, folder = shipped_reviewer(effort), cache / f"{review_method()}-{effort.quick.nodes}"
     folder.mkdir(parents=True, exist_ok=True)
     reviewer.review(chess.pgn.read_game(io.StringIO("1. f3 e5 2. g4")))  # It loads the nets.
-    for game in club_games(files, count):
+    for game in games:
         path = folder / f"{hashlib.sha256(pgn_text(game).encode()).hexdigest()[:16]}.json"
         if not path.exists():
             began, review = time.process_time(), reviewer.review(game)
@@ -179,7 +179,7 @@ def marks(files: tuple[str, ...], games: int, cache: Path) -> None:
     """False marks, missed blunders, and marks that come with no cause."""
     false, missed, causeless, slight, seconds = [], [], [], [], []
     with refereed(cache) as referee:
-        for game, review in reviews_of(files, games, cache):
+        for game, review in reviews_of(club_games(files, games), cache):
             seconds.append(review["seconds"])
             found = filter(is_error, review["mistakes"] + review["repeats"])
             errors = {error["ply"]: error for error in found}
@@ -215,7 +215,7 @@ def drills(files: tuple[str, ...], games: int, tries: int, cache: Path) -> None:
     """Answer each drill with Stockfish's move and with popular ones, and judge the verdicts."""
     refused, accepted = [], []
     with refereed(cache) as referee:
-        for game, review in reviews_of(files, games, cache):
+        for game, review in reviews_of(club_games(files, games), cache):
             for drill in filter(is_drill, review["mistakes"]):
                 board, solution = chess.Board(drill["fen"]), moves_of(drill["better"]["moves"])
                 known = played, _ = *moves_of([drill["move"]]), solution[0]
@@ -240,7 +240,7 @@ def drills(files: tuple[str, ...], games: int, tries: int, cache: Path) -> None:
 def claims(files: tuple[str, ...], games: int, cache: Path) -> None:
     """Replay every mark's claims and words. The reviews are quick ones, for the sake of number."""
     kinds, faults = Counter[str](), 0
-    for _, review in reviews_of(files, games, cache, QUICK):
+    for _, review in reviews_of(club_games(files, games), cache, QUICK):
         for mark in review["mistakes"] + review["repeats"]:
             kinds[mark["kind"]] += 1
             try:

@@ -28,7 +28,6 @@ import chess.pgn
 import click
 import httpx
 import numpy as np
-from scipy.optimize import minimize
 
 from deeppurple import Engine
 from deeppurple.coach.drill.puzzles import import_puzzles
@@ -112,11 +111,7 @@ def calibration(folders: tuple[Path, ...]) -> None:
     for scale in np.unique(sides.scales):
         print_ratio(scale, sides.where(sides.scales == scale).row(ALL_MOVES))
     print_ratio("all", sides.row(ALL_MOVES))
-    errors, expected = (sides.row(ALL_MOVES)[name].astype(float) for name in ("errors", "expected"))
-    terms = np.polynomial.polynomial.polyvander((sides.ratings - 1400) / BAND, 1)
-    fit = minimize(lambda w: expected @ np.exp(terms @ w) - errors @ terms @ w, np.zeros(2)).x
-    low, high = np.exp([fit[0] - fit[1], fit[0] + fit[1]])
-    print(f"Made for each expected, by Poisson regression: {low:.2f} at 1000, {high:.2f} at 1800\n")
+    print()
     for name in THEMES:
         print_ratio(name, sides.row(name))
 

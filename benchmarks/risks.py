@@ -1,34 +1,38 @@
 """Fits deeppurple/coach/review/calibration.py, which says how often peers would go wrong.
 
-python -m benchmarks.risks errors games.pgn --games 150     what the shallow search overlooks
-python -m benchmarks.risks people games.pgn --moves 2500    real people against the human model
+python -m benchmarks.risks errors games.pgn...     what the shallow search overlooks
+python -m benchmarks.risks factors games.pgn...    real people against the human model
 
-Run them in that order, and copy what each prints. Run on other games, `people` is also a check: it
-prints the errors that are made for each one that is expected, under today's constants.
+Run them in that order, copy what each prints, and empty the --cache between them. Never give them
+test games: `benchmarks.peers calibration` is the check.
 """
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import chess
+import chess.pgn
 import click
 import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.coach import cache_option, entries_of, files_argument, reviews_of
+from benchmarks.human import logistic_fit
 from deeppurple.coach.review import calibration, people
 from deeppurple.coach.review.kinds import KINDS, PHASES
 from deeppurple.coach.review.records import errors_by_ply
 from deeppurple.coach.review.reviewer import own_analyst
-from deeppurple.coach.review.risks import PeerMove, correction, panel_of, peer_moves
+from deeppurple.coach.review.risks import peer_moves
 from deeppurple.corpus.pgn.facts import facts_of
+from deeppurple.games.chess.facts import BLITZ
+from deeppurple.games.chess.ratings import to_lichess
 
 BANDS = {"lichess": (800, 1200, 1600, 2000), "chesscom": (0, 400, 800, 1200, 1600)}
-SAMPLED = 0.12  # The share of a player's moves that `people` looks at.
-MOST_GAMES_A_PLAYER = 20
+BAND, MOST_GAMES_A_PLAYER = 400, 10
+# How far a factor is likely to be from 1, as a log: for a rating, for a site, and for a kind.
+RATING_SPREAD, SITE_SPREAD, KIND_SPREAD = 0.15, 0.05, 0.25
+games_option = click.option("--games", default=40, help="For each site and each 400 points.")
 
 
 @click.group(help=__doc__)
@@ -38,12 +42,12 @@ def main() -> None:
 
 @main.command()
 @files_argument
-@click.option("--games", default=150)
+@games_option
 @cache_option
 def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
     """Compare the shallow search's view of each played move with a full review's."""
     analyst, rows, table = own_analyst(1), [], []
-    for game, review in reviews_of(files, games, cache):
+    for game, review in reviews_of(banded_games(files, games), cache):
         nodes = list(game.mainline())
         boards = [node.parent.board() for node in nodes]
         tags = game.headers
@@ -57,12 +61,8 @@ def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
                 seen = peer_moves(analyst, boards[ply], shares[ply], [move])[move]
                 rows.append((seen, error, review["phases"][ply]))
                 table.append(seen.features(boards[ply]))
-    features = np.array(table, float)
     made = np.array([error is not None for _, error, _ in rows])
-    weights = minimize(
-        lambda w: np.logaddexp(0, np.where(made, -1, 1) * (features @ w)).sum(),
-        np.zeros(features.shape[1]),
-    ).x
+    weights = logistic_fit(np.array(table, float), made, ridge=0.01)
     found = [row for row in rows if row[1]]
     agree = defaultdict[str, list[bool]](list)
     for seen, error, _ in found:
@@ -80,80 +80,57 @@ def errors(files: tuple[str, ...], games: int, cache: Path) -> None:
     print(f"# {len(rows):,} moves, {len(found):,} errors")
     print(f"ERROR_WEIGHTS = {tuple(weights.round(2).tolist())}")
     print(f"LEAST_COST = {costs[np.argmin(misfits)]:.3f}")
-    print(f"SEEN_SHARES = {shares}")
-    print(f"UNSEEN_KINDS = { {phase: dict((+unseen[phase]).most_common()) for phase in PHASES} }")
+    for kind, fit in calibration.KIND_FITS.items():
+        missed = tuple(unseen[phase][kind] for phase in PHASES)
+        print(f'    "{kind}": KindFit({shares[kind]}, {missed}, {fit.factor}),')
 
 
-@main.command("people")
+@main.command()
 @files_argument
-@click.option("--moves", default=2500, help="For each site and each 400 points.")
-def real_people(files: tuple[str, ...], moves: int) -> None:
-    """Compare the chance that the played move is an error with the same for the model's moves."""
-    analyst, rows = own_analyst(1), defaultdict[tuple[str, int], list[tuple[float, ...]]](list)
-    kinds = defaultdict[str, list[tuple[float, float]]](list)
-    for band, board, move, conditions in sampled_moves(files, moves):
-        (shares,) = people.peer_shares(people.shipped_people(), [board], [conditions])
-        panel = panel_of(board, shares)
-        seen, factor = (
-            peer_moves(analyst, board, shares, [*panel, move]),
-            correction(band[0], conditions.rating),
-        )
-        chances = {other: peer.chance_of_error(board) for other, peer in seen.items()}
-        expected = sum(weight * chances[other] for other, weight in panel.items())
-        rows[band].append((chances[move], expected, factor, conditions.rating))
-        kinds[kind_of(seen[move])].append((chances[move], 0))
-        for other, weight in panel.items():
-            kinds[kind_of(seen[other])].append((0, factor * weight * chances[other]))
-    fits = {}
-    for site in BANDS:
-        points = []
-        for band in sorted(band for band in rows if band[0] == site):
-            made, expected, factors, ratings = np.array(rows[band]).T
-            ratio, error = made.sum() / expected.sum(), (made - expected).std() / expected.mean()
-            error /= np.sqrt(len(made))
-            points.append((ratings.mean(), ratio, 1 / error))
-            checked = made.sum() / (expected * factors).sum()
-            print(
-                f"# {site:9}{band[1]:5}+ {len(made):6,} moves: {ratio:.2f} +/- {1.96 * error:.2f}",
-                f"of the model's errors, {checked:.2f} of those expected",
-            )
-        if len(points) > 1:
-            ratings, ratios, weights = np.array(points).T
-            ends = ratings[[0, -1]].round(-1)
-            line = np.polyval(np.polyfit(ratings, ratios, 1, w=weights), ends)
-            fits[site] = tuple(ends.astype(int).tolist()), tuple(line.round(2).tolist())
-    for kind, pairs in sorted(kinds.items()):
-        made, expected = np.array(pairs).T
-        margin = 1.96 * np.sqrt((made**2).sum())
-        print(
-            f"# {kind:27}made {made.sum():5.0f} +/- {margin:3.0f}, expected {expected.sum():5.0f}"
-        )
-    print(f"CORRECTIONS = {calibration.CORRECTIONS | fits}")
+@games_option
+@cache_option
+def factors(files: tuple[str, ...], games: int, cache: Path) -> None:
+    """A Poisson regression of the errors made on those expected, by rating, site and kind."""
+    ratings, knots, rows = calibration.RATINGS, np.eye(len(calibration.RATINGS)), []
+    for _, review in reviews_of(banded_games(files, games), cache):
+        for first, side in enumerate(("white", "black")):
+            rating = to_lichess(review["ratings"][side], review["scale"])
+            shares = [np.interp(rating, ratings, knot) for knot in knots]
+            made = [error["kind"] for error in errors_by_ply(review)[first::2] if error]
+            for kind in KINDS:
+                expected = sum(risks.get(kind, [0])[0] for risks in review["risks"][first::2])
+                terms = [*shares, review["scale"] == "chesscom", *(kind == k for k in KINDS)]
+                rows.append((terms, made.count(kind), expected))
+    terms, made, expected = (np.array(column, float) for column in zip(*rows, strict=True))
+    fits, split = calibration.KIND_FITS, [len(ratings), len(ratings) + 1]
+    old = [*calibration.RATING_FACTORS, calibration.CHESSCOM_FACTOR]
+    old = np.log([*old, *(fits[kind].factor for kind in KINDS)])
+    spreads = np.repeat([RATING_SPREAD, SITE_SPREAD, KIND_SPREAD], [len(ratings), 1, len(KINDS)])
+
+    def loss(logs: np.ndarray) -> float:
+        change = terms @ (logs - old)
+        return expected @ np.exp(change) - made @ change + ((logs / spreads) ** 2).sum() / 2
+
+    by_rating, (site,), by_kind = np.split(np.exp(minimize(loss, old).x).round(2), split)
+    print(f"# {made.sum():,.0f} errors made, and {expected.sum():,.0f} expected")
+    print(f"RATING_FACTORS = {tuple(by_rating.tolist())}\nCHESSCOM_FACTOR = {site}")
+    for kind, factor in zip(KINDS, by_kind, strict=True):
+        print(f'    "{kind}": KindFit({fits[kind].seen}, {fits[kind].unseen}, {factor}),')
 
 
-def kind_of(move: PeerMove) -> str:
-    return move.reason.kind if move.reason else "(no loss seen)"
-
-
-def sampled_moves(files: tuple[str, ...], most: int) -> Iterator[tuple]:
-    """Yield a few moves from each of many games since 2018, until every band has enough."""
-    moves, games, draws = Counter[tuple[str, int]](), Counter[str](), random.Random(1)
+def banded_games(files: tuple[str, ...], most: int) -> Iterator[chess.pgn.Game]:
+    """Yield recent games of many people, and none of bullet, until every band has enough."""
+    bands, players = Counter[tuple[str, int]](), Counter[str]()
     for entry in entries_of(files):
-        tags, facts = entry.tags, facts_of(entry.tags)
-        site, bands = people.scale_of(tags), {}
-        for side, rating in ((chess.WHITE, facts.white_rating), (chess.BLACK, facts.black_rating)):
-            band, name = (site, rating // 400 * 400), tags[chess.COLOR_NAMES[side].title()]
-            is_wanted = band[1] in BANDS.get(site, ()) and moves[band] < most and facts.year >= 2018
-            if rating and facts.speed and is_wanted and games[name] < MOST_GAMES_A_PLAYER:
-                games[name] += 1
-                bands[side] = band, people.peer_conditions(rating, tags)
-        board = entry.board()
-        for move in islice(entry.moves(), None if bands else 0):
-            if board.turn in bands and draws.random() < SAMPLED:
-                band, conditions = bands[board.turn]
-                moves[band] += 1
-                yield band, board.copy(stack=8), move, conditions
-            board.push(move)
+        facts, names = facts_of(entry.tags), [entry.tags["White"], entry.tags["Black"]]
+        ratings, site = (facts.white_rating, facts.black_rating), people.scale_of(entry.tags)
+        band = site, sum(ratings) // 2 // BAND * BAND
+        is_usual = min(ratings) and facts.year >= 2018 and facts.speed >= BLITZ
+        has_room = bands[band] < most and max(map(players.__getitem__, names)) < MOST_GAMES_A_PLAYER
+        if is_usual and has_room and band[1] in BANDS.get(site, ()):
+            bands[band] += 1
+            players.update(names)
+            yield entry.game()
 
 
 if __name__ == "__main__":

@@ -33,6 +33,9 @@ def check_reason(fen, played, claims, why):
         move, after = chess.Move.from_uci(claim["move"]), boards[len(claim["before"]) + 1]
         assert HOLDS[claim["type"]](Scene(boards, before, move, after, squares)), claim["type"]
         check_words(sentence, boards, played, claim)
+        if claim["type"] in ("unprevented", "unhindered"):
+            otherwise = replayed(start, [claims[-1]["move"]])[-1]
+            assert otherwise.is_legal(move) == (claim["type"] == "unhindered")
 
 
 def replayed(board, names):
@@ -53,6 +56,8 @@ def check_words(sentence, boards, played, claim):
         seen.append(board.copy())
     for word in words:
         if word["san"]:
+            if sentence[: word.start()].endswith("which threatens "):
+                board = passed(board)
             assert (int(word["number"]), word["dots"] == ".") == (board.fullmove_number, board.turn)
             for san in filter(None, (word["san"], word["reply"])):
                 assert board.san(board.parse_san(san)) == san
@@ -70,6 +75,13 @@ def check_words(sentence, boards, played, claim):
         winner = (trade[1] == "White") == (trade[2] == "wins")
         gain = balance(board, winner) - balance(boards[claim["counted_from"]], winner)
         assert gain == worth_of(trade[3]) - worth_of(trade[4] or "") > 0
+    if spoils := re.search(r"winning (a.*?|two.*?|three.*?)(?: for (.*?))?\.$", sentence):
+        start = boards[claim["counted_from"]]
+        gain = balance(board, start.turn) - balance(start, start.turn)
+        assert gain == worth_of(spoils[1]) - worth_of(spoils[2] or "") > 0
+    if delayed := re.match(rf"It puts off ({SAN}),", sentence):
+        assert boards[0].is_legal(move := boards[2].parse_san(delayed[1]))
+        assert move.uci() == claim["move"]
     if mate := re.search(r"mate in (\d)", sentence):
         assert board.is_checkmate()
         assert int(mate[1]) == (len(claim["then"]) + 2) // 2
@@ -263,7 +275,32 @@ HOLDS = {
     "lost time": lambda s: s.squares == [s.move.from_square] == [s.end.move_stack[0].to_square],
     "tempo": lambda s: s.after.is_attacked_by(s.before.turn, s.squares[0]),
     "exchange": lambda s: s.takes() and s.after.is_attacked_by(s.after.turn, s.move.to_square),
+    "trade first": lambda s: (
+        s.takes() and s.after.occupied.bit_count() - 2 == len(s.end.piece_map())
+    ),
+    "doubled pawns": lambda s: (
+        s.takes()
+        and s.end.piece_type_at(s.squares[0]) == chess.PAWN
+        and len(s.end.pieces(chess.PAWN, s.after.turn) & file_of(s.squares[0])) > 1
+    ),
+    "sacrifice": lambda s: (
+        s.squares == [s.move.from_square]
+        and s.after.is_attacked_by(s.after.turn, s.move.to_square)
+        and balance(s.boards[len(s.after.move_stack) + 1], s.before.turn)
+        < balance(s.before, s.before.turn)
+    ),
+    "unsound sacrifice": lambda s: s.takes() and s.squares == [s.before.peek().to_square],
+    "displaced king": lambda s: (
+        s.after.is_check()
+        and s.before.has_castling_rights(s.after.turn)
+        and not s.end.has_castling_rights(s.after.turn)
+    ),
+    "zugzwang": lambda s: s.end.turn != s.before.turn and not s.end.is_check(),
+    "threat": lambda s: not s.after.is_check(),
+    "mating threat": lambda s: s.end.is_checkmate() and not s.after.is_check(),
+    "too late": lambda s: s.start.is_legal(s.move),
     "queen trade": lambda s: s.start.queens.bit_count() - s.end.queens.bit_count() == 2,
     **dict.fromkeys(("long mate", "repetition", "combination", "reply", "end"), always),
+    **dict.fromkeys(("unprevented", "unhindered"), always),
     **dict.fromkeys(("better", "expected", "overlooked"), always),
 }

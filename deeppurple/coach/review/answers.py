@@ -13,11 +13,11 @@ from deeppurple.coach.review.reviewer import own_analyst
 from deeppurple.coach.review.scan import USUAL, ScoredMove
 from deeppurple.limit import Limit
 
-_SEARCHES = Limit(nodes=60_000), Limit(nodes=200_000)  # The second is for close calls.
+# An answer is searched with each of these in turn, until it is as good or loses at least so much.
+_SEARCHES = {Limit(nodes=60_000): 0.25, Limit(nodes=200_000): 0.14, Limit(nodes=500_000): 0.0}
 # Refusing a good answer does more harm than accepting a slightly worse one, so this allowance is
 # a little above an inaccuracy.
 _ALLOWANCE = 0.06
-_PLAINLY_WORSE = 0.2
 
 
 class Answer(NamedTuple):
@@ -41,11 +41,11 @@ def judge_answer(
     san, analyst = board.san(move), own_analyst()
     if move == solution[0]:
         return Answer(True, f"Yes, {san}.", variation(board, solution))
-    for limit in _SEARCHES:
+    for limit, plainly_worse in _SEARCHES.items():
         best = analyst.best(board, limit, solution[:1])
         scored = ScoredMove(board, analyst.beside(board, limit, move, best), best)
         is_as_good = not scored.misses_mate and (scored.loss < _ALLOWANCE or scored.is_decided)
-        if is_as_good or scored.loss > _PLAINLY_WORSE or move in (*good, played):
+        if is_as_good or scored.loss > plainly_worse or move in (*good, played):
             break
     line = analyst.completed(board, USUAL.quick, scored.played)
     if move in good or (is_as_good and move != played):

@@ -1,89 +1,45 @@
 """The fitted numbers behind risks.py. `benchmarks/risks.py` prints them."""
 
+from typing import NamedTuple
+
+
+class KindFit(NamedTuple):
+    seen: float  # If the shallow search sees an error of this kind, how often a full review agrees.
+    unseen: tuple[int, int, int]  # By phase, how many it overlooked or took for another kind.
+    factor: float  # Real people's errors of this kind for each of the `human` model's.
+
+
 # The logistic regression from PeerMove.features to whether a full review finds an error.
-ERROR_WEIGHTS = (-5.53, 3.15, 14.14, 1.9, -1.66, -0.41, -0.2, -5.47)
+ERROR_WEIGHTS = (-5.28, 1.19, 13.28, 1.42, -2.86, -0.35, -0.19, -4.75, 0.81, 9.26)
 # The mean loss of an error that looks smaller than this to the shallow search.
-LEAST_COST = 0.180
-# For each kind that the shallow search sees, the share of errors in which a full review agrees.
-SEEN_SHARES = {
-    "hung piece": 0.68,
-    "ignored threat": 0.89,
-    "lost pawn": 0.67,
-    "bad trade": 0.49,
-    "trapped piece": 0.15,
-    "allowed fork": 0.55,
-    "allowed pin": 0.76,
-    "allowed skewer": 0.68,
-    "allowed discovered attack": 0.82,
-    "allowed tactic": 0.52,
-    "allowed mate": 0.97,
-    "allowed draw": 0.68,
-    "missed capture": 0.76,
-    "missed fork": 0.67,
-    "missed pin": 0.49,
-    "missed skewer": 0.45,
-    "missed discovered attack": 0.56,
-    "missed tactic": 0.59,
-    "missed mate": 0.89,
-    "passed pawn": 0.54,
-    "spoiled ending": 0.82,
-    "weakened king": 0.49,
-    "slow development": 0.48,
-    "positional error": 0.77,
+LEAST_COST = 0.170
+KIND_FITS = {
+    "hung piece": KindFit(0.95, (5, 9, 2), 1.0),
+    "ignored threat": KindFit(0.82, (8, 15, 2), 1.0),
+    "lost pawn": KindFit(0.64, (23, 34, 12), 1.0),
+    "bad trade": KindFit(0.84, (5, 21, 2), 1.0),
+    "trapped piece": KindFit(0.49, (2, 3, 0), 1.0),
+    "allowed fork": KindFit(0.68, (10, 19, 4), 1.0),
+    "allowed pin": KindFit(0.47, (1, 8, 2), 1.0),
+    "allowed skewer": KindFit(0.81, (0, 3, 2), 1.0),
+    "allowed discovered attack": KindFit(0.51, (0, 6, 1), 1.0),
+    "allowed tactic": KindFit(0.41, (10, 24, 11), 1.0),
+    "allowed mate": KindFit(0.99, (0, 5, 1), 1.0),
+    "allowed draw": KindFit(0.9, (0, 2, 7), 1.0),
+    "missed capture": KindFit(0.8, (12, 29, 6), 1.0),
+    "missed fork": KindFit(0.54, (4, 9, 2), 1.0),
+    "missed pin": KindFit(0.61, (0, 5, 1), 1.0),
+    "missed skewer": KindFit(0.94, (0, 0, 1), 1.0),
+    "missed discovered attack": KindFit(0.67, (1, 7, 0), 1.0),
+    "missed tactic": KindFit(0.45, (17, 38, 13), 1.0),
+    "missed mate": KindFit(0.91, (0, 0, 1), 1.0),
+    "passed pawn": KindFit(0.49, (1, 8, 14), 1.0),
+    "spoiled ending": KindFit(0.8, (0, 0, 62), 1.0),
+    "weakened king": KindFit(0.51, (16, 25, 3), 1.0),
+    "slow development": KindFit(0.5, (8, 3, 0), 1.0),
+    "positional error": KindFit(0.7, (69, 180, 25), 1.0),
 }
-# For each phase, the counts of the kinds that the shallow search missed or got wrong.
-UNSEEN_KINDS = {
-    "opening": {
-        "positional error": 14,
-        "lost pawn": 9,
-        "slow development": 4,
-        "missed capture": 3,
-        "missed tactic": 3,
-        "weakened king": 2,
-        "allowed fork": 2,
-        "allowed tactic": 2,
-        "allowed discovered attack": 1,
-        "ignored threat": 1,
-        "bad trade": 1,
-    },
-    "middlegame": {
-        "positional error": 55,
-        "lost pawn": 13,
-        "allowed tactic": 10,
-        "missed tactic": 8,
-        "bad trade": 6,
-        "weakened king": 6,
-        "missed capture": 4,
-        "ignored threat": 4,
-        "allowed fork": 3,
-        "allowed mate": 3,
-        "passed pawn": 2,
-        "slow development": 2,
-        "missed fork": 2,
-        "hung piece": 1,
-        "allowed pin": 1,
-        "allowed discovered attack": 1,
-        "missed mate": 1,
-        "missed discovered attack": 1,
-    },
-    "ending": {
-        "positional error": 13,
-        "spoiled ending": 12,
-        "missed tactic": 7,
-        "allowed tactic": 5,
-        "missed capture": 4,
-        "passed pawn": 3,
-        "lost pawn": 3,
-        "bad trade": 2,
-        "missed pin": 1,
-        "allowed fork": 1,
-        "missed fork": 1,
-        "weakened king": 1,
-        "allowed pin": 1,
-    },
-}
-# For each site: Lichess ratings, and real people's errors for each of the model's at those.
-CORRECTIONS = {"lichess": ((1040, 2180), (0.93, 0.88)), "chesscom": ((700, 1850), (0.93, 0.96))}
-# Lichess ratings, and the errors that a full review finds there for each one that the constants
-# above expect. `benchmarks/peers.py calibration` fits this to the rated player's games.
-REVIEWED_SHARES = (1000, 1800), (1.15, 0.82)
+# Real people's errors for each of the model's, at these Lichess ratings and on Chess.com.
+RATINGS = (600, 1000, 1400, 1800, 2200)
+RATING_FACTORS = (1.0, 1.0, 1.0, 1.0, 1.0)
+CHESSCOM_FACTOR = 1.0

@@ -7,6 +7,7 @@ from deeppurple.coach.review.claims import claim
 from deeppurple.coach.review.comparison import Comparison, Reason
 from deeppurple.coach.review.material import after, exchange_gain
 from deeppurple.coach.review.people import Shares, Tags, shipped_people
+from deeppurple.coach.review.probes import probed
 from deeppurple.coach.review.reasons import explanation
 from deeppurple.coach.review.records import (
     BLUNDER,
@@ -50,9 +51,10 @@ class CardWriter:
         )
         played = scored.played if scored.is_repetition else played
         moves = Comparison(board, played, best, scored.is_repetition)
-        reason, claims = explanation(moves)
+        moves, reason = probed(self._analyst, self._effort.quick, moves)
         if mark == INACCURACY and not _is_worth_saying(moves, reason):
             return None
+        claims = explanation(moves, reason)
         claims[1:1] = self._oversight(moves, reason)
         rating = self.ratings[board.turn]
         shares = people.move_shares(shipped_people(), board, rating, self._tags)

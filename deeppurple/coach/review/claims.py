@@ -15,7 +15,8 @@ from deeppurple.coach.review.records import Claim, moves_of, names_of, numbered
 
 # {move} is the key move, after any moves that lead to it, and {san} is that move alone. {line} is
 # all of the claim's moves, and {0} and {1} are its pieces. {cost} and {result} are the material
-# that changes hands. {side} made the mistake, and {does} is "allows" or "misses".
+# that changes hands. A {threat} is the moves that would follow a pass.
+# {side} made the mistake, and {does} is "allows" or "misses".
 SENTENCES = {
     "mate": "It {does} mate in {moves}: {line}.",
     "back-rank mate": "It {does} a back-rank mate in {moves}: {line}.",
@@ -59,6 +60,17 @@ SENTENCES = {
     "wrong capturer": "It takes with the wrong piece: {move} takes with {0}.",
     "queen trade": "It {does} a trade of queens that suits {gainer}: {line}.",
     "exchange": "It {does} {move}, which trades off {0}.",
+    "trade first": "It {does} a trade that prepares a capture: {line}.",
+    "doubled pawns": "It {does} a trade that doubles {loser}'s pawns: {line}.",
+    "sacrifice": "It {does} a strong sacrifice of {0}: {line}.",
+    "unsound sacrifice": "It gives up {0}, and the idea does not pay: {move} takes it.",
+    "displaced king": "It {does} a check that stops {loser} from castling: {line}.",
+    "zugzwang": "It {does} a zugzwang: after {line}, {loser} would rather pass than move.",
+    "threat": "It {does} {move}, which threatens {threat}, winning {spoils}.",
+    "mating threat": "It {does} {move}, which threatens {threat}.",
+    "unprevented": "It allows {move}, which the better move would have prevented.",
+    "unhindered": "It allows {move}, which would not work after the better move.",
+    "too late": "It puts off {san}, which is weaker after {reply}.",
     "attack": "It {does} {move}, which attacks {0}.",
     "tempo": "It {does} {move}, which gains time by attacking {0}.",
     "pawn break": "It {does} the pawn break {move}, against {0}.",
@@ -127,11 +139,11 @@ def _sentence(
     elif key > first:
         move = written(first, key + 1)
     side, other = (chess.COLOR_NAMES[colour].title() for colour in (board.turn, not board.turn))
-    result = cost = ""
+    result = cost = spoils = ""
     if (start := claim["counted_from"]) is not None:
         won, given = _trade(after(board, *line[:start]), line[start:], board.turn != is_allowed)
-        result = f", and {side} {'loses' if is_allowed else 'wins'} {won}"
-        result += f" for {given}" if given else ""
+        spoils = f"{won} for {given}" if given else won
+        result = f", and {side} {'loses' if is_allowed else 'wins'} {spoils}"
         cost = f"{result} after {written(key + 1)}" if claim["then"] else result
         if " takes " in template and not (given or claim["then"] or line[key].promotion):
             cost = " for nothing" if _is_free(board, line) else ""
@@ -142,12 +154,16 @@ def _sentence(
         square=chess.square_name(line[key].to_square),
         san=after(board, *line[:key]).san(line[key]),
         line=written(first),
+        reply=written(1, 2),
+        threat=written(key + 2),
+        spoils=spoils,
         moves=(len(line) - first + 1) // 2,
         cost=cost,
         result=result,
         side=side,
         other=other,
         gainer=other if is_allowed else side,
+        loser=side if is_allowed else other,
         outcome="loses" if chances[1] < _LOST else "cannot win",
         best=f"{chances[0]:.0%}",
         played=f"{chances[1]:.0%}",

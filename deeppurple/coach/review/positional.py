@@ -39,9 +39,13 @@ def weighty_reasons(moves: Comparison) -> Iterator[Reason]:
 
 def slight_reasons(moves: Comparison) -> Iterator[Reason]:
     """Yield the causes that a coach would point to for want of better, and last a plain verdict."""
-    usual = kinds.SPOILED_ENDING if _is_technical(moves.board) else kinds.POSITIONAL
-    for reason in _slight_reasons(moves, usual):
+    for reason in _slight_reasons(moves, usual_kind(moves.board)):
         yield reason._replace(is_concrete=False)
+
+
+def usual_kind(board: chess.Board) -> str:
+    """Return the kind of a mistake that has no more particular one."""
+    return kinds.SPOILED_ENDING if _is_technical(board) else kinds.POSITIONAL
 
 
 def _slight_reasons(moves: Comparison, usual: str) -> Iterator[Reason]:
@@ -50,8 +54,10 @@ def _slight_reasons(moves: Comparison, usual: str) -> Iterator[Reason]:
         if (stop := _runner_end(view)) and not _runner_end(view.instead):
             yield view.reason(kinds.PASSED_PAWN, "passed pawn", stop=stop)
     pointed = [view for view in views if view.is_pointed]
-    for view in pointed:
-        yield from _mate_threat(view, usual)
+    yield from _unsound_sacrifice(moves)
+    for rule in (_sacrifice, _mate_threat, _displaced_king):
+        for view in pointed:
+            yield from rule(view, usual)
     yield from _king_safety(moves)
     for view in views:
         yield from _queen_trade(view, usual)
@@ -69,6 +75,7 @@ def _slight_reasons(moves: Comparison, usual: str) -> Iterator[Reason]:
         yield from _advance(view, usual)
     for view in pointed:
         yield from _in_between_check(view, usual)
+    yield from _delay(moves, usual)
     yield from _lost_time(moves, usual)
     yield from _exchange(moves.missed, usual)  # The other line makes it a move too late.
     line = moves.allowed.line.moves[:2]
@@ -138,7 +145,7 @@ def _attack_end(view: Viewpoint) -> int | None:
 def _runner_end(view: Viewpoint) -> int | None:
     """Return the plies up to a move that puts a passed pawn on the sixth or the seventh rank.
 
-    Only captures and checks may lead up to it.
+    Only captures, checks and that pawn's own steps may lead up to it.
     """
     line = view.line
     for ply in view.plies[:3]:
@@ -147,7 +154,8 @@ def _runner_end(view: Viewpoint) -> int | None:
         is_pawn = board.piece_type_at(square) == chess.PAWN
         if is_pawn and rank >= 5 and _is_passed(board, square) and _survives(line, ply):
             return ply + 1
-        if not line.is_forcing(ply):
+        is_step = any(move.from_square == square for move in line.moves[ply + 2 : ply + 3])
+        if not (line.is_forcing(ply) or (is_pawn and is_step)):
             break
     return None
 
@@ -214,6 +222,40 @@ def _trades(moves: Comparison, usual: str) -> Iterator[Reason]:
             yield moves.allowed.about_move(kind, "even trade")
 
 
+def _gives_up_piece(line: PlayedLine, ply: int) -> bool:
+    """Return whether the move at `ply` offers a piece or the exchange, and the gift is taken."""
+    square = line.moves[ply].to_square
+    is_taken = any(reply.to_square == square for reply in line.moves[ply + 1 : ply + 2])
+    return is_taken and exchange_gain(line.boards[ply], line.moves[ply]) <= -2
+
+
+def _sacrifice(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    if _gives_up_piece(view.line, view.first):
+        offered = [view.move.from_square]
+        yield view.reason(f"{view.verb} tactic", "sacrifice", offered, stop=view.first + 3)
+
+
+def _unsound_sacrifice(moves: Comparison) -> Iterator[Reason]:
+    """The played move gives up a piece, and the material that comes back later is too little."""
+    if _gives_up_piece(moves.allowed.line, 0):
+        square = moves.played.move.to_square
+        yield moves.allowed.about_move(kinds.BAD_TRADE, "unsound sacrifice", square)
+
+
+def _displaced_king(view: Viewpoint, kind: str) -> Iterator[Reason]:
+    """The line starts with a check, and the king that steps out of it can no longer castle."""
+    boards, side = view.line.boards[view.first : view.first + 3], not view.board.turn
+    could, can = (board.has_castling_rights(side) for board in (boards[0], boards[-1]))
+    if (
+        view.line.is_check(view.first)
+        and could
+        and not can
+        and not view.line.victim(view.first + 1)
+    ):
+        kind = kinds.WEAKENED_KING if view.first else kind
+        yield view.reason(kind, "displaced king", stop=view.first + 2)
+
+
 def _mate_threat(view: Viewpoint, kind: str) -> Iterator[Reason]:
     if (again := passed(view.line.boards[view.first + 1])) and mate_in_one(again):
         is_exposed = view.first and kind == kinds.POSITIONAL
@@ -222,14 +264,18 @@ def _mate_threat(view: Viewpoint, kind: str) -> Iterator[Reason]:
 
 def _attack(view: Viewpoint, kind: str) -> Iterator[Reason]:
     """The line starts with a threat, which is a grave one or is carried out."""
-    board, line = view.board, view.line
+    board, line, played = view.board, view.line, view.other.moves[0].to_square
     threat = None if board.is_capture(view.move) else threat_of(board, view.move)
     if not threat or board.color_at(target := threat.to_square) is None:
         return
     replies = line.moves[view.first + 1 : view.first + 2]
+    is_offer = any(reply.to_square == view.move.to_square for reply in replies)  # Of a trade.
+    if is_offer or (not view.first and target in view.other.boards[1].attacks(played)):
+        return
     again = after(board, view.move, chess.Move.null())
     is_grave = exchange_gain(again, threat) >= 2 or again.gives_check(threat)
-    if is_grave and any(reply.from_square == target for reply in replies):
+    flees = any(reply.from_square == target for reply in replies)
+    if is_grave and flees and board.piece_type_at(target) != chess.PAWN:
         yield view.about_move(kind, "tempo", target)
     elif is_grave or any(move.to_square == target for move in view.moves[1:3]):
         yield view.about_move(kind, "attack", target)
@@ -242,7 +288,14 @@ def _exchange(view: Viewpoint, kind: str) -> Iterator[Reason]:
     is_new = not view.first or line.moves[0].to_square != square or not line.victim(0)
     is_even = given and WORTH[taken] == WORTH[given] and not view.board.is_en_passant(view.move)
     if is_new and is_even and line.moves[view.first + 1].to_square == square:
-        yield view.about_move(kind, "exchange", square)
+        reply, doubled = line.moves[view.first + 1], line.boards[view.first + 2]
+        pawns = doubled.pieces_mask(chess.PAWN, not view.board.turn) & chess.BB_FILES[square % 8]
+        if line.victim(view.first + 2):  # The trade prepares a capture.
+            yield view.reason(kind, "trade first", [square], stop=view.first + 3)
+        elif pawns.bit_count() > 1 and pawns & chess.BB_SQUARES[reply.to_square] and taken > 1:
+            yield view.reason(kind, "doubled pawns", [square], stop=view.first + 2)
+        else:
+            yield view.about_move(kind, "exchange", square)
 
 
 def _pawn_break(view: Viewpoint, kind: str) -> Iterator[Reason]:
@@ -263,7 +316,7 @@ def _development(moves: Comparison) -> Iterator[Reason]:
     at_home = chess.SquareSet(minors & chess.BB_RANKS[0 if board.turn else 7])
     played, best = moves.played.move, moves.best.move
     develops = played.from_square in at_home or board.is_castling(played)
-    if develops or board.fullmove_number > _LAST_DEVELOPING_MOVE:
+    if develops or board.fullmove_number > _LAST_DEVELOPING_MOVE or moves.allowed.line.victim(1):
         return
     if board.is_castling(best):
         yield moves.missed.about_move(kinds.SLOW_DEVELOPMENT, "castling")
@@ -330,10 +383,17 @@ def _in_between_check(view: Viewpoint, kind: str) -> Iterator[Reason]:
         yield view.reason(kind, "first check", stop=first + 3)
 
 
+def _delay(moves: Comparison, kind: str) -> Iterator[Reason]:
+    """The better move is also best a move later, but by then it achieves less."""
+    view = moves.allowed
+    if moves.best.move in view.line.moves[2:3] and not view.line.is_forcing(0):
+        yield view.reason(kind, "too late", key=2, stop=3)
+
+
 def _lost_time(moves: Comparison, kind: str) -> Iterator[Reason]:
     """In the best play that follows, the moved piece at once retreats."""
     line = moves.allowed.line
-    if len(line.moves) < 3 or line.is_violent(0) or line.is_forcing(2):
+    if len(line.moves) < 3 or line.is_forcing(0) or line.is_forcing(2):
         return
     played, again, forward = line.moves[0], line.moves[2], 1 if moves.board.turn else -1
     retreats = (again.to_square // 8 - again.from_square // 8) * forward < 0

@@ -43,21 +43,21 @@ def reasons(moves: Comparison) -> Iterator[Reason]:
     yield from _mates(moves, _LONGEST_MATE)
     yield from positional.weighty_reasons(moves)
     yield from (reason for _, reason in found)
-    yield from _first_captures(moves)
+    yield from unclear_gains(moves)
     yield from positional.slight_reasons(moves)
 
 
-def explanation(moves: Comparison) -> tuple[Reason, list[Claim]]:
-    """Return the main reason, and claims that also name the better move and what it achieves."""
-    found = reasons(moves)
-    main = next(found)
+def explanation(moves: Comparison, main: Reason) -> list[Claim]:
+    """Return the main reason's claim, and one that names the better move and what it achieves."""
     if not moves.is_allowed(main):
-        return main, [main.claim]
-    gains = (r for r in found if r.kind == kinds.MISSED_MATE or r.claim["counted_from"] == 0)
+        return [main.claim]
+    gains = (
+        r for r in reasons(moves) if r.kind == kinds.MISSED_MATE or r.claim["counted_from"] == 0
+    )
     second = next((reason for reason in gains if not moves.is_allowed(reason)), None)
     second = second if moves.missed.line.is_forcing(0) or main.kind == kinds.ALLOWED_DRAW else None
     better = second.claim if second else claim("better", moves.board, [moves.best.move])
-    return main, [main.claim, better]
+    return [main.claim, better]
 
 
 def _draws(moves: Comparison) -> Iterator[Reason]:
@@ -128,15 +128,23 @@ def _material(moves: Comparison) -> Iterator[tuple[int, Reason]]:
             yield pawns, _material_reason(view, start, end)
 
 
-def _first_captures(moves: Comparison) -> Iterator[Reason]:
-    """Yield a capture that wins its exchange, though its line does not keep a clear lead."""
+def unclear_gains(moves: Comparison) -> Iterator[Reason]:
+    """Yield a tactic or a capture that takes something, though its line keeps no clear lead."""
     found = []
     for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
+        line, first = view.line, view.first
+        motif = motif_of(line, first, line.forcing_end(first))
+        if motif and motif.type in ("fork", "skewer") and motif.ply <= first + 2:
+            kind = _kind_of(motif, view)
+            reason = view.reason(kind, motif.type, motif.squares, motif.ply, motif.ply + 1)
+            yield reason._replace(is_concrete=False)
         is_same_square = view.move.to_square == moves.played.move.to_square
         taken = WORTH[moves.allowed.line.victim(0)] * is_same_square  # By the played move.
-        prize, gain = WORTH[view.line.victim(view.first)], exchange_gain(view.board, view.move)
-        if prize and gain >= min(prize, 2):  # A trade that nets a pawn does not win the piece.
-            found.append((gain - taken, view.first, view))
+        prize, repaid = (WORTH[line.victim(ply)] for ply in (first, first + 1))
+        is_kept = not repaid and line.gain(first, first, first + 4) >= prize
+        gain = prize if is_kept else exchange_gain(view.board, view.move)
+        if prize > repaid and gain >= min(prize, 2):  # A trade for a pawn does not win the piece.
+            found.append((gain - taken, first, view))
     for gain, _, view in sorted(found, reverse=True):
         if gain > 0:
             kind, type_ = _loss_by_capture(view) if view.first else _missed_capture(view)

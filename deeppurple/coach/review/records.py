@@ -43,7 +43,7 @@ class Claim(TypedDict):
     type: str  # A key of claims.SENTENCES.
     before: list[str]  # The moves from the mistake's position to the key move.
     move: str  # The key move.
-    then: list[str]  # The moves that follow it, and that prove the point.
+    then: list[str]  # The moves that prove the point. Those of a threat start with the pass "0000".
     pieces: list[str]  # Such as "nc6" for a black knight. They stand there just before `move`.
     # Material is counted from after this many of the moves. It is None if no gain is claimed.
     counted_from: int | None

@@ -16,7 +16,7 @@ import numpy as np
 
 from deeppurple.coach.review import calibration
 from deeppurple.coach.review.comparison import Comparison, Reason
-from deeppurple.coach.review.kinds import ENDING, phase_of
+from deeppurple.coach.review.kinds import ENDING, PHASES, phase_of
 from deeppurple.coach.review.people import Shares
 from deeppurple.coach.review.reasons import reasons
 from deeppurple.coach.review.records import INACCURACY, RatingScale, Risks
@@ -49,6 +49,8 @@ class PeerMove(NamedTuple):
             math.log(self.share + 0.01),
             self.is_ending,
             1 / board.fullmove_number,  # In the first moves, a deeper search seldom finds more.
+            bool(self.reason and self.reason.is_concrete),
+            min(self.loss, 0.1),
         ]
 
     def chance_of_error(self, board: chess.Board) -> float:
@@ -78,20 +80,10 @@ def peer_moves(
     return found
 
 
-def correction(scale: RatingScale, lichess_rating: int) -> float:
-    """Return how many errors real people make for each that the `human` model makes."""
-    ratings, factors = calibration.CORRECTIONS["chesscom" if scale == "chesscom" else "lichess"]
-    return float(np.interp(lichess_rating, ratings, factors))
-
-
 def error_factor(scale: RatingScale, lichess_rating: int) -> float:
-    """Return what the model's chances of an error are multiplied by.
-
-    Besides the `correction`, it allows for a shallow loss being a real error more often at low
-    ratings than at high ones.
-    """
-    reviewed = np.interp(lichess_rating, *calibration.REVIEWED_SHARES)
-    return correction(scale, lichess_rating) * float(reviewed)
+    """Return how many errors real people make for each that the `human` model seems to."""
+    factor = np.interp(lichess_rating, calibration.RATINGS, calibration.RATING_FACTORS)
+    return float(factor) * (calibration.CHESSCOM_FACTOR if scale == "chesscom" else 1.0)
 
 
 def risks_in(
@@ -102,8 +94,9 @@ def risks_in(
     found = peer_moves(analyst, board, shares, panel)
     # The shallow search cannot tell the kind of every error. Drawing one kind for all the rest
     # keeps the record short, and adds up to the right proportions over a few games.
-    usual = calibration.UNSEEN_KINDS[phase_of(board)]
-    (drawn,) = random.Random(board.epd()).choices(list(usual), list(usual.values()))
+    fits, phase = calibration.KIND_FITS, PHASES.index(phase_of(board))
+    usual = [fit.unseen[phase] for fit in fits.values()]
+    (drawn,) = random.Random(board.epd()).choices(list(fits), usual)
     risks = defaultdict[str, np.ndarray](lambda: np.zeros(2))
     for move, weight in panel.items():
         peer = found[move]
@@ -111,10 +104,10 @@ def risks_in(
             continue
         cost = max(peer.loss, calibration.LEAST_COST)
         risk = factor * weight * peer.chance_of_error(board) * np.array([1, cost])
-        seen = calibration.SEEN_SHARES[peer.reason.kind] if peer.reason else 0.0
-        risks[drawn] += (1 - seen) * risk
+        seen = fits[peer.reason.kind].seen if peer.reason else 0.0
+        risks[drawn] += (1 - seen) * risk * fits[drawn].factor
         if peer.reason:
-            risks[peer.reason.kind] += seen * risk
+            risks[peer.reason.kind] += seen * risk * fits[peer.reason.kind].factor
     excess = max(sum(chance for chance, _ in risks.values()), 1.0)
     rounded = {kind: (risk / excess).round(4).tolist() for kind, risk in risks.items()}
     return {kind: risk for kind, risk in rounded.items() if risk[0]}

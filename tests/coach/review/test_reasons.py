@@ -103,7 +103,7 @@ def test_a_mistake_has_its_kind_for_either_colour(fen, played, better, kind, wor
     board = chess.Board(f"{fen} - - 0 {1 if kind == 'slow development' else 30}")
     lines = scored(board, played, -250), scored(board, better, 80)
     moves = Comparison(board, *lines)
-    reason, claims = explanation(moves)
+    claims = explanation(moves, reason := next(reasons(moves)))
     assert (reason.kind, words in moves.text(claims)) == (kind, True), moves.text(claims)
     check_reason(board.fen(), lines[0].move.uci(), claims, moves.text(claims))
     assert next(reasons(Comparison(board.mirror(), *map(mirrored, lines)))).kind == kind
@@ -112,7 +112,7 @@ def test_a_mistake_has_its_kind_for_either_colour(fen, played, better, kind, wor
 def test_a_recapture_is_not_called_a_free_piece():
     board = board_after("Nxd5", "3rk3/8/8/3n4/8/2N5/7P/4K3 w - - 0 30")
     moves = Comparison(board, scored(board, "Kf7", -200), scored(board, "Rxd5", 300))
-    assert moves.text(explanation(moves)[1]) == (
+    assert moves.text(explanation(moves, next(reasons(moves)))) == (
         "It does not take back: 30... Rxd5 takes the knight on d5."
     )
 
@@ -142,7 +142,7 @@ def test_material_counts_only_in_the_forcing_part_of_a_line(line, end):
 def test_the_oracle_catches_a_false_word(true, false):
     board = chess.Board("r3k3/8/8/3N4/8/8/7P/4K3 w - - 0 30")
     moves = Comparison(board, scored(board, "h3", -250), scored(board, "Nc7+ Kd7 Nxa8", 80))
-    _, claims = explanation(moves)
+    claims = explanation(moves, next(reasons(moves)))
     with pytest.raises((AssertionError, ValueError)):
         check_reason(board.fen(), "h2h3", claims, moves.text(claims).replace(true, false))
 
@@ -161,7 +161,7 @@ def test_every_reason_for_hundreds_of_bad_moves_in_real_games_holds_on_the_board
             best, *lines = analyst.lines(board, Limit(depth=5), wanted, len(wanted))
             for line in (line for line in lines if best.chances - line.chances >= 0.05):
                 moves = Comparison(board, line, best)
-                reason, claims = explanation(moves)
+                claims = explanation(moves, reason := next(reasons(moves)))
                 check_reason(board.fen(), line.move.uci(), claims, moves.text(claims))
                 checked += 1
                 kinds.add(reason.kind)
