@@ -8,6 +8,7 @@ import itertools
 import math
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,13 @@ from scipy import optimize, special
 
 from benchmarks.human import game_texts, games_in, logistic_fit, tags_of
 from deeppurple.corpus.dataset.examples import conditions_of
-from deeppurple.corpus.dataset.records import BLACK_TO_MOVE, moves_of, records_of, states_of
+from deeppurple.corpus.dataset.records import (
+    BLACK_TO_MOVE,
+    moves_of,
+    records_of,
+    starts_game,
+    states_of,
+)
 from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.corpus.pgn.facts import facts_of
 from deeppurple.corpus.pgn.reader import read_games
@@ -135,12 +142,17 @@ def timed_moves(files: list[str], count: int, most_share: float) -> Iterator[Tim
     usable = (now["ply"] == before["ply"] + 2) & (now["clock"] > 0) & (clocks > 0) & (spent >= 0)
     usable &= (now["speed"] >= BULLET) & (now["speed"] <= CLASSICAL) & (now["rating"] > 0)
     usable &= clocks / 30 + now["increment"] < most_share
+    starts = np.maximum.accumulate(np.where(starts_game(records), np.arange(len(records)), 0))
+    firsts = records["clock"][starts[2:] + (now["flags"] & BLACK_TO_MOVE)] / 10
+    usable &= firsts > 0
     human = HumanModel()
     for row in np.random.default_rng(0).permutation(np.flatnonzero(usable))[:count]:
         board = chess.Board(fen_of(states_of(last[row : row + 1])[0]))
         board.fullmove_number = (int(last["ply"][row]) + 1) // 2
         board.push(move_from_action(moves_of(last[row : row + 1])[0]))
-        limit = Limit(clock=clocks[row], increment=float(now["increment"][row]))
+        limit = Limit(
+            clock=clocks[row], increment=float(now["increment"][row]), first_clock=firsts[row]
+        )
         record = now[row : row + 1]
         conditions = conditions_of(record)
         conditions[0, 3] = timing.speed_at(board, limit)
@@ -153,21 +165,26 @@ def timed_moves(files: list[str], count: int, most_share: float) -> Iterator[Tim
 @click.option("--positions", default=8000)
 def times(files: list[str], positions: int) -> None:
     """The weights of `time_terms`, and how today's weights correlate with people's times."""
-    rows = []
-    for board, record, limit, spent, forecast in timed_moves(files, positions, math.inf):
-        if limit.clock > 10:  # With less, the limit on a move's share of the clock decides.
-            shares = by_move(forecast.moves[0], forecast.probabilities[0])
-            terms = timing.time_terms(board, move_from_action(moves_of(record)), shares, limit)
-            seconds = max(spent, 0.4)  # Many clocks show whole seconds.
-            rows.append((terms, seconds, timing.fair_share(limit), record["speed"]))
-    terms, seconds, shares, speeds = map(np.array, zip(*rows, strict=True))
-    logs, usual = np.log(seconds / shares), terms @ timing.TIME_WEIGHTS
-    weights = np.linalg.lstsq(terms, logs)[0]
-    print(f"{tuple(weights.round(2).tolist())}, spread {np.std(logs - terms @ weights):.2f}")
-    print(f"log share of the clock: {np.corrcoef(usual, logs)[0, 1]:.2f}, of {len(logs)} moves")
-    for name, kept in (("all", speeds > 0), ("blitz", speeds == BLITZ), ("rapid", speeds == RAPID)):
-        correlation = np.corrcoef((usual + np.log(shares))[kept], np.log(seconds)[kept])[0, 1]
-        print(f"log seconds, {name}: {correlation:.2f}, of {kept.sum()} moves")
+    # With less than ten seconds, the limit on a move's share of the clock decides.
+    moves = [move for move in timed_moves(files, positions, math.inf) if move.limit.clock > 10]
+    seconds = np.log([max(move.spent, 0.4) for move in moves])  # Many clocks show whole seconds.
+    fair = np.log([timing.fair_share(move.limit) for move in moves])
+    speeds = np.array([move.record["speed"] for move in moves])
+    for knows_pace, (today, _) in timing.TIME_FITS.items():
+        terms = np.array([terms_of(move, knows_pace) for move in moves])
+        weights = np.linalg.lstsq(terms, seconds - fair)[0]
+        spread = np.std(seconds - fair - terms @ weights)
+        print(f"{knows_pace}: ({tuple(weights.round(2).tolist())}, {spread:.2f}),")
+        groups = {"all": speeds > 0, "blitz": speeds == BLITZ, "rapid": speeds == RAPID}
+        for name, kept in groups.items():
+            correlation = np.corrcoef((terms @ today + fair)[kept], seconds[kept])[0, 1]
+            print(f"    # log seconds, {name}: {correlation:.2f}, of {kept.sum()} moves")
+
+
+def terms_of(move: TimedMove, knows_pace: bool) -> list[float]:
+    shares = by_move(move.forecast.moves[0], move.forecast.probabilities[0])
+    limit = move.limit if knows_pace else replace(move.limit, first_clock=None)
+    return timing.time_terms(move.board, move_from_action(moves_of(move.record)), shares, limit)
 
 
 @main.command()

@@ -16,6 +16,7 @@ class Limit:
     moves_to_go: int | None = None
     nodes: int | None = None  # Alpha-beta counts its nodes, and MCTS its simulations.
     opponent_clock: float | None = None  # Only outside engines look at this.
+    first_clock: float | None = None  # The mover's at move 1. A rated player keeps to its pace.
 
     def after(self, spent: float) -> "Limit":
         """Return what is left of the limit once so many seconds have gone."""

@@ -89,13 +89,13 @@ def open_card(folder: Path) -> Card:
     return cast(Card, content)
 
 
-def read_card(folder: Path, game: str, encoder_version: int) -> Card:
-    """Read the card of a net that must be for this game and this version of its encoder."""
+def read_card(folder: Path, game: str, *encoder_versions: int) -> Card:
+    """Read the card of a net that must be for this game, and one of its encoder's versions."""
     card, path = open_card(folder), folder / CARD
     if card["game"] != game:
         raise ModelError(f"{path}: the model is for {card['game']!r}, not {game}")
-    if (found := card["encoder"]["version"]) != encoder_version:
-        raise ModelError(f"{path}: needs encoder version {found}; this is {encoder_version}")
+    if (found := card["encoder"]["version"]) not in encoder_versions:
+        raise ModelError(f"{path}: needs encoder version {found}; this is {max(encoder_versions)}")
     return card
 
 

@@ -140,6 +140,8 @@ def open_model(name: str | Path) -> Model:
         raise ModelError(
             f"{folder}: no finished policy net here; `deeppurple fit policy` trains one"
         )
+    if name == HUMAN:  # Only one NNUE ships.
+        return Model(HUMAN, own, {TACTICIAN: SHIPPED_MODELS / FAST / TACTICIAN})
     return _completed(str(name), own)
 
 
@@ -157,9 +159,8 @@ def human_model_for(model: Model) -> Model:
         return human
     roles = (POLICY, VALUE, PREDICTOR) if PREDICTOR in model.own else (POLICY,)
     own = {role: folder for role, folder in model.own.items() if role in roles}
-    return Model(
-        model.name, own, {role: path for role, path in human.own.items() if role not in own}
-    )
+    borrowed = {role: path for role, path in human.folders.items() if role not in own}
+    return Model(model.name, own, borrowed)
 
 
 def checksum(folder: Path) -> str:

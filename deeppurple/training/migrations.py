@@ -58,6 +58,14 @@ def upgraded_checkpoint(state: Json, arrays: list[np.ndarray]) -> tuple[Json, li
     return state | {"spec": spec}, arrays
 
 
+def with_gained_inputs(stored: list[np.ndarray], fresh: list[np.ndarray]) -> list[np.ndarray]:
+    """Give a predictor of version 1.1 zero weights, and moments, for the features added since."""
+    return [
+        np.pad(old, ((0, len(new) - len(old)), (0, 0))) if old.ndim == 2 else old
+        for old, new in zip(stored, fresh, strict=True)
+    ]
+
+
 def is_improve_1_0(out: Path) -> bool:
     """Version 1.0's `improve` kept only the value net's checkpoint, and no labels."""
     return not (out / "improve.json").exists() and (out / "value/checkpoint.npz").exists()

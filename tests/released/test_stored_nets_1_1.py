@@ -51,3 +51,11 @@ def test_the_fit_of_a_users_own_net_resumes_without_the_keras_model():
 def test_an_exported_net_lends_all_its_weights():
     fit("value", data="shards", out="next/value", start_from="own", rate=1e-9, epochs=0.1)
     assert evaluate([GAMES], "next")["value"]["loss"] == pytest.approx(1.0597, abs=0.002)
+
+
+def test_the_fit_of_a_predictor_resumes():
+    shutil.copytree(FIXTURES / "release-1.1/improved", "improved")
+    (stage,) = fit("predictor", out="predictor-run", resume=True, epochs=2)["training"]
+    first, *_ = map(json.loads, Path("predictor-run/metrics.jsonl").read_text().splitlines())
+    assert first["accuracy"] > 0.3
+    assert stage["positions"] > first["positions"]

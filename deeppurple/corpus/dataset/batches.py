@@ -1,7 +1,7 @@
 """Shuffled batches of records, from a cache of any size, in bounded memory."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from deeppurple.corpus.dataset.records import starts_game
 # both colours are taken.
 STRIDE = 13
 WINDOW = 512  # Chunks shuffled together: about 25,000 games.
-_TD_PLIES = np.arange(8, 26, 2)
+TD_PLIES = tuple(range(8, 26, 2))  # How far ahead the target of n-step TD is.
 _BALANCE_SAMPLE = 50_000
 
 
@@ -24,15 +24,15 @@ def shuffled(
     size: int,
     seed: int = 0,
     skip: int = 0,
-    n_step_td: bool = False,
+    later: Sequence[int] = (),
     balanced: bool = False,
 ) -> Iterator[np.ndarray]:
     """Yield endless batches of the records that have `flag`, each record once an epoch.
 
     The stream begins about `skip` records in.
 
-    With `n_step_td` a batch is (size, 2): beside each record is one from later in its game, with
-    the same player to move, or with no flags if the game is over by then. A `balanced` stream
+    With `later` a batch is (size, 2): beside each record is one from later in its game, by one of
+    those numbers of plies, or with no flags if the game is over by then. A `balanced` stream
     leaves out records of the crowded rating bands, and so goes round the others sooner.
     """
     balance = Balance(sample(split, flag, _BALANCE_SAMPLE)) if balanced else None
@@ -42,11 +42,11 @@ def shuffled(
         sweep, place = divmod(number, windows_per_pass)
         order = np.random.default_rng([seed, 0, sweep]).permutation(split.chunks)
         phase = 5 * sweep % STRIDE  # Successive passes stay clear of neighbouring plies.
-        records = _gather(split, flag, order[place::windows_per_pass], phase, STRIDE, n_step_td)
-        random = np.random.default_rng([seed, 1, number])
+        records = _gather(split, flag, order[place::windows_per_pass], phase, STRIDE, later)
+        random, rows = np.random.default_rng([seed, 1, number]), np.arange(len(records))
         if balance:
-            records = records[balance.kept(records[:, 0] if n_step_td else records, random)]
-        return records[random.permutation(len(records))]
+            rows = rows[balance.kept(records[:, 0] if later else records, random)]
+        return records.take(rows[random.permutation(len(rows))], axis=0)
 
     epoch = split.counts[flag] * (balance.kept_share if balance else 1)
     first, fraction = divmod(skip * STRIDE * windows_per_pass / epoch, 1)
@@ -56,7 +56,7 @@ def shuffled(
         while len(waiting) >= size:
             yield waiting[:size]
             waiting = waiting[size:]
-        waiting = np.concatenate([waiting, window(number)])
+        waiting = _joined([waiting, window(number)])
 
 
 def drawn_games(split: Split, flag: int, seed: int) -> Iterator[np.ndarray]:
@@ -80,29 +80,33 @@ def sample(split: Split, flag: int, size: int) -> np.ndarray:
 
 
 def with_no_later(records: np.ndarray) -> np.ndarray:
-    """Give the records the shape of an `n_step_td` batch, as if every game ended there."""
+    """Give the records the shape of a batch with `later` ones, as if every game ended there."""
     pairs = np.stack([records, records], axis=1)
     pairs[:, 1]["flags"] = 0
     return pairs
 
 
 def _gather(
-    split: Split, flag: int, chunks: np.ndarray, phase: int, stride: int, n_step_td: bool = False
+    split: Split, flag: int, chunks: np.ndarray, phase: int, stride: int, later: Sequence[int] = ()
 ) -> np.ndarray:
     kept = []
     for index in np.sort(chunks):
         chunk = split.chunk(index)
         rows = np.arange(phase, len(chunk), stride)
         rows = rows[chunk["flags"][rows] & flag != 0]
-        kept.append(
-            np.stack([chunk[rows], _later_records(chunk, rows)], 1) if n_step_td else chunk[rows]
-        )
-    return np.concatenate(kept) if kept else split.chunk(0)
+        kept.append(_paired(chunk, rows, later) if later else chunk.take(rows))
+    return _joined(kept) if kept else split.chunk(0)
 
 
-def _later_records(chunk: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    later = rows + _TD_PLIES[rows % len(_TD_PLIES)]
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    """NumPy copies records field by field, but plain bytes several times as fast."""
+    layout = parts[0].dtype
+    return np.concatenate([part.view(f"V{layout.itemsize}") for part in parts]).view(layout)
+
+
+def _paired(chunk: np.ndarray, rows: np.ndarray, plies: Sequence[int]) -> np.ndarray:
+    later = rows + np.take(plies, rows % len(plies))
     games, inside = np.cumsum(starts_game(chunk)), np.minimum(later, len(chunk) - 1)
-    records = chunk[inside]
-    records["flags"] *= (later == inside) & (games[inside] == games[rows])
-    return records
+    pairs = chunk.take(np.stack([rows, inside], axis=1))
+    pairs["flags"][:, 1] *= (later == inside) & (games[inside] == games[rows])
+    return pairs

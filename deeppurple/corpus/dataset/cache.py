@@ -31,17 +31,25 @@ class Split:
     """The records of one split, read a chunk at a time."""
 
     def __init__(self, dataset: h5py.Dataset, path: Path) -> None:
-        self._dataset = dataset
+        self._dataset, self._length = dataset, len(dataset)
+        self._layout, self._stored_type = dataset.dtype, dataset.id.get_type()
         self.path = path
-        self.chunks = -(-len(dataset) // CHUNK)
+        self.chunks = -(-self._length // CHUNK)
         self.counts = {flag: int(dataset.attrs[name]) for flag, name in _COUNTS.items()}
         self.rated = int(dataset.attrs.get("rated", 0))  # Records that have the mover's rating.
 
     def chunk(self, index: int) -> np.ndarray:
+        """Slicing the dataset takes twice as long, since it describes a record to HDF5 anew."""
+        rows = np.empty(min(CHUNK, self._length - index * CHUNK), self._layout)
+        stored = self._dataset.id.get_space()
+        stored.select_hyperslab((index * CHUNK,), rows.shape)
         try:
-            return widened(self._dataset[index * CHUNK : (index + 1) * CHUNK], RECORD)
+            self._dataset.id.read(
+                h5py.h5s.create_simple(rows.shape), stored, rows, self._stored_type
+            )
         except OSError as cause:
             raise DataError(f"{self.path}: chunk {index} is corrupt; delete the file") from cause
+        return widened(rows, RECORD)
 
 
 @contextmanager

@@ -2,12 +2,19 @@
 
 import numpy as np
 
-from deeppurple.corpus.dataset.records import moves_of, states_of, wdl_of
+from deeppurple.corpus.dataset.records import (
+    BLACK_TO_MOVE,
+    COMING_PLIES,
+    moves_of,
+    states_of,
+    wdl_of,
+)
 from deeppurple.games.chess.features.board2array import Board2Array, encode, policy_indices
 from deeppurple.games.chess.features.move_list import LISTED_MOVES, distinct_moves
 from deeppurple.games.chess.position import load
 from deeppurple.games.chess.squares import (
     MAX_MOVES,
+    MIRROR_MOVE,
     NO_MOVE,
     POLICY_SIZE,
 )
@@ -53,6 +60,16 @@ def policy_examples(
         "legal": moves != NO_MOVE,
         "policy": (moves % POLICY_SIZE == played).astype(np.float32),
     }
+
+
+def coming_moves(later: np.ndarray) -> np.ndarray:
+    """Return the policy indices of the COMING_PLIES moves that end with each `later` record's own.
+
+    They are seen from its mover's side, and are NO_MOVE if it has no flags.
+    """
+    moves = later["moves"][:, None] >> 16 * np.arange(COMING_PLIES)[::-1] & POLICY_SIZE - 1
+    flips = MIRROR_MOVE * (later["flags"] & BLACK_TO_MOVE).astype(np.int32)
+    return np.where(later["flags"][:, None], moves ^ flips[:, None], NO_MOVE).astype(np.int32)
 
 
 def value_examples(encoder: Board2Array, records: np.ndarray) -> Examples:

@@ -9,7 +9,7 @@ from deeppurple.games.chess.moves import play
 from deeppurple.games.chess.position import Position, load, store
 from deeppurple.games.chess.see import material_lead
 from deeppurple.games.chess.squares import WHITE
-from deeppurple.games.chess.state import HISTORY, extended_history
+from deeppurple.games.chess.state import HISTORY, HISTORY_MOVES, extended_history
 from deeppurple.jit import helper, kernel
 
 RECORD = np.dtype(
@@ -38,6 +38,7 @@ RECORD = np.dtype(
 BLACK_TO_MOVE, TEACHES_MOVE, TEACHES_RESULT = 1, 2, 4
 CERTAIN = 255
 MATERIAL_TARGET_PLIES = (6, 24)
+COMING_PLIES = HISTORY_MOVES + 1  # A record holds so many moves: its history, and its own.
 _CORNERS = (0, 7, 56, 63)
 
 

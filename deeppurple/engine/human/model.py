@@ -20,6 +20,7 @@ from deeppurple.games.chess.state import HISTORY, STATE_SIZE, whole_states
 from deeppurple.games.interface import step
 from deeppurple.inference.card import softmax
 from deeppurple.inference.model import (
+    FAST,
     HUMAN,
     POLICY,
     PREDICTOR,
@@ -63,8 +64,8 @@ class HumanModel:
 
     @functools.cached_property
     def lookahead(self) -> Lookahead:
-        """It always uses `human`'s own NNUE, because every predictor is fitted to its scores."""
-        return Lookahead(load_nnue(open_model(HUMAN).folder(TACTICIAN)))
+        """It always uses the shipped NNUE, because every predictor is fitted to its scores."""
+        return Lookahead(load_nnue(open_model(FAST).folder(TACTICIAN)))
 
     @functools.cached_property
     def predictor(self) -> Predictor:

@@ -103,8 +103,7 @@ class RatedPlayer(Player):
         hurry = limit.simulations == 0 or min(timer.usual, timer.most) < _HURRY_SECONDS
         chosen = self.choose(board, only, hurry, limit)
         if self.pauses and chosen.move:
-            clock = limit.clock, limit.increment, limit.moves_to_go
-            seconds = min(self.think_seconds(board, chosen, *clock), timer.most)
+            seconds = min(self.think_seconds(board, chosen, limit), timer.most)
             timer.control.stop.wait(seconds - timer.elapsed())
         likeliest = list(chosen.probabilities)[: max(lines, 1)]
         return Analysis(
@@ -177,16 +176,8 @@ class RatedPlayer(Player):
         self.accepts_draw(board, chess.WHITE)
         self.human.lookahead.best(state_of(board), np.empty(0, np.int64), 100)
 
-    def think_seconds(
-        self,
-        board: chess.Board,
-        decision: RatedChoice,
-        clock: float | None,
-        increment: float = 0.0,
-        moves_to_go: int | None = None,
-    ) -> float:
+    def think_seconds(self, board: chess.Board, decision: RatedChoice, limit: Limit) -> float:
         """Return how long a person would take over this move. The caller does the waiting."""
-        limit = Limit(clock=clock, increment=increment, moves_to_go=moves_to_go)
         return timing.think_seconds(
             board, decision.move, decision.probabilities, limit, self._random
         )

@@ -10,19 +10,27 @@ import numpy as np
 from deeppurple.engine.human.habits import HABITS
 from deeppurple.engine.human.lookahead import DEPTHS, UNSEARCHED, chances_of, filled
 from deeppurple.errors import ModelError
-from deeppurple.games.chess.features.conditions import CONDITION_PLANES, condition_features
+from deeppurple.games.chess.facts import CHESSCOM
+from deeppurple.games.chess.features.conditions import (
+    CONDITION_PLANES,
+    Conditions,
+    condition_features,
+)
 from deeppurple.games.chess.features.move_facts import MOVE_FACTS, move_facts
+from deeppurple.games.chess.features.planes import index_in
 from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.inference.card import GRAPH, check_kind, load_graph, read_card
 from deeppurple.inference.model import PREDICTOR
 from deeppurple.inference.nnue import LOGIT
 
-FEATURES_VERSION = 2  # The card's encoder version.
+FEATURES_VERSION = 3  # The card's encoder version.
 LOG_PRIOR, PRIOR = 0, 1  # Where the net finds them among the features.
 LOG_PRIOR_SCALE = 4.0
-FEATURE_COUNT = 5 + 4 * len(DEPTHS) + 5 + MOVE_FACTS + len(CONDITION_PLANES) + HABITS
+FEATURE_COUNT = 5 + 4 * len(DEPTHS) + 5 + MOVE_FACTS + len(CONDITION_PLANES) + HABITS + 2
+FEATURE_COUNTS = {2: FEATURE_COUNT - 2, 3: FEATURE_COUNT}  # Each version only adds to the end.
 _RAREST = 1e-7
 _MATE = 20_000
+_VENUE, _RATING = Conditions._fields.index("venue"), index_in(CONDITION_PLANES, "our_rating")
 
 
 def features_of(
@@ -34,12 +42,16 @@ def features_of(
     habits: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return (N, K, FEATURE_COUNT) for (N, K) `moves`, their `priors` and Lookahead `scores`."""
+    players, is_chesscom = condition_features(conditions), conditions[:, _VENUE] == CHESSCOM
+    # The other features put Chess.com on Lichess's scale. These let it differ, rating by rating.
+    site = np.stack([is_chesscom, is_chesscom * players[:, _RATING]], axis=1)
     parts = [
         _prior_features(priors),
         _search_features(priors, scores),
         move_facts(states, moves),
-        np.repeat(condition_features(conditions)[:, None], moves.shape[1], axis=1),
+        np.repeat(players[:, None], moves.shape[1], axis=1),
         np.zeros((*moves.shape, HABITS)) if habits is None else habits,
+        np.repeat(site[:, None], moves.shape[1], axis=1),
     ]
     return np.concatenate(parts, axis=2, dtype=np.float32) * (moves != NO_MOVE)[..., None]
 
@@ -77,12 +89,13 @@ def _stacked(*columns: np.ndarray) -> np.ndarray:
 class Predictor:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.card = read_card(folder, "chess", FEATURES_VERSION)
+        self.card = read_card(folder, "chess", *FEATURE_COUNTS)
         check_kind(folder, self.card, PREDICTOR)
         self.graph = load_graph(folder, self.card)
-        if self.graph.plane_shape[1:] != (FEATURE_COUNT,) or self.graph.outputs != ["policy"]:
+        self._count = FEATURE_COUNTS[self.card["encoder"]["version"]]
+        if self.graph.plane_shape[1:] != (self._count,) or self.graph.outputs != ["policy"]:
             raise ModelError(f"{folder / GRAPH}: is not the {PREDICTOR} that its card describes")
 
     def logits(self, features: np.ndarray) -> np.ndarray:
         """Return (N, K) logits. Those of the padding mean nothing."""
-        return self.graph(features)["policy"]
+        return self.graph(np.ascontiguousarray(features[..., : self._count]))["policy"]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import chess
 import numpy as np
@@ -18,12 +19,20 @@ _MOVES_TO_COME = 30
 _CLOCK_HALF_LIFE = 70  # People have used about half of their time after so many plies.
 _HASTE_SECONDS = 0.6  # Haste begins when the clock has less than this for each move.
 _OPENING_PLIES = 20
+_USUAL_OPENING_SECONDS = 3.0  # The pace begins as if one move had taken so long.
 _OPENING_PIECES = 28  # With no more than these, a FEN's "move 1" is no opening.
 
-# A regression of log(seconds / fair share) on `time_terms`, and the spread that it leaves.
-# `python -m benchmarks.human_fits times` fits them.
-TIME_WEIGHTS = (-6.94, -0.5, 0.85, 0.72, 0.05, -0.29, 0.61, -0.31, -0.11, 3.33, 1.81, -1.52)
-_SPREAD = 0.97
+# Regressions of log(seconds / fair share) on `time_terms`, without the mover's pace so far and with
+# it, and the spreads that they leave. `python -m benchmarks.human_fits times` fits them.
+_UNPACED = (
+    *(-6.95, -0.37, 0.89, 0.68, 0.04, -0.29, 0.57, -0.44),
+    *(-0.06, 3.34, 1.81, -1.56, -0.03, 0.03, -0.11, 0.12),
+)
+_PACED = (
+    *(-3.84, -0.15, -0.26, 0.59, 0.04, -0.35, 0.5, -0.73, 0.06),
+    *(1.25, 0.88, -1.08, -0.01, -0.02, -0.08, 0.11, 0.66, -0.15),
+)
+TIME_FITS = {False: (_UNPACED, 0.98), True: (_PACED, 0.89)}
 
 
 def think_seconds(
@@ -37,8 +46,11 @@ def think_seconds(
 
     It is at most a small share of the clock beyond a reserve, so the clock never runs out.
     """
-    usual = float(np.dot(TIME_WEIGHTS, time_terms(board, move, probabilities, limit)))
-    seconds = fair_share(limit) * random.lognormal(usual, _SPREAD)
+    if len(board.move_stack) < board.ply():  # The clock may have started at a later move.
+        limit = replace(limit, first_clock=None)
+    weights, spread = TIME_FITS[knows_pace(limit)]
+    usual = float(np.dot(weights, time_terms(board, move, probabilities, limit)))
+    seconds = fair_share(limit) * random.lognormal(usual, spread)
     left = max(0.0, _clock(limit) - _RESERVE)
     return min(seconds, left * float(np.interp(left, *_MOST_OF_CLOCK)))
 
@@ -49,18 +61,33 @@ def time_terms(
     probabilities: Mapping[chess.Move, float],
     limit: Limit,
 ) -> list[float]:
-    """People move quickly in the opening, after a capture, and when the move is obvious."""
+    """People move quickly in the opening, in an exchange, and when the move is obvious. Those who
+    have been quick so far stay so."""
     entropy = -sum(share * math.log(share) for share in probabilities.values() if share > 0)
     surprise = -math.log(probabilities[move] + 1e-3) if move else 0.0
     leisure = min(math.log(fair_share(limit)), 4.0)
     ply = min(game_ply(board), 120)
     opening = max(0.0, 1 - ply / _OPENING_PLIES)
     pieces = (board.occupied & ~board.pawns).bit_count()
-    return [
+    mover = move and board.piece_type_at(move.from_square)
+    terms = [
         *(1.0, leisure, limit.increment / fair_share(limit)),
         *(math.sqrt(max(entropy, 0)), surprise * leisure, _follows_capture(board), pieces / 8),
         *(opening, opening * leisure, math.exp(-ply / 6), math.log1p(ply), ply / 60),
+        *(leisure**2, bool(move and board.is_capture(move)), mover == chess.PAWN),
+        math.sqrt(max(surprise, 0)),
     ]
+    if not knows_pace(limit):
+        return terms
+    turns = board.ply() // 2
+    spent = max((limit.first_clock or 0) - _clock(limit) + limit.increment * turns, 0)
+    pace = math.log((spent + _USUAL_OPENING_SECONDS) / (turns + 1) / fair_share(limit))
+    return [*terms, pace, pace * opening]
+
+
+def knows_pace(limit: Limit) -> bool:
+    """Return whether the clocks tell how much time the mover has used."""
+    return bool(limit.first_clock and limit.clock is not None and not limit.moves_to_go)
 
 
 def fair_share(limit: Limit) -> float:

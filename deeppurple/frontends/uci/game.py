@@ -1,6 +1,7 @@
 """The game behind a UCI session: the engine that the options ask for, its position and search."""
 
 import gc
+from dataclasses import replace
 
 from deeppurple.engine.book import Book
 from deeppurple.engine.engine import Engine
@@ -21,6 +22,7 @@ class UciGame:
         self.output = output
         self.position = GuiPosition()
         self._starts_anew = False
+        self._first_clock: float | None = None
         self._position_is_refused = False
         self._search: RunningSearch | None = None
         self._settings: UciSettings | None = None  # Those that the engine now has.
@@ -49,7 +51,7 @@ class UciGame:
         self._settings = settings
 
     def new_game(self) -> None:
-        self._starts_anew = True
+        self._starts_anew, self._first_clock = True, None
 
     def set_position(self, words: list[str]) -> None:
         if self.is_searching:  # The search keeps the board that it has.
@@ -63,6 +65,9 @@ class UciGame:
         self.prepare(settings)
         board = self.position.board
         go = read_go(words, board, self.output.remark)
+        if board.fullmove_number == 1:
+            self._first_clock = go.limit.clock
+        go = replace(go, limit=replace(go.limit, first_clock=self._first_clock))
         if self._position_is_refused:
             self.output.remark("no move, as the last position was refused")
         if self._engine:

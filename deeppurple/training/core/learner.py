@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from deeppurple.corpus.dataset.records import COMING_PLIES
 from deeppurple.corpus.dataset.scoring import weighted_means
 from deeppurple.errors import TrainingError
 from deeppurple.training.core.backend import (
@@ -27,7 +28,9 @@ ops = keras.ops
 Objective = Callable[[Tensors, Tensors], Tensors]
 
 _ILLEGAL = -1e9  # The logit of a move that cannot be played.
-_MATERIAL_WEIGHT = 0.1
+_MATERIAL_WEIGHT, _SQUARES_WEIGHT = 0.3, 0.1
+_PLAN_WEIGHTS = (0.5, 0.35)  # Of the mover's next move, and of the one after it.
+_PLAN_LIKENESS = 0.6  # A plan's logit starts as this share of the same move's logit now.
 _MAX_NORM = 2.0  # A step's whole gradient is clipped to this length.
 _MOMENTUM, _ADAM_MEMORY = 0.9, 0.99
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients for Muon.
@@ -89,11 +92,18 @@ class Learner:
             variable.assign(array)
 
     def inherit(self, parent: keras.Model) -> None:
-        """Take over the weights of every layer that `parent` has under the same name."""
+        """Take over the weights of every layer that `parent` has under the same name.
+
+        Inputs that a dense layer has gained at its end start at zero, and so change nothing.
+        """
         theirs = {layer.name: layer for layer in parent.layers}
         for layer in self.net.layers:
             if layer.weights and layer.name in theirs:
-                layer.set_weights(theirs[layer.name].get_weights())
+                weights = theirs[layer.name].get_weights()
+                if isinstance(layer, keras.layers.Dense):
+                    gained = layer.kernel.shape[0] - len(weights[0])
+                    weights[0] = np.pad(weights[0], ((0, gained), (0, 0)))
+                layer.set_weights(weights)
 
     def finished_net(self) -> keras.Model:
         """Return a float32 copy on the CPU, to save and export."""
@@ -135,7 +145,27 @@ def policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:
         legal, targets = legal[:, : logits.shape[1]], targets[:, : logits.shape[1]]
     else:
         logits = ops.take_along_axis(outputs["policy"], batch["actions"], 1)
-    return _cross_entropy(ops.where(legal, ops.cast(logits, "float32"), _ILLEGAL), targets)
+    logits = ops.where(legal, ops.cast(logits, "float32"), _ILLEGAL)
+    metrics = _cross_entropy(logits, targets)
+    if "coming" in batch:
+        metrics["objective"] = metrics["loss"] + _foresight_loss(outputs, batch, logits)
+    return metrics
+
+
+def _foresight_loss(outputs: Tensors, batch: Tensors, logits: Tensor) -> Tensor:
+    """Auxiliary targets, since a position has only one move to teach: which of the legal moves the
+    mover will play later, and the origins and targets of both sides' coming moves."""
+    coming, actions = batch["coming"], batch["actions"][:, : logits.shape[1]]
+    planned = sum(
+        weight * ops.cast((actions == coming[:, 2 * turn + 1, None]) & (actions > 0), "float32")
+        for turn, weight in enumerate(_PLAN_WEIGHTS)
+    )
+    plans = _PLAN_LIKENESS * logits + ops.cast(outputs["plans"][..., 0], "float32")
+    ends = ops.where(ops.tile(coming, (1, 2)) > 0, ops.hstack([coming // 64, coming % 64]), -1)
+    is_end = ops.cast(ends[..., None] == ops.arange(64, dtype="int32"), "float32")
+    squares = ops.reshape(ops.cast(outputs["coming"], "float32"), (-1, 64, 2 * COMING_PLIES))
+    on_squares = ops.sum(is_end * ops.log_softmax(ops.swapaxes(squares, 1, 2)), (1, 2))
+    return -ops.mean(ops.sum(planned * ops.log_softmax(plans), 1) + _SQUARES_WEIGHT * on_squares)
 
 
 def unmasked_policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from deeppurple.corpus.dataset.records import MATERIAL_TARGET_PLIES
+from deeppurple.corpus.dataset.records import COMING_PLIES, MATERIAL_TARGET_PLIES
 from deeppurple.errors import ModelError
 from deeppurple.games.chess.features.board2array import RATED, Board2Array
 from deeppurple.games.chess.features.conditions import CONDITION_PLANES, UNIT, ZERO
@@ -51,7 +51,8 @@ def policy_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:
     ends = [_scaled(origins, context, "scale_origins"), targets]
     ends = [layers.Reshape((64, _MOVE_VECTOR))(end) for end in ends]
     if encoder.moves:
-        return keras.Model(planes, _move_head(ends, actions, facts))
+        squares = convolution(features, 2 * COMING_PLIES, 1, "coming", kernel_initializer="zeros")
+        return keras.Model(planes, _move_head(ends, actions, facts) | {"coming": squares})
     products = layers.Flatten()(layers.Dot(2)(ends))
     return keras.Model(planes, {"policy": Embedding(name="moves")(products)})
 
@@ -67,7 +68,8 @@ def _move_head(ends: list[Tensor], actions: Tensor, facts: Tensor) -> Tensors:
     hidden = layers.Dense(_MOVE_VECTOR, activation="relu", name="block_move")(hidden)
     correction = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="correction")
     listed, policy = MoveLogits(name="moves")([origins, targets, correction(hidden), actions])
-    return {"policy": policy, "listed": listed}
+    plans = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="plans")(hidden)
+    return {"policy": policy, "listed": listed, "plans": plans}
 
 
 def value_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:

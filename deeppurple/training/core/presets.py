@@ -57,8 +57,8 @@ _PAPER = {
 }
 PRESETS = {  # Unless `default_preset` knows better, the first of each kind is its default.
     "policy": {
-        "residual": _policy(Trunk(48, 4, board_wide=True), 7e-3, 256),
-        "brief": _policy(Trunk(32, 2, board_wide=True), 1.2e-2, 256),
+        "residual": _policy(Trunk(48, 4, board_wide=True), 9e-3, 384),
+        "brief": _policy(Trunk(32, 2, board_wide=True), 1.4e-2, 384),
         "small": Preset(Trunk(32, 3)),
         "large": _policy(Trunk(64, 6, board_wide=True), 5e-3, 384),
         "attention": _policy(Trunk(64, 7, board_wide=True, attention=True), 5e-3, 384),
@@ -67,7 +67,7 @@ PRESETS = {  # Unless `default_preset` knows better, the first of each kind is i
     },
     "value": {
         "residual": Preset(Trunk(32, 1), optimiser=Optimiser(3e-3), batch_size=1024),
-        "brief": Preset(Trunk(32, 1), optimiser=Optimiser(6e-3), batch_size=512),
+        "brief": Preset(Trunk(32, 0), optimiser=Optimiser(8e-3), batch_size=512),
         "small": Preset(Trunk(32, 0), optimiser=Optimiser(3e-3), batch_size=1024),
         "large": Preset(Trunk(32, 3, board_wide=True), optimiser=Optimiser(3e-3), batch_size=1024),
         **_PAPER,

@@ -105,12 +105,12 @@ class CnnLabelRun(LabelRun, KerasRun):
         task, seed, step = self.task, self.spec.seed, self.tally.step
         begun_with = migrations.batch_begun_with(step, self.tally.positions)
         human, own = begun_with or _BATCHES[self.spec.kind]
-        games = shuffled(self.train_split, task.flag, human, seed, self.seen(), task.n_step_td)
+        games = shuffled(self.train_split, task.flag, human, seed, self.seen(), task.later)
         stored = shuffled(self.labels, task.flag, own, seed, step * own)
         labelled = self._with_leaves(stored, int(own * _LEAF_SHARE))
         for played, searched in zip(games, labelled, strict=True):
             # A label has looked ahead already, so it gets no later record.
-            yield np.concatenate([played, with_no_later(searched) if task.n_step_td else searched])
+            yield np.concatenate([played, with_no_later(searched) if task.later else searched])
 
     def _with_leaves(self, labelled: Iterator[np.ndarray], count: int) -> Iterator[np.ndarray]:
         """Half of the leaves come from human games, and half from self-play, for its endings."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deeppurple.corpus.dataset.batches import with_no_later
+from deeppurple.corpus.dataset.batches import TD_PLIES, with_no_later
 from deeppurple.corpus.dataset.cache import Split
 from deeppurple.corpus.dataset.examples import Examples
 from deeppurple.corpus.dataset.records import TEACHES_RESULT
@@ -22,7 +22,7 @@ _MOST_ENCODING_THREADS = 2  # More could make batches faster than one core learn
 
 class TacticianTask:
     flag = TEACHES_RESULT
-    n_step_td = True
+    later = TD_PLIES
 
     def __init__(self, planes: str) -> None:
         self.plane_count = PLANE_COUNTS[planes]

@@ -184,7 +184,10 @@ class FitTask(Protocol):
     """Turns the cache's records into examples for one kind of net."""
 
     flag: int  # The flag of the records that can teach it.
-    n_step_td: bool  # Whether each record comes with a later one from its game.
+
+    @property
+    def later(self) -> tuple[int, ...]:
+        """If each record comes with a later one from its game, by how many plies it may be."""
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
         """They are for training if `random` is given, and otherwise for validation."""
@@ -278,9 +281,9 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
     def records(self) -> Iterator[np.ndarray]:
         """An endless stream of batches of records."""
         size = min(self.spec.preset.batch_size * self.spec.batch_multiple, max(8, self.epoch // 16))
-        flag, n_step_td = self.task.flag, self.task.n_step_td
+        flag, later = self.task.flag, self.task.later
         seed, balanced = self.spec.seed, self.spec.preset.planes == RATED
-        return shuffled(self.train_split, flag, size, seed, self.seen(), n_step_td, balanced)
+        return shuffled(self.train_split, flag, size, seed, self.seen(), later, balanced)
 
     def examples(self, records: np.ndarray, random: np.random.Generator) -> Examples:
         return self.task.examples(records, random)

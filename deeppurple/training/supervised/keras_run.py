@@ -4,14 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from deeppurple.corpus.dataset.batches import sample
+from deeppurple.corpus.dataset.batches import TD_PLIES, sample
 from deeppurple.corpus.dataset.examples import (
     Examples,
+    coming_moves,
     policy_examples,
     value_examples,
     with_unknowns,
 )
-from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT
+from deeppurple.corpus.dataset.records import COMING_PLIES, TEACHES_MOVE, TEACHES_RESULT
 from deeppurple.corpus.dataset.scoring import Predict, means, policy_scores, value_scores
 from deeppurple.games.chess.features.board2array import RATED, Board2Array
 from deeppurple.inference.card import Card, Graph, softmax
@@ -39,7 +40,9 @@ class KerasRun(FitRun):
 
     def new_task(self) -> "PolicyTask | ValueTask":
         teacher = Net(Path(self.spec.teacher), self.spec.kind) if self.spec.teacher else None
-        return (PolicyTask if self.spec.kind == "policy" else ValueTask)(self.spec.preset, teacher)
+        if self.spec.kind == "value":
+            return ValueTask(self.spec.preset, teacher)
+        return PolicyTask(self.spec.preset, teacher, is_new=not self.spec.start_from)
 
     def new_learner(self, optimiser: Optimiser) -> Learner:
         keras.utils.set_random_seed(self.spec.seed)
@@ -73,12 +76,13 @@ class KerasRun(FitRun):
 
 class PolicyTask:
     flag = TEACHES_MOVE
-    n_step_td = False
 
-    def __init__(self, preset: Preset, teacher: Net | None) -> None:
+    def __init__(self, preset: Preset, teacher: Net | None, is_new: bool = False) -> None:
+        """A new net with the move head also learns to foresee the moves that come next."""
         self.preset, self.teacher = preset, teacher
         lists_moves = preset.lists_moves and preset.planes != "paper"
         self.encoder = Board2Array(preset.planes, moves=lists_moves)
+        self.later = (COMING_PLIES,) if lists_moves and is_new else ()
         # The paper's nets learn what is legal as well, as they did in the paper.
         is_papers = preset.trunk.plain and not preset.architecture
         self.objective = unmasked_policy_objective if is_papers else policy_objective
@@ -92,6 +96,9 @@ class PolicyTask:
         """They are for training if `random` is given, and otherwise for validation."""
         if random is None:
             return policy_examples(self.encoder, records)
+        if records.ndim == 2:
+            now, later = np.ascontiguousarray(records.T)
+            return self.examples(now, random) | {"coming": coming_moves(later)}
         records = _dropped_out(self.encoder, records, random)
         forget = random.random(len(records)) < _FORGET_HISTORY
         examples = policy_examples(self.encoder, records, forget)
@@ -115,7 +122,7 @@ class ValueTask:
         # With history, it would learn that whatever a master has just played must be sound.
         self.encoder = Board2Array(preset.planes, history=False)
         self.objective = value_objective
-        self.n_step_td = teacher is not None
+        self.later = TD_PLIES if teacher else ()
 
     def build(self) -> keras.Model:
         if self.preset.architecture:

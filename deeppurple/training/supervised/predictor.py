@@ -38,6 +38,7 @@ from deeppurple.engine.human.predictor import (
 from deeppurple.files import atomic
 from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.inference.card import Card, Graph
+from deeppurple.training import migrations
 from deeppurple.training.core.backend import keras
 from deeppurple.training.core.export import float_graph, save_model
 from deeppurple.training.core.learner import policy_objective
@@ -77,7 +78,7 @@ def predictor_net(trunk: Trunk) -> keras.Model:
 
 
 class PredictorTask:
-    flag, n_step_td = TEACHES_MOVE, False
+    flag, later = TEACHES_MOVE, ()
     objective = staticmethod(policy_objective)
 
     def __init__(self, preset: Preset) -> None:
@@ -97,6 +98,9 @@ class PredictorRun(KerasRun):
     def new_task(self) -> PredictorTask:  # type: ignore[override]
         self._human = HumanModel(Path(str(self.spec.teacher)))
         return PredictorTask(self.spec.preset)
+
+    def restore_arrays(self, arrays: list[np.ndarray]) -> None:
+        self.learner.restore(migrations.with_gained_inputs(arrays, self.learner.variables()))
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         size = min(_MOST_VALIDATED, split.counts[TEACHES_MOVE] // 8)

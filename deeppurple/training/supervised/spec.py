@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from deeppurple.engine.human.predictor import FEATURES_VERSION
+from deeppurple.engine.human.predictor import FEATURE_COUNTS
 from deeppurple.errors import ModelError, TrainingError
 from deeppurple.files import as_record
 from deeppurple.games.chess.features.board2array import RATED
@@ -153,7 +153,7 @@ def parent_of(kind: str, start_from: str | Path) -> tuple[Path, Card]:
     """The net to start from. A value net may start from a policy net's folder, for its trunk."""
     is_a_net = (Path(start_from) / CARD).is_file()
     folder = Path(start_from) if is_a_net else open_model(start_from).folder(kind)
-    card = read_card(folder, "chess", FEATURES_VERSION if kind == PREDICTOR else ENCODER_VERSION)
+    card = read_card(folder, "chess", *(FEATURE_COUNTS if kind == PREDICTOR else [ENCODER_VERSION]))
     if kind != card["kind"] and {kind, card["kind"]} != {"policy", "value"}:
         raise ModelError(f"{folder}: a {kind} net cannot start from a {card['kind']} net")
     return folder, card

@@ -6,10 +6,15 @@ import numpy as np
 import pytest
 
 from deeppurple import Board2Array, DataError, preprocess
-from deeppurple.corpus.dataset.batches import drawn_games, sample, shuffled
+from deeppurple.corpus.dataset.batches import TD_PLIES, drawn_games, sample, shuffled
 from deeppurple.corpus.dataset.cache import CACHE_NAME, open_cache
-from deeppurple.corpus.dataset.examples import policy_examples, value_examples
-from deeppurple.corpus.dataset.records import TEACHES_MOVE, TEACHES_RESULT, starts_game
+from deeppurple.corpus.dataset.examples import coming_moves, policy_examples, value_examples
+from deeppurple.corpus.dataset.records import (
+    COMING_PLIES,
+    TEACHES_MOVE,
+    TEACHES_RESULT,
+    starts_game,
+)
 from tests.pgn_support import pgn, seeded
 from tests.support import board_after, boards_along, random_game
 
@@ -148,7 +153,7 @@ def test_a_cache_from_a_newer_version_is_refused(shards):
 def test_an_n_step_td_record_comes_from_later_in_the_same_game(shards):
     with open_cache(shards) as splits:
         stored = splits["valid"].chunk(0)
-        pairs = next(shuffled(splits["valid"], TEACHES_MOVE, len(stored), n_step_td=True))
+        pairs = next(shuffled(splits["valid"], TEACHES_MOVE, len(stored), later=TD_PLIES))
     places = {record.tobytes(): place for place, record in enumerate(stored)}
     games = np.cumsum(starts_game(stored))
     goes_on = pairs["flags"][:, 1] != 0
@@ -156,3 +161,16 @@ def test_an_n_step_td_record_comes_from_later_in_the_same_game(shards):
     for now, later in ([places[one.tobytes()] for one in pair] for pair in pairs[goes_on]):
         assert games[now] == games[later]
         assert later - now in range(8, 26, 2)
+
+
+def test_the_coming_moves_are_the_games_own_as_the_mover_sees_them(shards):
+    with open_cache(shards) as splits:
+        stored = splits["valid"].chunk(0)
+        pairs = next(shuffled(splits["valid"], TEACHES_MOVE, len(stored), later=[COMING_PLIES]))
+    plies = [(board, game) for game in GAMES[:4] for board in list(boards_along(game))[:-1]]
+    known = dict(zip((record.tobytes() for record in stored), plies, strict=True))
+    for now, found in zip(pairs[:, 0], coming_moves(pairs[:, 1]), strict=True):
+        board, game = known[now.tobytes()]
+        coming = game.move_stack[board.ply() + 1 :][:COMING_PLIES]
+        expected = [Board2Array().policy_index(board, move) for move in coming]
+        assert found.tolist() == (expected if len(coming) == COMING_PLIES else [0] * COMING_PLIES)

@@ -185,3 +185,14 @@ def test_levels_and_elos_are_ratings():
 def test_a_rating_out_of_range_is_refused(rating):
     with pytest.raises(DeepPurpleError, match="from 600 to 2400"):
         Engine(rating=rating)
+
+
+def test_a_player_who_has_been_slow_stays_slow():
+    def usual(board, first_clock):
+        limit = Limit(clock=300, first_clock=first_clock)
+        return think(board, 5, limit, np.random.default_rng(0))
+
+    played = random_game(5, 40)
+    assert usual(played, 900) > 2 * usual(played, 330)
+    set_up = chess.Board(played.fen())  # Its clock did not run for the moves before.
+    assert usual(set_up, 900) == usual(set_up, None)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import open_cache
 from deeppurple.training.core.learner import policy_objective, unmasked_policy_objective
 from deeppurple.training.core.nets import Attention, BoardWide
@@ -70,6 +71,23 @@ def test_a_head_that_lists_the_moves_learns_from_the_logits_that_it_plays_by(sha
     assert float(listed) == pytest.approx(float(spread), abs=1e-4)
 
 
+def test_foresight_adds_the_loss_of_a_blind_guess_to_a_new_policys_objective_alone(shards):
+    task = PolicyTask(replace(PRESETS["policy"]["brief"], trunk=Trunk(8, 0)), None, is_new=True)
+    with open_cache(shards) as splits:
+        pairs = next(shuffled(splits["train"], task.flag, 200, later=task.later))
+    examples, net = task.examples(pairs, np.random.default_rng(0)), task.build()
+    net.set_weights([np.zeros(weight.shape) for weight in net.weights])
+    metrics = policy_objective(net(examples["planes"]), examples)
+    guesses, coming = np.log(examples["legal"][:, :64].sum(1)), examples["coming"]
+    listed = np.where(examples["legal"], examples["actions"], -1)[:, :64]
+    plans = (listed[..., None] == coming[:, None, 1::2]).any(1) @ [0.5, 0.35] * guesses
+    squares = 0.1 * 2 * (coming > 0).sum(1) * math.log(64)
+    assert float(metrics["loss"]) == pytest.approx(guesses.mean(), abs=0.03)
+    assert float(metrics["objective"] - metrics["loss"]) == pytest.approx(
+        (plans + squares).mean(), abs=1e-3
+    )
+
+
 @pytest.mark.parametrize(
     ("flags", "width", "depth"),
     [
@@ -100,7 +118,7 @@ def test_a_gpu_gets_larger_batches_if_enough_steps_remain():
     assert batch_and_rate(True, batch_size=100, rate=0.001) == (100, 0.001)
 
 
-def test_a_short_fit_of_the_value_net_takes_smaller_batches():
+def test_a_short_fit_of_the_value_net_takes_a_smaller_net_and_smaller_batches():
     short, usual = (make_spec("value", FitOptions(minutes=m), 10**8).preset for m in (1, None))
-    assert short.trunk == usual.trunk
+    assert short.trunk.depth < usual.trunk.depth
     assert short.batch_size < usual.batch_size

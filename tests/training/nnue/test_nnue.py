@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from deeppurple import ModelError, TrainingError, fit
-from deeppurple.corpus.dataset.batches import shuffled
+from deeppurple.corpus.dataset.batches import TD_PLIES, shuffled
 from deeppurple.corpus.dataset.cache import open_cache
 from deeppurple.corpus.dataset.records import TEACHES_RESULT, records_of_states
 from deeppurple.engine.bench import bench
@@ -23,7 +23,7 @@ from deeppurple.training.nnue.run import TacticianTask
 @pytest.mark.parametrize("planes", PLANE_COUNTS)
 def test_the_hand_written_gradient_matches_finite_differences(shards, planes):
     with open_cache(shards) as splits:
-        records = next(shuffled(splits["train"], TEACHES_RESULT, 200, n_step_td=True))
+        records = next(shuffled(splits["train"], TEACHES_RESULT, 200, later=TD_PLIES))
     examples = TacticianTask(planes).examples(records, np.random.default_rng(0))
     examples["signs"][:, LATER] = 0  # The later score is a target: no gradient runs through it.
     learner = nnue_learner.NnueLearner(Optimiser(), PLANE_COUNTS[planes], width=128, seed=0)
@@ -85,9 +85,10 @@ def test_a_fit_can_start_from_the_shipped_net(shards, tmp_path):
 
 
 def test_a_net_that_gains_threat_inputs_starts_as_it_was(shards, tmp_path):
-    options = {"epochs": 0.01, "start_from": "human", "planes": "threats", "rate": 1e-9}
+    options = {"epochs": 0.01, "start_from": tmp_path / "plain", "planes": "threats", "rate": 1e-9}
+    fit("tactician", data=shards, out=tmp_path / "plain", epochs=0.5)
     fit("tactician", data=shards, out=tmp_path, **options)
-    grown, parent = load_nnue(tmp_path), open_model("human").tactician
+    grown, parent = load_nnue(tmp_path), load_nnue(tmp_path / "plain")
     assert (len(grown.rows), len(parent.rows)) == (3209, 777)
     assert bench(grown, 6)[0] == bench(parent, 6)[0]
 

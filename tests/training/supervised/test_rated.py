@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import chess
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from deeppurple import TrainingError, fit
 from deeppurple.engine.human.model import HumanModel
+from deeppurple.engine.human.predictor import FEATURE_COUNT, Predictor
 from deeppurple.games.chess.features.board2array import RATED, Board2Array, encode
 from deeppurple.games.chess.features.conditions import between
 from deeppurple.games.chess.features.intake import states_for_planes
@@ -56,6 +58,24 @@ def test_a_predictor_improves_on_its_policy_and_then_plays_with_it(shards, tmp_p
     people = HumanModel(tmp_path)
     assert len(people.probabilities([chess.Board()], between(1500))[0]) == 20
     assert people.predictor.folder == out
+
+
+def test_a_predictor_of_version_1_1_gains_the_new_features_at_zero(shards, tmp_path):
+    old = Path(__file__).parents[2] / "fixtures/release-1.1/predictor"
+    fit(
+        "predictor",
+        data=shards,
+        out=tmp_path,
+        teacher="fast",
+        start_from=old,
+        epochs=0.02,
+        rate=1e-9,
+    )
+    features = np.random.default_rng(0).random((3, 5, FEATURE_COUNT), np.float32)
+    assert Predictor(tmp_path).card["encoder"]["version"] == 3
+    assert np.allclose(
+        Predictor(tmp_path).logits(features), Predictor(old).logits(features), atol=1e-3
+    )
 
 
 def test_a_predictor_needs_a_teacher_and_can_start_from_another():

@@ -43,6 +43,7 @@ class SparRequest(ChessRequest):
 class ReplyRequest(SparRequest):
     clock: ClockSeconds | None = None
     increment: ClockSeconds = 0
+    first_clock: ClockSeconds | None = None
     seconds: Seconds = 1.0  # Without a clock, the longest that the opponent takes.
 
 
@@ -75,9 +76,9 @@ def options(catalog: Catalog) -> Json:
 def reply(catalog: Catalog, request: ReplyRequest) -> Json:
     """Answer at once, with the seconds that a person would take. The client does the waiting."""
     board, player, clock = request.board_to_play(), _player(catalog, request), request.clock
-    limit = Limit(clock=clock, increment=request.increment)
+    limit = Limit(clock=clock, increment=request.increment, first_clock=request.first_clock)
     decision = player.choose(board, _book_move(catalog, request, board), limit=limit)
-    seconds = player.think_seconds(board, decision, clock, request.increment)
+    seconds = player.think_seconds(board, decision, limit)
     lines = [
         {"move": move.uci(), "text": board.variation_san([move]), "share": share}
         for move, share in list(decision.probabilities.items())[:_LINES]

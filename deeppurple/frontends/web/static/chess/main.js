@@ -33,7 +33,7 @@ const LONGEST_SEARCH_SECONDS = 30;
 function engine(game, playing) {
   const { model, level } = game.settings;
   const clock = playing && game.isTimed && { clock: game.clockAt(game.latest.turn), increment: game.details.clock.increment };
-  if (playing && level !== FULL) return { route: "reply", ...fieldsOf(level), ...clock };
+  if (playing && level !== FULL) return { route: "reply", ...fieldsOf(level), ...clock, first_clock: game.details.clock?.initial };
   const lines = game.showsThinking ? 3 : 1;
   if (!clock) return { model, lines, playing };
   const seconds = Math.min(clock.clock / MOVES_TO_PLAN_FOR + clock.increment / 2, clock.clock / 2, LONGEST_SEARCH_SECONDS);
