@@ -25,10 +25,10 @@ from deeppurple.inference.card import CARD
 from deeppurple.training.core import backend
 from deeppurple.training.core.run import RunProgress
 
-# Each net starts from the shipped one. Naming its own preset gives a policy the move head.
+# Each net starts from the shipped one.
 NETS: dict[str, dict[str, Any]] = {
-    "accurate/policy": {"preset": "large", "planes": "rich", "epochs": 2},
-    "human/policy": {"preset": "attention", "epochs": 1.5},
+    "accurate/policy": {"planes": "rich", "epochs": 2},
+    "human/policy": {"epochs": 1.5},
     "accurate/value": {"teacher": "accurate", "planes": "rich", "epochs": 0.5},
     "human/value": {"epochs": 0.25},
 }

@@ -24,12 +24,12 @@ budget = --data $(<D) --out $(@D) --epochs $(or $(EPOCHS),$1) --resume
 minutes = --data $(<D) --resume $(if $(EPOCHS),--minutes 0.001 --nodes 20 --threads 1,--minutes $1)
 
 .PHONY: all accurate-policy accurate-value fast-policy fast-value fast-tactician fast-playing
-.PHONY: human human-policy human-value human-tactician human-predictor quoridor connect4
+.PHONY: human human-policy human-value human-predictor quoridor connect4
 all: accurate-policy accurate-value fast-policy fast-value fast-tactician fast-playing
 all: human quoridor connect4
 quoridor connect4: %: $(OUT)/%/card.json
-human: human-policy human-value human-tactician human-predictor
-human-policy human-value human-tactician human-predictor: human-%: $(OUT)/human/%/card.json
+human: human-policy human-value human-predictor
+human-policy human-value human-predictor: human-%: $(OUT)/human/%/card.json
 accurate-policy: $(OUT)/accurate/policy/card.json
 accurate-value: $(OUT)/accurate/value/card.json
 fast-policy: $(OUT)/fast/policy/card.json
@@ -85,28 +85,14 @@ $(OUT)/mixed/manifest.json:
 # These two start from the shipped accurate nets.
 $(OUT)/human/policy/card.json: $(OUT)/mixed/manifest.json
 	deeppurple fit policy --from accurate --preset attention --planes rated --rate 0.0012 \
-	    $(call budget,0.67)
+	    $(call budget,0.8)
 
 $(OUT)/human/value/card.json: $(OUT)/mixed/manifest.json
 	deeppurple fit value --from accurate --planes rated --rate 0.002 $(call budget,0.12)
 
-$(OUT)/human/tactician/card.json: $(SHARDS)
-	deeppurple fit tactician $(call budget,6.2)
-
-# It always searches with the shipped human NNUE.
+# It always searches with the shipped NNUE.
 $(OUT)/human/predictor/card.json: $(OUT)/mixed/manifest.json $(OUT)/human/policy/card.json
 	deeppurple fit predictor --teacher $(OUT)/human/policy --width 96 $(call budget,0.06)
-
-# The next stage for `human`, which no shipped net has had. It goes on from the shipped nets, and
-# gives the policy the head that reads facts of each move. The policy takes about six core-hours.
-.PHONY: human-next
-human-next: $(OUT)/next/predictor/card.json
-
-$(OUT)/next/policy/card.json: $(OUT)/mixed/manifest.json
-	deeppurple fit policy --from human --preset attention --rate 0.0009 $(call budget,0.8)
-
-$(OUT)/next/predictor/card.json: $(OUT)/mixed/manifest.json $(OUT)/next/policy/card.json
-	deeppurple fit predictor --from human --teacher $(OUT)/next/policy $(call budget,0.05)
 
 # These need no data. TRIAL="--games 1 --generations 1" is for a trial.
 $(OUT)/quoridor/card.json:

@@ -20,14 +20,14 @@ from deeppurple.coach.review.kinds import KINDS, POSITIONAL
 Z_95 = 1.96
 # The standard deviation of the model's own error on a theme, as a share of the errors that it
 # expects. More games do not shrink it.
-MODEL_ERROR = 0.12
+MODEL_ERROR = 0.08
 PLAYER_SPREAD = 0.3  # How much players of one rating differ on a theme, as the same kind of share.
 FALSE_ALARMS = 0.1  # At most this share of the reports on typical players may name a weakness.
 MOST_WEAKNESSES = 3
 
-_KINDS_SHARE = 0.75  # The part of FALSE_ALARMS that the kinds of mistake may cause.
+_KINDS_SHARE = 0.85  # The part of FALSE_ALARMS that the kinds of mistake may cause.
 # The model's count of any one kind is uncertain by this share of all the errors that it expects.
-_MISFILED = 0.004
+_MISFILED = 0.002
 _FEWEST_ERRORS = 4  # No claim rests on fewer errors, made or expected.
 _FEWEST_OPENING_GAMES, _MOST_OPENINGS = 5, 8
 

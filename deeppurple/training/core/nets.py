@@ -30,7 +30,7 @@ _registered = keras.saving.register_keras_serializable(package="deeppurple")
 BIAS_GAIN = 10.0  # A bias must grow to several units, and Adam moves a weight by the rate at most.
 LISTED_LEAD = 16.0  # A listed move's logit is raised by this, and all other outputs are zero.
 _MOVE_VECTOR = 32
-_CONTEXT_WIDTH = 32
+_CONTEXT_WIDTH, _VALUE_WIDTH = 32, 64
 
 
 def policy_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:
@@ -72,11 +72,11 @@ def _move_head(ends: list[Tensor], actions: Tensor, facts: Tensor) -> Tensors:
     return {"policy": policy, "listed": listed, "plans": plans}
 
 
-def value_net(encoder: Board2Array, trunk: Trunk) -> keras.Model:
+def value_net(encoder: Board2Array, trunk: Trunk, pooled: bool = False) -> keras.Model:
     planes = _input(encoder)
     floats, context = _floats_and_context(planes, encoder)
     features = trunk_of(floats, trunk, context)
-    hidden = layers.Flatten()(features) if trunk.plain else _value_head(features, floats, 64)
+    hidden = layers.Flatten()(features) if trunk.plain else _value_head(features, floats, pooled)
     if context is not None:
         shift = layers.Dense(hidden.shape[-1], name="shift_value", kernel_initializer="zeros")
         hidden = _scaled(hidden, context, "scale_value")
@@ -184,13 +184,18 @@ def _attention_block(features: Tensor, index: int) -> Tensor:
     return layers.Add()([features, change])
 
 
-def _value_head(features: Tensor, planes: Tensor, width: int) -> Tensor:
-    """A hidden layer that sees the board, and how much of each plane is set: material, mobility."""
-    board = layers.Flatten()(convolution(features, 4, 1, "value_squares", activation="relu"))
-    pooled = layers.GlobalAveragePooling2D()(features)
-    counts = layers.Rescaling(16.0)(layers.GlobalAveragePooling2D()(planes))
-    summary = layers.Concatenate()([board, pooled, counts])
-    return layers.Dense(width, activation="relu", name="block_value")(summary)
+def _value_head(features: Tensor, planes: Tensor, pooled: bool) -> Tensor:
+    """A hidden layer that sees the board, and how much of each plane is set: material, mobility.
+
+    Weights for each square take many results to learn, so a `pooled` head does without them.
+    """
+    means = layers.GlobalAveragePooling2D()(features)
+    parts = [means, layers.Rescaling(16.0)(layers.GlobalAveragePooling2D()(planes))]
+    if not pooled:
+        squares = convolution(features, 4, 1, "value_squares", activation="relu")
+        parts.insert(0, layers.Flatten()(squares))
+    hidden = layers.Dense(_VALUE_WIDTH, activation="relu", name="block_value")
+    return hidden(layers.Concatenate()(parts))
 
 
 @_registered

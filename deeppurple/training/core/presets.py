@@ -40,6 +40,7 @@ class Preset:
     batch_size: int = 256
     architecture: str | None = None  # A user's own Keras model as JSON, in place of the trunk.
     lists_moves: bool = False  # Whether a policy's head also reads facts of each legal move.
+    pooled: bool = False  # Whether a value net's head sees only means over the board.
 
 
 DEFAULT_MINUTES = {"policy": 10.0, "value": 5.0, "tactician": 5.0, "predictor": 5.0}
@@ -67,7 +68,7 @@ PRESETS = {  # Unless `default_preset` knows better, the first of each kind is i
     },
     "value": {
         "residual": Preset(Trunk(32, 1), optimiser=Optimiser(3e-3), batch_size=1024),
-        "brief": Preset(Trunk(32, 0), optimiser=Optimiser(8e-3), batch_size=512),
+        "brief": Preset(Trunk(32, 1), optimiser=Optimiser(5e-3, 0.01), batch_size=512, pooled=True),
         "small": Preset(Trunk(32, 0), optimiser=Optimiser(3e-3), batch_size=1024),
         "large": Preset(Trunk(32, 3, board_wide=True), optimiser=Optimiser(3e-3), batch_size=1024),
         **_PAPER,

@@ -127,7 +127,7 @@ class ValueTask:
     def build(self) -> keras.Model:
         if self.preset.architecture:
             return rebuilt(self.preset.architecture)
-        return value_net(self.encoder, self.preset.trunk)
+        return value_net(self.encoder, self.preset.trunk, self.preset.pooled)
 
     def examples(self, records: np.ndarray, random: np.random.Generator | None = None) -> Examples:
         """A result is a noisy label, and a game has only one. The teacher's view of where the

@@ -39,6 +39,7 @@ def value():
         lambda: policy_net(Board2Array("rated", moves=True), Trunk(8, 0)),
         lambda: policy_net(Board2Array("paper"), Trunk(2, 2, plain=True)),
         lambda: value_net(Board2Array("rated"), Trunk(8, 1)),
+        lambda: value_net(Board2Array("rich"), Trunk(8, 1), pooled=True),
         lambda: selfplay_net(Quoridor.sized(5), Trunk(8, 2, board_wide=True)),
         lambda: selfplay_net(ConnectFour(), Trunk(8, 1)),
     ],

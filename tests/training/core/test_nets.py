@@ -118,7 +118,7 @@ def test_a_gpu_gets_larger_batches_if_enough_steps_remain():
     assert batch_and_rate(True, batch_size=100, rate=0.001) == (100, 0.001)
 
 
-def test_a_short_fit_of_the_value_net_takes_a_smaller_net_and_smaller_batches():
+def test_a_short_fit_of_the_value_net_takes_a_pooled_head_and_smaller_batches():
     short, usual = (make_spec("value", FitOptions(minutes=m), 10**8).preset for m in (1, None))
-    assert short.trunk.depth < usual.trunk.depth
+    assert (short.pooled, usual.pooled) == (True, False)
     assert short.batch_size < usual.batch_size
