@@ -296,8 +296,8 @@ HOLDS = {
         and not s.end.has_castling_rights(s.after.turn)
     ),
     "zugzwang": lambda s: s.end.turn != s.before.turn and not s.end.is_check(),
-    "threat": lambda s: not s.after.is_check(),
-    "mating threat": lambda s: s.end.is_checkmate() and not s.after.is_check(),
+    "winning threat": lambda s: not s.after.is_check(),
+    "threat": lambda s: not s.after.is_check() and s.end.turn == s.after.turn,
     "too late": lambda s: s.start.is_legal(s.move),
     "queen trade": lambda s: s.start.queens.bit_count() - s.end.queens.bit_count() == 2,
     **dict.fromkeys(("long mate", "repetition", "combination", "reply", "end"), always),

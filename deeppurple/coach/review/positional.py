@@ -18,6 +18,7 @@ from deeppurple.coach.review.material import (
     mate_in_one,
     passed,
     threat_of,
+    winning_capture,
 )
 
 _WON, _LOST = 0.7, 0.3  # Winning chances.
@@ -135,7 +136,7 @@ def _attack_end(view: Viewpoint) -> int | None:
     """Return the plies up to the second check of a forcing line, if the attacker keeps a queen."""
     line = view.line
     checks = [ply for ply in view.plies if ply < _ATTACK_PLIES and line.is_check(ply)]
-    if len(checks) < 2 or _is_technical(line.boards[0]):
+    if len(checks) < 2 or checks[0] > view.first + 2 or _is_technical(line.boards[0]):
         return None
     end = line.boards[min(checks[1] + 4, len(line.moves))]
     has_queen = end.pieces(chess.QUEEN, line.boards[view.first].turn)
@@ -173,7 +174,13 @@ def _queen_trade(view: Viewpoint, kind: str) -> Iterator[Reason]:
     """The side offers or makes a trade of queens at once, or after captures and checks."""
     if not (stop := _queen_trade_end(view, 6)) or _queen_trade_end(view.instead, 9):
         return
-    if all(map(view.line.is_forcing, range(view.first, stop - 3, 2))):
+    line = view.line
+    is_invited = any(  # The other side could have kept its queen away.
+        line.boards[ply].piece_type_at(line.moves[ply].from_square) == chess.QUEEN
+        and not line.boards[ply].is_check()
+        for ply in range(view.first + 1, stop - 2, 2)
+    )
+    if not is_invited and all(map(line.is_forcing, range(view.first, stop - 3, 2))):
         yield view.reason(kinds.BAD_TRADE if view.first else kind, "queen trade", key=0, stop=stop)
 
 
@@ -343,6 +350,8 @@ def _activity(view: Viewpoint, kind: str) -> Iterator[Reason]:
     """The line starts by bringing a rook or a knight to a good square, where it stays."""
     board, move = view.board, view.move
     if view.line.is_forcing(view.first) or not _survives(view.line, view.first):
+        return
+    if (again := passed(board)) and winning_capture(again, move.from_square):  # It only flees.
         return
     piece, ends = board.piece_type_at(move.from_square), (move.from_square, move.to_square)
     was, rank = (chess.square_rank(square if board.turn else square ^ 56) for square in ends)

@@ -26,9 +26,11 @@ _LONGEST_THREAT = 5  # Plies.
 
 # These reasons lie in the played move itself, so they hold whichever reply is best.
 _OWN_FAULTS = (
-    *("unsound sacrifice", "king shelter", "lost castling", "wrong capturer"),
-    *("even trade", "queen trade", "passed pawn", "displaced king"),
+    *("unsound sacrifice", "wrong capturer", "even trade", "queen trade"),
+    *("passed pawn", "displaced king"),
 )
+_KINGS_FAULTS = ("king shelter", "lost castling")  # A threat that they allow tells more.
+_FORCING = ("sacrifice", "mate threat", "tempo")
 _LAST_RESORTS = ("too late", "development", "entry", "lost time")
 _ZUGZWANG_PLIES = 8
 
@@ -53,22 +55,32 @@ class _Probe:
         *slight, plain = positional.slight_reasons(moves)
         yield from unclear_gains(moves)
         yield from (reason for reason in slight if reason.claim["type"] in _OWN_FAULTS)
-        for view in filter(self._hinges_on, (moves.allowed, moves.missed)):
+        for view in (moves.allowed, moves.missed):
             own = [reason for reason in slight if moves.is_allowed(reason) == bool(view.first)]
-            yield from (r for r in own if r.claim["type"] in ("sacrifice", "mate threat", "tempo"))
-            yield from self._threat(view, kind)
-            yield from (reason for reason in own if reason.claim["type"] not in _LAST_RESORTS)
-            if view.first:
+            if hinges := self._hinges_on(view):
+                yield from (reason for reason in own if reason.claim["type"] in _FORCING)
+                yield from self._threat(view, kind)
+            yield from (reason for reason in own if reason.claim["type"] in _KINGS_FAULTS)
+            if hinges:
+                yield from (reason for reason in own if reason.claim["type"] not in _LAST_RESORTS)
+            if hinges and view.first:
                 yield from self._prevention(kind)
         for view in (moves.allowed, moves.missed):
             yield from self._zugzwang(view, kind)
-        yield from self._prevention(kind)
+        if not self._reply_stands_out:
+            yield from self._threat(moves.allowed, kind)
         yield from (reason for reason in slight if reason.claim["type"] in _LAST_RESORTS)
         yield plain
 
     def _hinges_on(self, view: Viewpoint) -> bool:
-        """Return whether the side gains much less by any other first move."""
-        return self._reply_stands_out if view.first else self._better_stands_out
+        """Return whether the loss lies in the side's first move.
+
+        It does if every other move gains much less. If the played move is harmless in itself, the
+        better move need not be the only one.
+        """
+        if view.first:
+            return self._reply_stands_out
+        return self._better_stands_out() or (self._is_harmless() and not self._reply_stands_out)
 
     @cached_property
     def _reply_stands_out(self) -> bool:
@@ -77,11 +89,17 @@ class _Probe:
             return False
         return 1 - other.chances - self.moves.played.chances >= self._telling
 
-    @cached_property
     def _better_stands_out(self) -> bool:
         moves = self.moves
         other = self._best_but(moves.board, moves.best.move, moves.played.move)
         return not other or moves.best.chances - other.chances >= self._telling
+
+    def _is_harmless(self) -> bool:
+        """Return whether the played move is about as good as a pass, or better."""
+        if not (again := passed(self.moves.board)) or again.is_game_over():
+            return False
+        passing = 1 - self._analyst.best(again, self._limit).chances
+        return passing - self.moves.played.chances < self._telling
 
     def _best_but(self, board: chess.Board, *barred: chess.Move) -> ScoredLine | None:
         others = [move for move in board.legal_moves if move not in barred]
@@ -101,9 +119,8 @@ class _Probe:
             for defence in found:
                 names = (*view.line.moves[:ply], *defence.moves)
                 line = PlayedLine(moves.board, names)
-                is_as_good = (
-                    not defence.mate and found[0].centipawns - defence.centipawns < _AS_GOOD
-                )
+                gap = found[0].centipawns - defence.centipawns
+                is_as_good = not defence.mate and gap < _AS_GOOD
                 is_new = defence.move != view.line.moves[ply] and len(names) >= shown + 2
                 if is_as_good and is_new and 2 * line.kept(view.first, 0, shown) <= kept - 1:
                     other = scored._replace(moves=names)
@@ -128,8 +145,11 @@ class _Probe:
             yield attack._replace(is_concrete=False)
         elif line.is_forcing(0) and (found.mate or not line.overstates(0, 0, stop)):
             lead = [*view.line.moves[: view.first + 1], chess.Move.null()]
-            type_, start = ("mating threat", None) if found.mate else ("threat", len(lead))
-            names = lead + line.moves[:stop]
+            # Nobody has checked the defence, so only one exchange is counted.
+            is_exchange = len({move.to_square for move in line.moves[:stop]}) == 1
+            is_counted = is_exchange and not found.mate
+            type_, start = ("winning threat", len(lead)) if is_counted else ("threat", None)
+            names = lead + line.moves[: stop if is_counted or found.mate else 1]
             if not self._was_there(view, line.moves[0], found):
                 made = claim(type_, self.moves.board, names, view.first, (), start)
                 yield Reason(kind, made, is_concrete=False)
@@ -138,9 +158,8 @@ class _Probe:
         """Return whether the threat would have been as strong without the move before it."""
         if not view.board.is_legal(first):
             return False
-        return (
-            self._analyst.best(view.board, self._limit, [first]).chances > threat.chances - _NOISE
-        )
+        at_once = self._analyst.best(view.board, self._limit, [first])
+        return at_once.chances > threat.chances - _NOISE
 
     def _zugzwang(self, view: Viewpoint, kind: str) -> Iterator[Reason]:
         """In an ending, the other side comes to a position in which it would rather pass."""

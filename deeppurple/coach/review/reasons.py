@@ -134,7 +134,11 @@ def unclear_gains(moves: Comparison) -> Iterator[Reason]:
     for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
         line, first = view.line, view.first
         motif = motif_of(line, first, line.forcing_end(first))
-        if motif and motif.type in ("fork", "skewer") and motif.ply <= first + 2:
+        if (
+            motif
+            and motif.type in ("fork", "skewer", "pin", "pinned target")
+            and motif.ply <= first + 2
+        ):
             kind = _kind_of(motif, view)
             reason = view.reason(kind, motif.type, motif.squares, motif.ply, motif.ply + 1)
             yield reason._replace(is_concrete=False)

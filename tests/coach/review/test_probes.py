@@ -93,4 +93,4 @@ def test_every_probed_reason_in_real_games_holds_on_the_board(shared):
                     for line in (draws.choice(bad), best)
                 )
                 types.add(told(analyst, Comparison(board, *pair), QUICK.quick)[0].claim["type"])
-    assert {"unhindered", "too late", "tempo"} <= types
+    assert {"attack", "too late", "tempo"} <= types
