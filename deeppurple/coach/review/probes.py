@@ -12,7 +12,7 @@ import chess
 from deeppurple.coach.review import kinds, positional
 from deeppurple.coach.review.claims import claim, line_of
 from deeppurple.coach.review.comparison import Comparison, Reason, Viewpoint
-from deeppurple.coach.review.material import PlayedLine, passed, threat_of
+from deeppurple.coach.review.material import PlayedLine, exchange_gain, passed, threat_of
 from deeppurple.coach.review.reasons import reasons, unclear_gains
 from deeppurple.coach.review.search import Analyst, ScoredLine
 from deeppurple.limit import Limit
@@ -140,6 +140,8 @@ class _Probe:
         is_short = stop and 0 < stop <= min(_LONGEST_THREAT, len(line.moves))
         if not (stop and is_short) or found.chances < was + _NOISE:
             return
+        if stop == 1 and not found.mate and exchange_gain(again, line.moves[0]) <= 0:
+            return  # The line only puts off taking back.
         if line.victim(0) > chess.PAWN and threat_of(view.board, view.move) == line.moves[0]:
             attack = view.about_move(kind, "attack", line.moves[0].to_square)
             yield attack._replace(is_concrete=False)
@@ -175,7 +177,7 @@ class _Probe:
         """The reply would not have been possible, or not good, after the better move."""
         moves, view = self.moves, self.moves.allowed
         otherwise = moves.missed.line.boards[1]
-        if not view.is_pointed or otherwise.is_game_over() or otherwise.is_check():
+        if not view.is_pointed or view.board.is_check() or otherwise.is_check():
             return
         if otherwise.is_legal(view.move):
             # A quiet reply may fail only because it overlooks what the better move threatens.
@@ -184,7 +186,7 @@ class _Probe:
             then = self._analyst.best(otherwise, self._limit, [view.move])
             if 1 - then.chances - moves.best.chances < self._telling:
                 return
-        elif view.line.is_violent(1) or view.board.is_check():
+        elif view.line.is_violent(1) or otherwise.is_game_over():
             return
         type_ = "unhindered" if otherwise.is_legal(view.move) else "unprevented"
         yield view.about_move(kind, type_)._replace(is_concrete=False)

@@ -12,6 +12,7 @@ from deeppurple.coach.review.claims import claim
 from deeppurple.coach.review.comparison import Comparison, Reason, Viewpoint
 from deeppurple.coach.review.material import (
     WORTH,
+    PlayedLine,
     exchange_gain,
     passed,
     victim,
@@ -23,6 +24,7 @@ from deeppurple.coach.review.records import Claim
 _LONGEST_SHOWN_MATE, _LONGEST_MATE = 4, 7
 _LEAST_CENTIPAWNS_A_PAWN = 35  # Material that moves the score less is paid for in other ways.
 _MOST_CENTIPAWNS_A_PAWN = 350  # Material that moves the score more is not the whole story.
+_PLAIN_MOTIFS = ("fork", "skewer", "pin", "pinned target")  # They tell even with no amount.
 _MOTIF_KINDS = {
     "fork": "fork",
     "pin": "pin",
@@ -134,11 +136,7 @@ def unclear_gains(moves: Comparison) -> Iterator[Reason]:
     for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
         line, first = view.line, view.first
         motif = motif_of(line, first, line.forcing_end(first))
-        if (
-            motif
-            and motif.type in ("fork", "skewer", "pin", "pinned target")
-            and motif.ply <= first + 2
-        ):
+        if motif and motif.type in _PLAIN_MOTIFS and _stays(line, motif.ply, first):
             kind = _kind_of(motif, view)
             reason = view.reason(kind, motif.type, motif.squares, motif.ply, motif.ply + 1)
             yield reason._replace(is_concrete=False)
@@ -154,6 +152,12 @@ def unclear_gains(moves: Comparison) -> Iterator[Reason]:
             kind, type_ = _loss_by_capture(view) if view.first else _missed_capture(view)
             reason = view.about_move(kind, type_, _victims_square(view.board, view.move))
             yield reason._replace(is_concrete=False)
+
+
+def _stays(line: PlayedLine, ply: int, first: int) -> bool:
+    """Return whether `ply` is one of the side's first two, and its piece is not taken at once."""
+    square = line.moves[ply].to_square
+    return ply <= first + 2 and all(m.to_square != square for m in line.moves[ply + 1 : ply + 2])
 
 
 def _first_counted(moves: Comparison) -> int:

@@ -43,8 +43,8 @@ def told(analyst, moves, limit=USUAL.quick):
             *("Ra4 e5 fxe5 fxe5", "Kf8 f5 g5", "allows 28. e5, which threatens 29. exd6+"),
         ),
         (
-            "rnb1k2r/p5bp/2p2p1n/3Pp3/1BB5/1P2q3/P3N1PP/R2QK2R b KQkq - 0 15",
-            *("Qg5 O-O Ng4 Bd2", "Ng4 Rf1 Qb6", "16. O-O, which the better move would have"),
+            "6k1/2P2pp1/3B1b2/3R4/5P1p/2r5/8/6K1 b - - 1 34",
+            *("Rc1+ Kh2 Rc2+ Kh3", "Be7 Bxe7 Rxc7 Bxh4", "misses a strong sacrifice of the bishop"),
         ),
         (
             "2rq1rk1/1p1nbppp/p3pn2/3p4/3P1Bb1/2N2NP1/PP2PPBP/2RQR1K1 w - - 0 12",
@@ -73,11 +73,17 @@ def test_material_is_not_claimed_from_a_defence_that_throws_it_away():
     assert "loses a pawn" not in told(analyst, moves)[1]  # From e2, the queen guards e4.
 
 
+def test_a_pawn_that_can_be_taken_back_is_not_said_to_be_won():
+    analyst = own_analyst()
+    board = chess.Board("rnbqkbnr/ppp1pppp/8/3p4/3P1B2/8/PPP1PPPP/RN1QKBNR b KQkq - 1 2")
+    assert "winning a" not in told(analyst, compared(analyst, board, "f5 Nf3 e6", "c5 e3 Nc6"))[1]
+
+
 def test_a_move_is_no_reason_if_many_others_do_as_well():
-    analyst, board = own_analyst(), chess.Board()
-    board.push_san("e4")
-    moves = compared(analyst, board, "a5 d4 h6", "d5 Nc3 d4")
-    assert next(reasons(moves)).claim["type"] == "pawn break"
+    analyst = own_analyst()
+    board = chess.Board("rn1q1rk1/1p1bnppp/2p5/p2P4/PbB5/2N5/1PQBNPPP/R4RK1 b - - 0 12")
+    moves = compared(analyst, board, "c5 Ng3 Ng6 Rae1 Na6", "Bf5 Qb3 Nd7 Rad1 Nc5")
+    assert next(reasons(moves)).claim["type"] == "tempo"
     assert told(analyst, moves)[0].claim["type"] == "reply"
 
 
