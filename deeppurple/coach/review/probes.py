@@ -21,8 +21,7 @@ _TELLING_SHARE = 0.4  # A move is the point if so much of the loss depends on it
 _NOISE = 0.03  # In winning chances.
 _AS_GOOD = 45  # Centipawns.
 _DEFENCES = 3  # How many of the defender's moves are compared in each position.
-_LONGEST_THREAT = 5  # Plies.
-
+_THREAT_PLIES, _ZUGZWANG_PLIES = 5, 8
 
 # These reasons lie in the played move itself, so they hold whichever reply is best.
 _OWN_FAULTS = (
@@ -32,7 +31,6 @@ _OWN_FAULTS = (
 _KINGS_FAULTS = ("king shelter", "lost castling")  # A threat that they allow tells more.
 _FORCING = ("sacrifice", "mate threat", "tempo")
 _LAST_RESORTS = ("too late", "development", "entry", "lost time")
-_ZUGZWANG_PLIES = 8
 
 
 def probed(analyst: Analyst, limit: Limit, moves: Comparison) -> tuple[Comparison, Reason]:
@@ -137,7 +135,7 @@ class _Probe:
         was = 1 - self.moves.played.chances if view.first else self.moves.best.chances
         line = PlayedLine(again, found.moves)
         stop = 2 * found.mate - 1 if found.mate else line.win_end(0, 0)
-        is_short = stop and 0 < stop <= min(_LONGEST_THREAT, len(line.moves))
+        is_short = stop and 0 < stop <= min(_THREAT_PLIES, len(line.moves))
         if not (stop and is_short) or found.chances < was + _NOISE:
             return
         if stop == 1 and not found.mate and exchange_gain(again, line.moves[0]) <= 0:

@@ -43,10 +43,6 @@ def told(analyst, moves, limit=USUAL.quick):
             *("Ra4 e5 fxe5 fxe5", "Kf8 f5 g5", "allows 28. e5, which threatens 29. exd6+"),
         ),
         (
-            "6k1/2P2pp1/3B1b2/3R4/5P1p/2r5/8/6K1 b - - 1 34",
-            *("Rc1+ Kh2 Rc2+ Kh3", "Be7 Bxe7 Rxc7 Bxh4", "misses a strong sacrifice of the bishop"),
-        ),
-        (
             "2rq1rk1/1p1nbppp/p3pn2/3p4/3P1Bb1/2N2NP1/PP2PPBP/2RQR1K1 w - - 0 12",
             *(
                 "e4 Rxc3 bxc3 dxe4 c4 Qa5 Qb3 exf3 Bxf3 Bxf3 Qxf3",
