@@ -71,6 +71,7 @@ def card_of(trial: Trial, shards: str, out: Path, minutes: float) -> Card:
     if (out / CARD).exists():
         return read_card(out, "chess", ENCODER_VERSION)
     flags = {"preset": trial.preset, "planes": trial.planes, "resume": True}
+    flags |= {"rate": 0.005, "batch_size": 256} if trial.preset == "residual" else {}
     with locked(out):
         return fit_in(out, "policy", FitOptions(shards, minutes=minutes, **flags), TrialRun, None)
 

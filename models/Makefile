@@ -41,7 +41,7 @@ $(SHARDS):
 	deeppurple preprocess $(MASTERS) $(LEAVE_OUT) --out $(@D)
 
 $(OUT)/accurate/policy/card.json: $(SHARDS)
-	deeppurple fit policy --preset large --planes rich $(call budget,0.82)
+	deeppurple fit policy --preset large --planes rich $(call budget,0.97)
 
 $(OUT)/fast/policy/card.json: $(SHARDS) $(OUT)/accurate/policy/card.json
 	deeppurple fit policy --preset small --planes rich --teacher $(OUT)/accurate/policy \
