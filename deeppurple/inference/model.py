@@ -140,8 +140,8 @@ def open_model(name: str | Path) -> Model:
         raise ModelError(
             f"{folder}: no finished policy net here; `deeppurple fit policy` trains one"
         )
-    if name == HUMAN:  # Only one NNUE ships.
-        return Model(HUMAN, own, {TACTICIAN: SHIPPED_MODELS / FAST / TACTICIAN})
+    if name == HUMAN:  # Only one NNUE ships, and the two models share it.
+        own[TACTICIAN] = SHIPPED_MODELS / FAST / TACTICIAN
     return _completed(str(name), own)
 
 
@@ -159,7 +159,7 @@ def human_model_for(model: Model) -> Model:
         return human
     roles = (POLICY, VALUE, PREDICTOR) if PREDICTOR in model.own else (POLICY,)
     own = {role: folder for role, folder in model.own.items() if role in roles}
-    borrowed = {role: path for role, path in human.folders.items() if role not in own}
+    borrowed = {role: path for role, path in human.own.items() if role not in own}
     return Model(model.name, own, borrowed)
 
 

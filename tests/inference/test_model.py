@@ -118,7 +118,7 @@ def test_a_rating_means_human_unless_the_model_is_a_likeness(model):
     edit_card(model / "policy", likeness={"player": "Polgar, Judit", "rating": 2400})
     likeness = choose_model(model, rated=True)
     assert likeness.own == {"policy": model / "policy"}
-    assert {folder.parent.name for folder in likeness.borrowed.values()} == {"human"}
+    assert likeness.borrowed == open_model("human").without("policy").own
     assert Engine(model, rating=2000).playing_model.own == likeness.own
 
 

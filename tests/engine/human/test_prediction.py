@@ -150,12 +150,13 @@ def test_the_command_names_a_wrong_line(tmp_path):
         run(tmp_path, b"\n")
 
 
-def test_an_engine_on_chesscoms_scale_plays_as_its_lichess_equal():
-    engines = Engine(rating=400, site="chesscom", seed=3), Engine(rating=770, seed=3)
-    board = chess.Board()
-    for _ in range(14):
-        ours, theirs = (engine.play(board) for engine in engines)
-        assert ours == theirs
-        board.push(ours)
+def test_an_engine_on_chesscoms_scale_plays_nearly_as_its_lichess_equal():
+    """Only the predictor tells the sites apart."""
+    engines = Engine(rating=400, site="chesscom"), Engine(rating=770), Engine(rating=1500)
+    gaps = np.zeros(2)
+    for board in list(boards_along(random_game(3, 20))):
+        ours, *others = (engine.probabilities(board) for engine in engines)
+        gaps += [sum(abs(ours[move] - other[move]) for move in ours) for other in others]
+    assert 0 < gaps[0] < gaps[1] / 3
     with pytest.raises(DeepPurpleError, match="com rating is from 400 to 2400"):
         Engine(rating=399, site="chesscom")

@@ -32,10 +32,10 @@ def test_a_net_shows_every_stage_and_says_which_log_is_missing(visit, runs):
     (runs / "policy/metrics-2.jsonl").unlink()
     page = visit("/training")
     whole, partial = card(page, "accurate/policy"), card(page, "runs/policy")
-    expect(whole.locator(".summary")).to_contain_text("26.3M positions")
-    expect(chart(whole, "Loss").locator("polyline.series-1")).to_have_count(5)
+    expect(whole.locator(".summary")).to_contain_text("32.6M positions")
+    expect(chart(whole, "Loss").locator("polyline.series-1")).to_have_count(6)
     expect(whole.locator(".notes")).to_be_empty()
-    expect(chart(partial, "Loss").locator("polyline.series-1")).to_have_count(4)
+    expect(chart(partial, "Loss").locator("polyline.series-1")).to_have_count(5)
     expect(partial).to_contain_text("The log of stage 2 (8.36M positions) was not kept")
     human = card(page, "human/policy")
     expect(human.get_by_label("Show the earlier stages")).to_be_checked()
@@ -52,7 +52,7 @@ def test_a_short_stage_after_long_ones_is_shown_by_itself_at_first(visit, runs):
     run = card(visit("/training"), "runs/policy")
     expect(chart(run, "Loss").locator("polyline.series-1")).to_have_count(1)
     run.get_by_label("Show the earlier stages").check()
-    expect(chart(run, "Loss").locator("polyline.series-1")).to_have_count(5)
+    expect(chart(run, "Loss").locator("polyline.series-1")).to_have_count(6)
 
 
 def test_different_quantities_never_share_an_axis(visit):
