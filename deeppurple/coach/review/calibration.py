@@ -41,5 +41,5 @@ KIND_FITS = {
 }
 # Real people's errors for each of the model's, at these Lichess ratings and on Chess.com.
 RATINGS = (600, 1000, 1400, 1800, 2200)
-RATING_FACTORS = (1.21, 1.02, 0.94, 0.85, 0.59)
+RATING_FACTORS = (1.21, 1.02, 0.94, 0.85, 0.66)
 CHESSCOM_FACTOR = 0.97

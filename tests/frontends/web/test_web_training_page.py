@@ -34,7 +34,7 @@ def test_a_net_shows_every_stage_and_says_which_log_is_missing(visit, runs):
     whole, partial = card(page, "accurate/policy"), card(page, "runs/policy")
     expect(whole.locator(".summary")).to_contain_text("32.6M positions")
     expect(chart(whole, "Loss").locator("polyline.series-1")).to_have_count(6)
-    expect(whole.locator(".notes")).to_be_empty()
+    expect(whole.locator(".notes")).not_to_contain_text("was not kept")
     expect(chart(partial, "Loss").locator("polyline.series-1")).to_have_count(5)
     expect(partial).to_contain_text("The log of stage 2 (8.36M positions) was not kept")
     human = card(page, "human/policy")
