@@ -1,11 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import chess
 import numpy as np
 import pytest
 
-from deeppurple import DataError, Engine, Limit, TrainingError
+from deeppurple import DataError, Engine, Limit, TrainingError, fit
 from deeppurple.corpus.dataset.records import (
     BLACK_TO_MOVE,
     TEACHES_RESULT,
@@ -141,15 +142,17 @@ def test_overwrite_starts_anew_from_the_model(few_shards, tmp_path):
 def test_a_few_labels_have_a_low_rate_only_in_a_net_that_has_learnt_from_more(few_shards, tmp_path):
     def taught(model):
         flags = {"model": model, "data": str(few_shards), "minutes": 0.001, "teach": "tactician"}
-        cards = Improvement(tmp_path / model, threads=1).run(flags | {"nodes": 20}, False, False)
-        stored = load_checkpoint(tmp_path / model / "tactician", Checkpoint[FitSpec, FitTally])
+        out = tmp_path / f"taught-{Path(model).name}"
+        cards = Improvement(out, threads=1).run(flags | {"nodes": 20}, False, False)
+        stored = load_checkpoint(out / "tactician", Checkpoint[FitSpec, FitTally])
         return stored.spec.rate, [
             one.get("own_positions", 0) for one in cards["tactician"]["training"]
         ]
 
     rate, labels = taught("fast")
     assert rate == pytest.approx(6e-4 * labels[-1] / max(labels)) and rate < 6e-4
-    assert taught("human")[0] == 6e-4
+    fit("tactician", data=few_shards, out=tmp_path / "own/tactician", epochs=0.1)
+    assert taught(str(tmp_path / "own"))[0] == 6e-4
 
 
 def test_labels_keep_their_scores_and_take_the_value_nets_view_of_draws():
