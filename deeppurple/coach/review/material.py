@@ -109,6 +109,11 @@ class PlayedLine:
     def is_check(self, ply: int) -> bool:
         return ply < len(self.moves) and self.boards[ply + 1].is_check()
 
+    def is_taken(self, ply: int) -> bool:
+        """Return whether the piece that moves at `ply` is taken by the very next move."""
+        replies = self.moves[ply + 1 : ply + 2]
+        return any(reply.to_square == self.moves[ply].to_square for reply in replies)
+
     def is_violent(self, ply: int) -> bool:
         """Return whether the move at `ply` changes the material."""
         return ply < len(self.moves) and bool(self.victim(ply) or self.moves[ply].promotion)

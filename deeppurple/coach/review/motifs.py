@@ -66,7 +66,7 @@ class _Step(NamedTuple):
     def costs_attacker(self) -> bool:
         """Whether the moved piece is simply taken, and nothing but an exchange follows."""
         square = self.move.to_square
-        is_taken = self.reply is not None and self.reply.to_square == square
+        is_taken = self.line.is_taken(self.ply)
         return is_taken and all(capture.to_square == square for capture in self.captures)
 
     def motif(self, type_: str, *squares: chess.Square) -> Motif:
@@ -89,7 +89,7 @@ def _fork(step: _Step) -> Motif | None:
     if len(targets) < 2 or not won or not any(m.from_square == square for m in step.captures):
         return None
     other = next(target for target in targets if target != won[0])
-    if worth(board, other) == 1 or (step.reply and step.reply.to_square == square):
+    if worth(board, other) == 1 or step.line.is_taken(step.ply):
         return None
     return step.motif("fork", *(target for target in targets if target in (won[0], other)))
 
@@ -115,10 +115,9 @@ def _pin(step: _Step) -> Motif | None:
         if front in board.attacks(square) and is_lost and not board.is_check():
             return step.motif("pin" if pinner == square else "pinned target", front, back)
         is_off_the_line = not chess.ray(pinner, back) & chess.BB_SQUARES[square]
-        is_taken = step.reply is not None and step.reply.to_square == square
         guards = board.attackers(board.turn, square)
         would_win = worth(board, front) < worth(board, square) or len(guards) == 1
-        if front in guards and is_off_the_line and would_win and not is_taken:
+        if front in guards and is_off_the_line and would_win and not step.line.is_taken(step.ply):
             return step.motif("pinned defender", front, back)
     return None
 

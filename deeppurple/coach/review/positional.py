@@ -231,9 +231,7 @@ def _trades(moves: Comparison, usual: str) -> Iterator[Reason]:
 
 def _gives_up_piece(line: PlayedLine, ply: int) -> bool:
     """Return whether the move at `ply` offers a piece or the exchange, and the gift is taken."""
-    square = line.moves[ply].to_square
-    is_taken = any(reply.to_square == square for reply in line.moves[ply + 1 : ply + 2])
-    return is_taken and exchange_gain(line.boards[ply], line.moves[ply]) <= -2
+    return line.is_taken(ply) and exchange_gain(line.boards[ply], line.moves[ply]) <= -2
 
 
 def _sacrifice(view: Viewpoint, kind: str) -> Iterator[Reason]:
@@ -276,7 +274,7 @@ def _attack(view: Viewpoint, kind: str) -> Iterator[Reason]:
     if not threat or board.color_at(target := threat.to_square) is None:
         return
     replies = line.moves[view.first + 1 : view.first + 2]
-    is_offer = any(reply.to_square == view.move.to_square for reply in replies)  # Of a trade.
+    is_offer = line.is_taken(view.first)  # Of a trade.
     if is_offer or (not view.first and target in view.other.boards[1].attacks(played)):
         return
     again = after(board, view.move, chess.Move.null())
@@ -294,7 +292,7 @@ def _exchange(view: Viewpoint, kind: str) -> Iterator[Reason]:
     taken, given = line.victim(view.first), line.victim(view.first + 1)
     is_new = not view.first or line.moves[0].to_square != square or not line.victim(0)
     is_even = given and WORTH[taken] == WORTH[given] and not view.board.is_en_passant(view.move)
-    if is_new and is_even and line.moves[view.first + 1].to_square == square:
+    if is_new and is_even and line.is_taken(view.first):
         reply, doubled = line.moves[view.first + 1], line.boards[view.first + 2]
         pawns = doubled.pieces_mask(chess.PAWN, not view.board.turn) & chess.BB_FILES[square % 8]
         if line.victim(view.first + 2):  # The trade prepares a capture.

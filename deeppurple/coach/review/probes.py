@@ -39,7 +39,9 @@ def probed(analyst: Analyst, limit: Limit, moves: Comparison) -> tuple[Compariso
     if main.claim["counted_from"] is not None:
         moves = _Probe(analyst, limit, moves).with_best_defence(main)
         main = next(reasons(moves))
-    return moves, main if main.is_concrete else next(_Probe(analyst, limit, moves).causes())
+    if not main.is_concrete:
+        main = next(_Probe(analyst, limit, moves).causes())._replace(is_concrete=False)
+    return moves, main
 
 
 class _Probe:
@@ -141,8 +143,7 @@ class _Probe:
         if stop == 1 and not found.mate and exchange_gain(again, line.moves[0]) <= 0:
             return  # The line only puts off taking back.
         if line.victim(0) > chess.PAWN and threat_of(view.board, view.move) == line.moves[0]:
-            attack = view.about_move(kind, "attack", line.moves[0].to_square)
-            yield attack._replace(is_concrete=False)
+            yield view.about_move(kind, "attack", line.moves[0].to_square)
         elif line.is_forcing(0) and (found.mate or not line.overstates(0, 0, stop)):
             lead = [*view.line.moves[: view.first + 1], chess.Move.null()]
             # Nobody has checked the defence, so only one exchange is counted.
@@ -151,8 +152,7 @@ class _Probe:
             type_, start = ("winning threat", len(lead)) if is_counted else ("threat", None)
             names = lead + line.moves[: stop if is_counted or found.mate else 1]
             if not self._was_there(view, line.moves[0], found):
-                made = claim(type_, self.moves.board, names, view.first, (), start)
-                yield Reason(kind, made, is_concrete=False)
+                yield Reason(kind, claim(type_, self.moves.board, names, view.first, (), start))
 
     def _was_there(self, view: Viewpoint, first: chess.Move, threat: ScoredLine) -> bool:
         """Return whether the threat would have been as strong without the move before it."""
@@ -169,7 +169,7 @@ class _Probe:
             if (again := passed(board)) and not (again.is_game_over() or board.is_game_over()):
                 moving, passing = (self._analyst.best(b, self._limit) for b in (board, again))
                 if 1 - passing.chances - moving.chances >= 2 * self._telling:
-                    yield view.reason(kind, "zugzwang", stop=ply)._replace(is_concrete=False)
+                    yield view.reason(kind, "zugzwang", stop=ply)
 
     def _prevention(self, kind: str) -> Iterator[Reason]:
         """The reply would not have been possible, or not good, after the better move."""
@@ -187,4 +187,4 @@ class _Probe:
         elif view.line.is_violent(1) or otherwise.is_game_over():
             return
         type_ = "unhindered" if otherwise.is_legal(view.move) else "unprevented"
-        yield view.about_move(kind, type_)._replace(is_concrete=False)
+        yield view.about_move(kind, type_)

@@ -12,7 +12,6 @@ from deeppurple.coach.review.claims import claim
 from deeppurple.coach.review.comparison import Comparison, Reason, Viewpoint
 from deeppurple.coach.review.material import (
     WORTH,
-    PlayedLine,
     exchange_gain,
     passed,
     victim,
@@ -53,13 +52,12 @@ def explanation(moves: Comparison, main: Reason) -> list[Claim]:
     """Return the main reason's claim, and one that names the better move and what it achieves."""
     if not moves.is_allowed(main):
         return [main.claim]
-    gains = (
-        r for r in reasons(moves) if r.kind == kinds.MISSED_MATE or r.claim["counted_from"] == 0
-    )
-    second = next((reason for reason in gains if not moves.is_allowed(reason)), None)
-    second = second if moves.missed.line.is_forcing(0) or main.kind == kinds.ALLOWED_DRAW else None
-    better = second.claim if second else claim("better", moves.board, [moves.best.move])
-    return [main.claim, better]
+    if moves.missed.line.is_forcing(0) or main.kind == kinds.ALLOWED_DRAW:
+        for reason in reasons(moves):
+            is_gain = reason.kind == kinds.MISSED_MATE or reason.claim["counted_from"] == 0
+            if is_gain and not moves.is_allowed(reason):
+                return [main.claim, reason.claim]
+    return [main.claim, claim("better", moves.board, [moves.best.move])]
 
 
 def _draws(moves: Comparison) -> Iterator[Reason]:
@@ -136,7 +134,8 @@ def unclear_gains(moves: Comparison) -> Iterator[Reason]:
     for view in (view for view in (moves.allowed, moves.missed) if view.is_pointed):
         line, first = view.line, view.first
         motif = motif_of(line, first, line.forcing_end(first))
-        if motif and motif.type in _PLAIN_MOTIFS and _stays(line, motif.ply, first):
+        is_plain = motif and motif.type in _PLAIN_MOTIFS and motif.ply <= first + 2
+        if motif and is_plain and not line.is_taken(motif.ply):
             kind = _kind_of(motif, view)
             reason = view.reason(kind, motif.type, motif.squares, motif.ply, motif.ply + 1)
             yield reason._replace(is_concrete=False)
@@ -152,12 +151,6 @@ def unclear_gains(moves: Comparison) -> Iterator[Reason]:
             kind, type_ = _loss_by_capture(view) if view.first else _missed_capture(view)
             reason = view.about_move(kind, type_, _victims_square(view.board, view.move))
             yield reason._replace(is_concrete=False)
-
-
-def _stays(line: PlayedLine, ply: int, first: int) -> bool:
-    """Return whether `ply` is one of the side's first two, and its piece is not taken at once."""
-    square = line.moves[ply].to_square
-    return ply <= first + 2 and all(m.to_square != square for m in line.moves[ply + 1 : ply + 2])
 
 
 def _first_counted(moves: Comparison) -> int:
