@@ -60,8 +60,13 @@ def has(bits: int, index: int) -> bool:
 
 
 @helper
+def rehashed(word: int) -> int:
+    """Return a quick hash of a word, of which only the high bits are well mixed."""
+    return wrapping_multiply(word ^ shift_down(word, 32), _GOLDEN_RATIO)
+
+
+@helper
 def mix(digest: int, word: int) -> int:
     """Fold one more word into a 64-bit hash."""
-    digest = wrapping_multiply(digest ^ word, _GOLDEN_RATIO)
-    digest = wrapping_multiply(digest ^ shift_down(digest, 32), _GOLDEN_RATIO)
+    digest = rehashed(wrapping_multiply(digest ^ word, _GOLDEN_RATIO))
     return digest ^ shift_down(digest, 29)

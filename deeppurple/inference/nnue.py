@@ -14,6 +14,13 @@ from deeppurple.errors import ModelError
 from deeppurple.games.chess.features.piece_square import PHASES, PLANE_COUNTS
 from deeppurple.games.chess.features.planes import ENCODER_VERSION
 from deeppurple.inference.card import CARD, Card, check_kind, read_card, verified_bytes
+from deeppurple.inference.move_head import (
+    MOVES_FILE,
+    MoveHead,
+    head_size,
+    packed_head,
+    untrained_head,
+)
 
 TACTICIAN, WEIGHTS_FILE = "tactician", "model.bin"
 BLOCK, MAX_BLOCKS = 128, 8
@@ -32,6 +39,7 @@ class Nnue(NamedTuple):
     folder: Path
     card: Card
     rows: np.ndarray  # (rows, width) int16
+    head: MoveHead
 
 
 def row_count(plane_count: int) -> int:
@@ -51,7 +59,18 @@ def load_nnue(folder: Path) -> Nnue:
     rows = np.frombuffer(content, "<i2").reshape(height, -1)
     if abs(rows[OUTPUTS:].astype(int)).max() > LARGEST_OUTPUT * LOGIT:
         raise ModelError(f"{folder / WEIGHTS_FILE}: has an output weight above {LARGEST_OUTPUT}")
-    return Nnue(folder, card, rows)
+    return Nnue(folder, card, rows, _load_head(folder, card, rows.shape[1]))
+
+
+def _load_head(folder: Path, card: Card, width: int) -> MoveHead:
+    """A net that was saved without a move head gets an untrained one."""
+    if MOVES_FILE in card["sha256"]:
+        content = verified_bytes(folder, card, MOVES_FILE)
+    else:
+        content = packed_head(untrained_head(width))
+    if len(content) != head_size(width):
+        raise ModelError(f"{folder / MOVES_FILE}: is not the size of this net's move head")
+    return MoveHead.within(np.frombuffer(content, np.int8))
 
 
 def expected_score(score: float) -> float:

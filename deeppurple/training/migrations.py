@@ -12,6 +12,7 @@ from deeppurple.files import as_record, read_json
 
 STARTED = "started.json"  # Version 1.1 kept a run's flags here until its first checkpoint.
 _OLD_VALUE_BATCH = (128, 64)
+_OLD_NNUE_ARRAYS = 4
 
 Json = dict[str, Any]
 
@@ -64,6 +65,11 @@ def with_gained_inputs(stored: list[np.ndarray], fresh: list[np.ndarray]) -> lis
         np.pad(old, ((0, len(new) - len(old)), (0, 0))) if old.ndim == 2 else old
         for old, new in zip(stored, fresh, strict=True)
     ]
+
+
+def with_new_parts(stored: list[np.ndarray], fresh: list[np.ndarray]) -> list[np.ndarray]:
+    """Give an NNUE of version 1.1 or before a factoriser and a move head, whose arrays are last."""
+    return stored + fresh[len(stored) :] if len(stored) == _OLD_NNUE_ARRAYS else stored
 
 
 def is_improve_1_0(out: Path) -> bool:

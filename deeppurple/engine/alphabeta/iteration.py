@@ -4,17 +4,18 @@ import math
 
 import numpy as np
 
-from deeppurple.engine.alphabeta.history import piece_to_of
+from deeppurple.engine.alphabeta.history import note_move
 from deeppurple.engine.alphabeta.nnue import evaluate
 from deeppurple.engine.alphabeta.node import enter, is_halted, update_pv
 from deeppurple.engine.alphabeta.search import search
 from deeppurple.engine.alphabeta.thread_data import MATE, MATE_BOUND, RootMove, Thread
 from deeppurple.games.chess.moves import play
-from deeppurple.games.chess.position import key, load
+from deeppurple.games.chess.position import checkers, key, load
 from deeppurple.games.chess.state import KEY_COUNT, KEYS
 from deeppurple.jit import helper, kernel
 
 Tables = tuple[np.ndarray, np.ndarray, np.ndarray, Thread]  # State, stack, table and thread data.
+_MOST_REDUCTION, _WON = 3, 2000  # In a won game, a shallower search might lose sight of a mate.
 
 
 @kernel
@@ -52,7 +53,7 @@ def _enter_root(depth: int, tables: Tables) -> None:
         thread["keys"][index] = state[KEYS + index]
     thread["keys"][thread["root"]] = key(position)
     stack[0]["static_eval"] = evaluate(position, ply, thread)
-    stack[0]["reversible"] = thread["root"]
+    stack[0]["reversible"], stack[0]["in_check"] = thread["root"], checkers(position) != 0
 
 
 @helper
@@ -63,12 +64,16 @@ def _static_score(move: RootMove, tables: Tables) -> int:
 
 @helper
 def _aspiration_search(line: RootMove, depth: int, tables: Tables) -> None:
-    """A narrow window round the last score is quicker, and is widened if it misses."""
+    """A narrow window round the last score is quicker, and is widened if it misses.
+
+    A move that has failed high is the best whatever its score, so a shallower search will do.
+    """
     _, stack, _, thread = tables
     window = thread["aspiration_window"] if line["depth"] else 2 * MATE
     alpha, beta = max(line["score"] - window, -MATE), min(line["score"] + window, MATE)
+    reduction = 0
     while not is_halted(thread):
-        score = _search_move(line, alpha, beta, depth, tables)
+        score = _search_move(line, alpha, beta, max(depth - reduction, 1), tables)
         if is_halted(thread):
             return
         if alpha < score < beta:
@@ -76,6 +81,7 @@ def _aspiration_search(line: RootMove, depth: int, tables: Tables) -> None:
             update_pv(line, line["move"], stack[1])
             return
         window *= 2
+        reduction = min(reduction + 1, _MOST_REDUCTION) if beta <= score < _WON else 0
         thread["failed_low"] |= score <= alpha
         alpha = max(score - window, -MATE) if score <= alpha else alpha
         beta = min(score + window, MATE) if score >= beta else beta
@@ -123,7 +129,7 @@ def _search_move(move: RootMove, alpha: int, beta: int, depth: int, tables: Tabl
     state, stack, table, thread = tables
     position, nodes = load(state), thread["nodes"]
     after, ply = play(position, move["move"]), min(depth, 1)  # A literal 1 would compile twice.
-    stack[0]["piece_to"] = piece_to_of(position, move["move"])
+    note_move(position, move["move"], ply, ply - 1, stack[0], thread)
     enter(after, beta - alpha == 1, stack[ply], table)
     score = -search(after, -beta, -alpha, depth - 1, ply, stack, table, thread)
     move["nodes"] += thread["nodes"] - nodes

@@ -1,23 +1,32 @@
-"""Move ordering. Most nodes end at their first move, so moves are generated in stages."""
+"""Move ordering. Most nodes end at their first move, so moves are generated in stages.
+
+The stages read the attack maps and the accumulator of their ply, so the static eval comes first.
+"""
 
 import numpy as np
 
-from deeppurple.engine.alphabeta.history import (
-    MAX_HISTORY,
-    find_threats,
-    is_quiet,
-    piece_to_of,
-    quiet_history,
+from deeppurple.engine.alphabeta.history import MAX_HISTORY, piece_to_of, quiet_history
+from deeppurple.engine.alphabeta.move_head import LOGIT_ONE, add_end_logits
+from deeppurple.engine.alphabeta.thread_data import (
+    ALL,
+    GOOD_CAPTURES,
+    MATE,
+    Frame,
+    Thread,
 )
-from deeppurple.engine.alphabeta.thread_data import ALL, TABLE_MOVE, Frame, Thread
+from deeppurple.engine.alphabeta.vectors import LANES, argmax_of_first
 from deeppurple.games.bits import has
-from deeppurple.games.chess.moves import legal_moves
-from deeppurple.games.chess.position import Position, kind_at
+from deeppurple.games.chess.features.quiet_moves import CHECKING, case_of, map_squares
+from deeppurple.games.chess.features.threats import ONCE
+from deeppurple.games.chess.moves import is_quiet, legal_moves
+from deeppurple.games.chess.position import Position, kind_at, pieces
 from deeppurple.games.chess.see import VALUES, move_sees_at_least
 from deeppurple.games.chess.squares import (
     BACK_RANKS,
     EVERYWHERE,
+    KING,
     NO_MOVE,
+    PAWN,
     QUEEN,
     forward,
     origin_of,
@@ -28,12 +37,13 @@ from deeppurple.jit import helper, inlined
 
 _GOOD_CAPTURE = 1 << 20  # The base of a good capture's ordering score. A bad one's is its negative.
 _VICTIM_SCORE = MAX_HISTORY // 4  # It is added for each pawn that the victim is worth.
+_LONGEST_LAG = 16 * LOGIT_ONE  # No quiet move lags further, so none is taken for a bad capture.
 _MOVE_BITS = 16  # A waiting move is one word: its score, and then the move in these low bits.
 
 
 @helper
-def start_picking(frame: Frame, table_move: int) -> None:
-    frame["table_move"] = table_move
+def start_picking(frame: Frame, table_move: int, depth: int) -> None:
+    frame["table_move"], frame["depth"] = table_move, depth
     frame["stage"] = frame["waiting"] = frame["failed"] = 0
 
 
@@ -45,11 +55,11 @@ def next_move(
     frame = stack[ply]
     while True:
         if frame["waiting"]:
-            moves, first = frame["moves"], 0
-            word = moves[0]
-            for index in range(1, frame["waiting"]):
-                if moves[index] > word:
-                    first, word = index, moves[index]
+            moves = frame["moves"]
+            first = argmax_of_first(moves, frame["waiting"])
+            for index in range(LANES, frame["waiting"]):
+                first = index if moves[index] > moves[first] else first
+            word = moves[first]
             if word > 0 or frame["stage"] == ALL:
                 frame["waiting"] -= 1
                 moves[first] = moves[frame["waiting"]]
@@ -57,53 +67,96 @@ def next_move(
         if frame["stage"] >= last_stage:
             return NO_MOVE, 0
         frame["stage"] += 1
-        _generate_stage(position, ply, stack, thread)
+        if frame["stage"] == ALL:
+            _add_quiet_moves(position, ply, stack, thread)
+        elif frame["stage"] == GOOD_CAPTURES:
+            _add_captures(position, ply, frame, thread)
+        elif frame["table_move"] != NO_MOVE:
+            _add_table_move(position, frame)
 
 
 @inlined
-def _generate_stage(position: Position, ply: int, stack: np.ndarray, thread: Thread) -> None:
-    frame = stack[ply]
-    first, moves = frame["table_move"], frame["moves"][frame["waiting"] :]
-    promoting = forward(position.pawns & position.ours, position.turn) & BACK_RANKS
-    origins, targets = EVERYWHERE, position.theirs | position.en_passant | promoting
-    if frame["stage"] == TABLE_MOVE:
-        if first == NO_MOVE:
+def _add_table_move(position: Position, frame: Frame) -> None:
+    """It may belong to another position, so it waits only if it is legal here."""
+    first, moves = frame["table_move"], frame["moves"][:]
+    for move in moves[: legal_moves(position, 1 << origin_of(first), 1 << target_of(first), moves)]:
+        if move == first:
+            _add(frame, move, 2 * _GOOD_CAPTURE)
             return
-        origins, targets = 1 << origin_of(first), 1 << target_of(first)
-    elif frame["stage"] == ALL:
-        targets = ~targets
-        find_threats(position, frame)
-    elif targets != position.theirs:  # Other pieces go quietly where pawns promote or capture.
-        find_threats(position, frame)
-    kept = 0
-    for move in moves[: legal_moves(position, origins, targets, moves)]:
-        if (move == first) == (frame["stage"] == TABLE_MOVE):
-            score = (
-                2 * _GOOD_CAPTURE if move == first else _score(position, move, ply, stack, thread)
-            )
-            moves[kept] = score << _MOVE_BITS | move
-            kept += 1
-    frame["waiting"] += kept
 
 
 @inlined
-def _score(position: Position, move: int, ply: int, stack: np.ndarray, thread: Thread) -> int:
-    """Quiet moves go by history and threats; captures by SEE, then MVV-LVA and capture history."""
-    origin, target = origin_of(move), target_of(move)
-    if is_quiet(position, move):
-        frame, kind = stack[ply], kind_at(position, origin)
-        escapes = has(frame["dangers"][kind], origin) - has(frame["dangers"][kind], target)
-        return (
+def _add_captures(position: Position, ply: int, frame: Frame, thread: Thread) -> None:
+    """Captures and promotions go by SEE, and then by MVV-LVA and capture history."""
+    ours, theirs = thread["attacks"][ply, position.turn], thread["attacks"][ply, position.turn ^ 1]
+    promoting = forward(position.pawns & position.ours, position.turn) & BACK_RANKS
+    origins = position.pawns * (promoting | position.en_passant != 0)
+    for kind in range(PAWN, KING):
+        origins |= pieces(position, kind) * (ours[kind] & position.theirs != 0)
+    origins |= position.kings * (ours[KING] & position.theirs & ~theirs[ONCE] != 0)
+    if not origins:
+        return
+    moves, targets = frame["moves"][:], position.theirs | position.en_passant | promoting
+    for move in moves[: legal_moves(position, origins, targets, moves)]:
+        if move != frame["table_move"] and not is_quiet(position, move):
+            victim, promotion = kind_at(position, target_of(move)), promotion_of(move)
+            score = _VICTIM_SCORE * (VALUES[victim] + VALUES[promotion])
+            score += thread["capture_history"][victim, piece_to_of(position, move)]
+            score -= kind_at(position, origin_of(move))
+            good = sees_at_least(position, move, 0, ply, thread) and promotion in (0, QUEEN)
+            _add(frame, move, score + (_GOOD_CAPTURE if good else -_GOOD_CAPTURE))
+
+
+@helper
+def _add_quiet_moves(position: Position, ply: int, stack: np.ndarray, thread: Thread) -> None:
+    """Quiet moves go by history, and by how far the move head puts each behind its favourite.
+
+    Near the leaves only the head's facts count, since reading the hidden layer would not pay.
+    """
+    frame, logits, count = stack[ply], thread["logits"], 0
+    moves, maps = frame["moves"][frame["waiting"] :], frame["square_maps"]
+    map_squares(position, thread["attacks"][ply], maps)
+    for move in moves[: legal_moves(position, EVERYWHERE, ~position.theirs, moves)]:
+        origin = origin_of(move)
+        case = case_of(kind_at(position, origin), origin, target_of(move), maps)
+        moves[count], logits[count] = move, thread["case_logits"][case]
+        count += is_quiet(position, move)
+    if frame["depth"] >= thread["head_depth"]:
+        add_end_logits(position, moves[:count], ply, thread)
+    highest = -MATE * LOGIT_ONE
+    for logit in logits[:count]:
+        highest = max(highest, logit)
+    for index, move in enumerate(moves[:count]):
+        lag = min(highest - logits[index], _LONGEST_LAG)
+        score = (
             quiet_history(position, move, ply, stack, thread)
-            + thread["check_bonus"] * has(frame["checking"][kind], target)
-            + thread["threat_bonus"] * escapes
+            + thread["head_offset"]
+            - thread["head_weight"] * lag // LOGIT_ONE
+            + thread["check_bonus"] * checks_directly(position, move, frame)
             + thread["killer_bonus"] * (move == frame["killer"])
         )
-    victim = kind_at(position, target)
-    gain = _VICTIM_SCORE * (VALUES[victim] + VALUES[promotion_of(move)]) - kind_at(position, origin)
-    good = move_sees_at_least(position, move, 0) and promotion_of(move) in (0, QUEEN)
-    history = thread["capture_history"][victim, piece_to_of(position, move)]
-    return (_GOOD_CAPTURE if good else -_GOOD_CAPTURE) + gain + history
+        if move != frame["table_move"]:
+            _add(frame, move, score)
+
+
+@inlined
+def _add(frame: Frame, move: int, score: int) -> None:
+    frame["moves"][frame["waiting"]] = score << _MOVE_BITS | move
+    frame["waiting"] += 1
+
+
+@inlined
+def checks_directly(position: Position, move: int, frame: Frame) -> bool:
+    """Return whether the piece that makes a quiet move gives check, once those are generated."""
+    return has(frame["square_maps"][kind_at(position, origin_of(move)), CHECKING], target_of(move))
+
+
+@inlined
+def sees_at_least(position: Position, move: int, pawns: int, ply: int, thread: Thread) -> bool:
+    """SEE, cut short for a move that can lose nothing: neither of its squares is attacked."""
+    ends = 1 << origin_of(move) | 1 << target_of(move)
+    is_safe = pawns <= 0 and not ends & thread["attacks"][ply, position.turn ^ 1, ONCE]
+    return is_safe or move_sees_at_least(position, move, pawns)
 
 
 @helper
@@ -130,5 +183,5 @@ def is_promising(move_score: int) -> bool:
 
 @helper
 def history_in(move_score: int) -> int:
-    """Return the history part of a quiet move's ordering score, or 0 for any other move."""
+    """Return a quiet move's ordering score, or 0 for any other move."""
     return move_score * (abs(move_score) < _GOOD_CAPTURE // 2)

@@ -44,11 +44,12 @@ def install(nnue: Nnue, thread: Thread) -> None:
 
 @helper
 def evaluate(position: Position, ply: int, thread: Thread) -> int:
+    """Return the mover's score, and leave the attack maps and the accumulator of `ply`."""
     lead = material_lead(position)
+    score = net_score(position, ply, thread) + PAWN_WORTH * lead
     known = score_by_rule(position, lead, thread)
     if known != NO_RULE:
         return known
-    score = net_score(position, ply, thread) + PAWN_WORTH * lead
     return tempered(min(max(score, -HIGHEST_NET_SCORE), HIGHEST_NET_SCORE), position, lead)
 
 
@@ -57,10 +58,9 @@ def net_score(position: Position, ply: int, thread: Thread) -> int:
     """Return what the net adds to the material, and leave the accumulator of `ply` up to date.
 
     Any accumulator would do as the start, since each knows its inputs. The parent's is nearest.
-    Each way of mirroring the two views has its own, because a change of view moves every input.
     """
     flips = flip_of(position, WHITE), flip_of(position, BLACK)
-    mirroring, parent = flips[WHITE] % 2 * 2 + flips[BLACK] % 2, max(ply - 1, 0)
+    mirroring, parent = mirroring_of(position), max(ply - 1, 0)
     changes = _list_changes(position, flips, mirroring, parent, ply, thread)
     before, after = (
         thread["accumulators"][mirroring, parent],
@@ -83,6 +83,13 @@ def net_score(position: Position, ply: int, thread: Thread) -> int:
 
 
 @inlined
+def mirroring_of(position: Position) -> int:
+    """Each way of mirroring the two views has its own accumulators, because a change of view moves
+    every input."""
+    return flip_of(position, WHITE) % 2 * 2 + flip_of(position, BLACK) % 2
+
+
+@inlined
 def _list_changes(
     position: Position,
     flips: tuple[int, int],
@@ -94,7 +101,7 @@ def _list_changes(
     """List the inputs that differ from the parent's in thread["changes"], and return how many."""
     before, after = thread["accumulated"][mirroring, parent], thread["accumulated"][mirroring, ply]
     planes, stale, count = thread["planes"], 0, 0
-    mark_planes(position, thread["attacks"], planes[: thread["plane_count"]])
+    mark_planes(position, thread["attacks"][ply], planes[: thread["plane_count"]])
     differences = thread["differences"]
     for plane in range(MOST_PLANES):  # A branch for each plane would often be mispredicted.
         differences[plane] = planes[plane] ^ before[plane]

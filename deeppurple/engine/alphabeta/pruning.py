@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from deeppurple.engine.alphabeta.history import MAX_HISTORY, is_quiet
-from deeppurple.engine.alphabeta.move_picker import history_in, is_promising
+from deeppurple.engine.alphabeta.move_picker import history_in, is_promising, sees_at_least
 from deeppurple.engine.alphabeta.parameters import Parameters
 from deeppurple.engine.alphabeta.table import LOWER, TableEntry
 from deeppurple.engine.alphabeta.thread_data import MATE_BOUND, Frame, Thread
+from deeppurple.games.chess.moves import is_quiet
 from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.see import move_sees_at_least
 from deeppurple.games.chess.squares import NO_MOVE
@@ -18,6 +18,14 @@ def configure(parameters: Parameters, thread: Thread) -> None:
         thread[name] = getattr(parameters, name)
     depths, counts = (np.log(np.arange(size).clip(1)) for size in thread["reductions"].shape)
     thread["reductions"] = parameters.lmr_base + np.outer(depths, counts) / parameters.lmr_divisor
+
+
+@helper
+def hindsight(reduction: int, gain: int, depth: int, thread: Thread) -> int:
+    """Return the plies to add after a move that was reduced, now that its `gain` in static eval is
+    known."""
+    was_poor = reduction >= 2 and depth >= 2 and -gain > thread["hindsight_margin"]
+    return (reduction >= 3 and gain > 0) - was_poor
 
 
 @helper
@@ -74,13 +82,19 @@ def futility(deficit: int, move_score: int, count: int, depth: int, thread: Thre
 
 @inlined
 def see_pruning(
-    position: Position, move: int, move_score: int, depth: int, checks: bool, thread: Thread
+    position: Position,
+    move: int,
+    move_score: int,
+    depth: int,
+    checks: bool,
+    ply: int,
+    thread: Thread,
 ) -> bool:
     depth += 4 * checks  # A sacrifice with check is worth a look much nearer the leaves.
     if depth > thread["pruning_depth"] or is_promising(move_score):
         return False
     affordable = depth // 2 if is_quiet(position, move) else depth
-    return not move_sees_at_least(position, move, -affordable)
+    return not sees_at_least(position, move, -affordable, ply, thread)
 
 
 @inlined
@@ -92,14 +106,26 @@ def delta_pruning(position: Position, move: int, deficit: int, thread: Thread) -
 
 
 @helper
+def node_reduction(
+    improving: bool, pv_node: bool, was_pv: bool, correction: int, frame: Frame, thread: Thread
+) -> float:
+    """Return the part of the late-move reduction that all of a node's moves share, in plies."""
+    return (
+        thread["lmr_offset"]
+        + thread["lmr_cut_node"] * frame["cut_node"]
+        - thread["lmr_relief"] * (improving + pv_node)
+        - thread["lmr_was_pv"] * was_pv
+        - min(abs(correction) / thread["lmr_correction"], 1.0)
+    )
+
+
+@helper
 def late_move_reduction(
-    move_score: int, count: int, depth: int, reliefs: int, frame: Frame, thread: Thread
+    shared: float, move_score: int, count: int, depth: int, checks: bool, thread: Thread
 ) -> int:
-    """Return the plies to take off a move's first search. `reliefs` counts the reasons to take
-    fewer."""
+    """Return the plies to take off a move's first search."""
     if depth < 3:
         return 0
-    plies = thread["reductions"][depth, count] + thread["lmr_offset"]
-    plies = plies + thread["lmr_cut_node"] * frame["cut_node"] - thread["lmr_relief"] * reliefs
-    plies -= history_in(move_score) / MAX_HISTORY + 2 * is_promising(move_score)
+    plies = shared + thread["reductions"][depth, count] - thread["lmr_relief"] * checks
+    plies -= history_in(move_score) / thread["lmr_history"] + 2 * is_promising(move_score)
     return min(max(int(plies), 0), depth - 2)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from deeppurple.engine.alphabeta.iteration import iterate
-from deeppurple.engine.alphabeta.parameters import Parameters
 from deeppurple.engine.alphabeta.root import FIRST_ITERATION, AlphaBeta
 from deeppurple.engine.alphabeta.thread_data import MAX_PLY, ROOT_MOVE
 from deeppurple.games.chess.game import outcome_of
@@ -19,9 +18,8 @@ from deeppurple.jit import helper, kernel
 
 PLY = np.dtype([("state", "i8", (HISTORY + 1,)), ("move", "i8"), ("score", "i8")])
 _MOST_OVERRUN = 4  # A search is cut off at this multiple of the nodes asked for.
-_DECIDED, _DECIDED_PLIES = 6 * LOGIT, 6  # A game ends once its scores stay beyond this,
+_DECIDED, _DECIDED_PLIES = 4 * LOGIT, 4  # A game ends once its scores stay beyond this,
 _LEVEL, _LEVEL_PLIES = 20, 16  # or within this.
-_LATE_MOVE_COUNT = 24  # So small a search orders its moves too badly to prune many.
 
 
 class Played(NamedTuple):
@@ -33,9 +31,6 @@ class QuickSearch(AlphaBeta):
     def __init__(self, nnue: Nnue, nodes: int) -> None:
         """A move takes about so many `nodes`: no iteration is begun that would be wasted."""
         super().__init__(nnue, megabytes=1)
-        parameters = Parameters()
-        parameters["late_move_count"] = _LATE_MOVE_COUNT
-        self.configure(parameters)
         self._nodes, self._roots = nodes, np.zeros(MAX_MOVES, ROOT_MOVE)
 
     def play(self, state: np.ndarray, most_plies: int) -> Played:

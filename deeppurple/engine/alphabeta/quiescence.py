@@ -4,7 +4,6 @@ import numpy as np
 
 from deeppurple.engine.alphabeta.history import (
     corrected,
-    is_quiet,
     piece_to_of,
     prefetch_corrections,
 )
@@ -29,7 +28,7 @@ from deeppurple.engine.alphabeta.thread_data import (
     MAX_PLY,
     Thread,
 )
-from deeppurple.games.chess.moves import play
+from deeppurple.games.chess.moves import is_quiet, play
 from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.squares import NO_MOVE, promotion_of
 from deeppurple.jit import recursive
@@ -62,7 +61,7 @@ def quiesce(
     static_eval, best_move = corrected(raw, position, frame, thread), entry.move
     stand_pat = static_eval if pv_node else best_estimate(entry, static_eval)
     best = ply - MATE if frame["in_check"] else stand_pat
-    start_picking(frame, NO_MOVE)
+    start_picking(frame, NO_MOVE, 0 * ply)  # A literal 0 would compile it twice.
     count = 0
     while best < beta:
         stage = ALL if best < -MATE_BOUND else GOOD_CAPTURES
@@ -86,5 +85,5 @@ def quiesce(
             if pv_node:
                 update_pv(frame, move, below)
     bound = LOWER if best >= beta else UPPER
-    store(table, frame["table_key"], ply, TableEntry(best_move, best, 0, bound))
+    store(table, frame["table_key"], ply, TableEntry(best_move, best, 0, bound, entry.was_pv))
     return best

@@ -8,6 +8,7 @@ import numpy as np
 
 from deeppurple.engine.alphabeta.iteration import iterate
 from deeppurple.engine.alphabeta.memory import aligned_zeros
+from deeppurple.engine.alphabeta.move_head import install_head
 from deeppurple.engine.alphabeta.nnue import install
 from deeppurple.engine.alphabeta.parameters import Parameters
 from deeppurple.engine.alphabeta.pruning import configure
@@ -62,8 +63,9 @@ class AlphaBeta:
     def __init__(self, nnue: Nnue, megabytes: int = 4, table: np.ndarray | None = None) -> None:
         self.table = new_table(megabytes << 20) if table is None else table
         self._threads = aligned_zeros(1, THREAD)
-        self._thread, self._stack = self._threads[0], np.zeros(MAX_PLY + 3, FRAME)
+        self._thread, self._stack = self._threads[0], np.zeros(MAX_PLY + 4, FRAME)
         install(nnue, self._thread)
+        install_head(nnue.head, self._thread)
         self.configure(Parameters())
         self.moves: np.ndarray
         self.begin(np.empty(0, np.int64), [])

@@ -8,13 +8,15 @@ import numpy as np
 from deeppurple.engine.alphabeta import pruning
 from deeppurple.engine.alphabeta.history import (
     corrected,
-    is_quiet,
-    piece_to_of,
+    note_move,
     prefetch_corrections,
+    reward_eval_gain,
+    reward_unanswered,
     update_corrections,
     update_histories,
 )
 from deeppurple.engine.alphabeta.move_picker import (
+    checks_directly,
     next_move,
     note_failure,
     skip_quiet_moves,
@@ -43,7 +45,7 @@ from deeppurple.engine.alphabeta.thread_data import (
     NULL_MOVE,
     Thread,
 )
-from deeppurple.games.chess.moves import null_move, play
+from deeppurple.games.chess.moves import is_quiet, null_move, play
 from deeppurple.games.chess.position import Position
 from deeppurple.games.chess.see import move_sees_at_least
 from deeppurple.games.chess.squares import NO_MOVE
@@ -61,7 +63,8 @@ def search(
     table: np.ndarray,
     thread: Thread,
 ) -> int:
-    frame, below = stack[ply], stack[ply + 1]
+    above, frame, below = stack[ply - 1], stack[ply], stack[ply + 1]
+    reduced_by, above["reduction"] = above["reduction"], 0
 
     # Step 1. Quiescence at the horizon, and draws.
     if depth <= 0 or ply >= MAX_PLY:
@@ -81,12 +84,17 @@ def search(
         return entry.score
     known = probe_tablebase(position, depth, ply, thread)
     if known != UNKNOWN and not excluded:
-        store(table, key, ply, TableEntry(NO_MOVE, known, MAX_PLY, EXACT))
+        store(table, key, ply, TableEntry(NO_MOVE, known, MAX_PLY, EXACT, pv_node))
         return known
 
-    # Step 3. Static eval, with correction history.
+    # Step 3. Static eval, with correction history. It also shows what the last move gained.
     static_eval = frame["static_eval"] = corrected(raw, position, frame, thread)
     improving = not in_check and static_eval > stack[ply - 2]["static_eval"]
+    if not (in_check or above["in_check"] or excluded):
+        gain = -static_eval - above["static_eval"]
+        depth += 0 if pv_node else pruning.hindsight(reduced_by, gain, depth, thread)
+        if not entry.bound:
+            reward_eval_gain(gain, ply, stack, thread)
 
     if not (in_check or pv_node or excluded):
         # Step 4. Reverse futility pruning.
@@ -95,10 +103,10 @@ def search(
             return (estimate + beta) // 2
 
         # Step 5. Null move pruning: if even a pass holds beta, some move will.
-        may_pass = frame["cut_node"] and stack[ply - 1]["piece_to"] != NULL_MOVE
+        may_pass = frame["cut_node"] and above["piece_to"] != NULL_MOVE
         if may_pass and pruning.may_null_move(position, estimate, beta, depth):
             left = depth - pruning.null_move_reduction(estimate - beta, depth, thread)
-            frame["piece_to"], after = NULL_MOVE, null_move(position)
+            frame["piece_to"], frame["history_place"], after = NULL_MOVE, 0, null_move(position)
             enter(after, False, below, table)
             if -search(after, -beta, 1 - beta, left, ply + 1, stack, table, thread) >= beta:
                 return beta
@@ -118,7 +126,9 @@ def search(
         extension = pruning.singular_extension(bar - others, cuts, pv_node, frame, thread)
 
     best, best_move, first_alpha, count = ply - MATE, entry.move, alpha, 0
-    start_picking(frame, entry.move)
+    was_pv = pv_node or entry.was_pv
+    shared = pruning.node_reduction(improving, pv_node, was_pv, static_eval - raw, frame, thread)
+    start_picking(frame, entry.move, depth)
     while best < beta:
         move, move_score = next_move(position, ALL, ply, stack, thread)
         if move == NO_MOVE:
@@ -132,21 +142,24 @@ def search(
         if may_prune and quiet and pruning.late_move_pruning(count, depth, improving, thread):
             skip_quiet_moves(frame)
             continue
+
+        # Step 9. Futility pruning and history pruning.
+        calm = may_prune and quiet and not (in_check or checks_directly(position, move, frame))
+        if calm and pruning.futility(alpha - static_eval, move_score, count, depth, thread):
+            continue
         after = play(position, move)
         enter(after, not (pv_node or frame["cut_node"]), below, table)
         checks = below["in_check"]
 
-        # Step 9. Futility pruning and history pruning.
-        calm = may_prune and quiet and not (in_check or checks)
-        if calm and pruning.futility(alpha - static_eval, move_score, count, depth, thread):
-            continue
-
         # Step 10. SEE pruning.
-        if may_prune and pruning.see_pruning(position, move, move_score, depth, checks, thread):
+        if may_prune and pruning.see_pruning(
+            position, move, move_score, depth, checks, ply, thread
+        ):
             continue
 
         # Step 11. Extensions: the singular move's, or a check extension if the check is safe.
-        frame["piece_to"], left = piece_to_of(position, move), depth - 1
+        note_move(position, move, count, ply, frame, thread)
+        left = depth - 1
         if move == entry.move and extension:
             left += extension
         elif checks and may_extend:
@@ -155,9 +168,8 @@ def search(
         # Step 12. Late-move reduction: a shallow null-window search shows most moves to be worse.
         score = alpha + 1
         if count > 1:
-            reliefs = improving + pv_node + checks
-            cut = pruning.late_move_reduction(move_score, count, depth, reliefs, frame, thread)
-            below["cut_node"] = cut > 0 or not frame["cut_node"]
+            cut = pruning.late_move_reduction(shared, move_score, count, depth, checks, thread)
+            frame["reduction"], below["cut_node"] = cut, cut > 0 or not frame["cut_node"]
             score = -search(after, -alpha - 1, -alpha, left - cut, ply + 1, stack, table, thread)
             if score > alpha and cut:
                 left += may_extend and score > best + thread["lmr_deeper_margin"]
@@ -186,11 +198,13 @@ def search(
     if not (count or in_check or excluded):
         return 0
 
-    # Step 16. Update the correction history, and store the result.
+    # Step 16. Learn from a fail low and from the error of the static eval, and store the result.
     bound = bound_of(best, first_alpha, beta)
+    if bound == UPPER and not excluded:
+        reward_unanswered(depth, ply, stack, thread)
     informative = bound & (LOWER if best > static_eval else UPPER) and abs(best) < MATE_BOUND
     by_capture = bound != UPPER and not is_quiet(position, best_move)
     if informative and not (in_check or excluded or by_capture):
         update_corrections(best - static_eval, depth, frame, thread)
-    store(table, key, ply, TableEntry(best_move, best, depth, bound))
+    store(table, key, ply, TableEntry(best_move, best, depth, bound, was_pv))
     return best

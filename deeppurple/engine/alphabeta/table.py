@@ -22,6 +22,7 @@ _ENTRY = np.dtype(
         ("score", "i2"),
         ("depth", "i1"),
         ("bound", "i1"),
+        ("was_pv", "?"),
     ],
     align=True,
 )
@@ -32,6 +33,7 @@ class TableEntry(NamedTuple):
     score: int
     depth: int
     bound: int  # If 0, the table has nothing.
+    was_pv: bool  # Whether the position has been on a principal variation.
 
 
 def new_table(size: int) -> np.ndarray:
@@ -55,7 +57,7 @@ def probe(table: np.ndarray, key: int, ply: int) -> TableEntry:
     entry = table[first + (table[first]["key"] != key)]
     found, score = int(entry["key"] == key), _seen_from(entry["score"], -ply)
     move, bound = found * entry["move"], found * entry["bound"]
-    return TableEntry(move, score, entry["depth"], bound)
+    return TableEntry(move, score, entry["depth"], bound, found & entry["was_pv"] != 0)
 
 
 @helper
@@ -63,7 +65,7 @@ def store(table: np.ndarray, key: int, ply: int, found: TableEntry) -> None:
     entry = table[_pair_of(table, key) + (found.depth == 0)]
     if entry["key"] != key or entry["depth"] < found.depth + _KEPT_LEAD:
         entry["key"], entry["move"], entry["score"] = key, found.move, _seen_from(found.score, ply)
-        entry["depth"], entry["bound"] = found.depth, found.bound
+        entry["depth"], entry["bound"], entry["was_pv"] = found.depth, found.bound, found.was_pv
 
 
 @helper

@@ -6,6 +6,7 @@ import numpy as np
 
 from deeppurple.engine.alphabeta.parameters import PARAMETERS
 from deeppurple.games.chess.features.piece_square import MOST_PLANES
+from deeppurple.games.chess.features.quiet_moves import CASES, ENDS, SQUARE_MAPS
 from deeppurple.games.chess.features.threats import ATTACK_MAPS
 from deeppurple.games.chess.position import POSITION_SIZE
 from deeppurple.games.chess.squares import KING, MAX_MOVES, POLICY_SIZE
@@ -19,24 +20,29 @@ TABLEBASE_WIN = 25_000  # Less the plies that it takes to reach the tables.
 PIECE_TOS = 16 * 64  # A move as its piece's colour, its kind and its target.
 NULL_MOVE = 0  # The piece-to index of a pass.
 TABLE_MOVE, GOOD_CAPTURES, ALL = 1, 2, 3  # The move picker's stages.
-CORRECTIONS, CORRECTION_SIZE = 4, 1 << 14
+CORRECTIONS, CORRECTION_BITS = 4, 14
 MIRRORINGS = 4  # Either colour's view is mirrored or not.
 
 HISTORIES = [
-    ("history", "i2", (8, POLICY_SIZE)),  # By colour and threats, then from and to.
+    ("history", "i2", (8 * POLICY_SIZE,)),  # By colour and threats, then from and to.
     ("continuation_history", "i2", (PIECE_TOS, PIECE_TOS)),
     ("capture_history", "i2", (KING, PIECE_TOS)),  # By victim.
-    ("correction_history", "i2", (CORRECTIONS * 2 * CORRECTION_SIZE,)),  # By kind and colour.
+    ("correction_history", "i2", (CORRECTIONS * 2 << CORRECTION_BITS,)),  # By kind and colour.
 ]
 THREAD = np.dtype(
     [
         ("weights", "i2", (MAX_BLOCKS, row_count(MOST_PLANES), BLOCK)),
+        ("end_weights", "i1", (MAX_BLOCKS, ENDS, 2, BLOCK)),  # The move head's.
+        ("clipped", "u1", (MAX_BLOCKS, 2, BLOCK)),  # The hidden layer, as that head reads it.
+        ("case_logits", "i4", (CASES,)),
+        ("origin_logits", "i4", (64,)),
+        ("logits", "i4", (MAX_MOVES,)),  # Of the quiet moves that are being scored.
         ("accumulators", "i2", (MIRRORINGS, MAX_PLY + 2, MAX_BLOCKS, 2, BLOCK)),
         ("accumulated", "i8", (MIRRORINGS, MAX_PLY + 2, MOST_PLANES)),  # The inputs of each.
         ("planes", "i8", (MOST_PLANES,)),  # The inputs of the position that is being scored.
         ("differences", "i8", (MOST_PLANES,)),
         ("changes", "i2", (64 * MOST_PLANES, 4)),
-        ("attacks", "i8", ATTACK_MAPS),
+        ("attacks", "i8", (MAX_PLY + 2, *ATTACK_MAPS)),  # The static eval leaves them, by ply.
         ("pawn_wins", "i8", (2, 64, 64)),  # See `endings.pawn_wins`.
         *HISTORIES,
         ("keys", "i8", (FIFTY_MOVES + MAX_PLY + 2,)),  # The game's hashes, then the line's.
@@ -56,7 +62,7 @@ THREAD = np.dtype(
     align=True,
 )
 _PV = [("pv_length", "i8"), ("pv", "i2", (MAX_PLY + 4,))]  # The principal variation.
-# The search stack has a frame for each ply. Ply 0 is the root; the two before it lie at the end.
+# The search stack has a frame for each ply. Ply 0 is the root; the three before it lie at the end.
 FRAME = np.dtype(
     [
         ("key", "i8"),
@@ -70,9 +76,11 @@ FRAME = np.dtype(
         ("static_eval", "i8"),
         ("corrections", "i8", (CORRECTIONS,)),  # Its places in the correction history.
         ("piece_to", "i8"),  # The move made here.
-        ("threats", "i8"),  # The squares that the opponent attacks,
-        ("dangers", "i8", (KING + 1,)),  # and by kind, those that a cheaper piece does.
-        ("checking", "i8", (KING + 1,)),  # By kind: the squares from which it would give check.
+        ("history_place", "i8"),  # Its place in the history if it is quiet, or else 0.
+        ("count", "i8"),  # How many moves have been picked, with it.
+        ("reduction", "i8"),  # The plies by which its next search is reduced.
+        ("square_maps", "i8", SQUARE_MAPS),
+        ("depth", "i8"),
         ("stage", "i8"),
         ("waiting", "i8"),  # How many `moves` there are,
         ("failed", "i8"),  # and how many `failures`.

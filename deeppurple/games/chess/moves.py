@@ -155,6 +155,11 @@ def is_capture(position: Position, move: int) -> bool:
     return has(position.theirs | en_passant, target_of(move))
 
 
+@helper
+def is_quiet(position: Position, move: int) -> bool:
+    return not (is_capture(position, move) or promotion_of(move))
+
+
 @inlined
 def play(position: Position, move: int) -> Position:
     """Return the position after a legal move."""

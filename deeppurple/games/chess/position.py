@@ -14,15 +14,9 @@ from deeppurple.games.chess.attacks import (
     rook_attacks,
 )
 from deeppurple.games.chess.squares import (
-    BISHOP,
     BLACK,
-    KING,
-    KNIGHT,
     LIGHT_SQUARES,
-    NO_PIECE,
     PAWN,
-    QUEEN,
-    ROOK,
     WHITE,
 )
 from deeppurple.jit import helper, inlined
@@ -68,14 +62,11 @@ def pieces(position: Position, kind: int) -> int:
 
 @helper
 def kind_at(position: Position, square: int) -> int:
+    """Each of the three bits of a kind is set for three kinds of piece."""
     return (
-        NO_PIECE
-        + PAWN * has(position.pawns, square)
-        + KNIGHT * has(position.knights, square)
-        + BISHOP * has(position.bishops, square)
-        + ROOK * has(position.rooks, square)
-        + QUEEN * has(position.queens, square)
-        + KING * has(position.kings, square)
+        has(position.pawns | position.bishops | position.queens, square)
+        + 2 * has(position.knights | position.bishops | position.kings, square)
+        + 4 * has(position.rooks | position.queens | position.kings, square)
     )
 
 

@@ -18,9 +18,8 @@ from deeppurple.corpus.dataset.records import (
 )
 from deeppurple.engine.alphabeta.quick import Played, QuickSearch
 from deeppurple.engine.analysis import split_score
-from deeppurple.games.chess.moves import is_capture
+from deeppurple.games.chess.moves import is_quiet
 from deeppurple.games.chess.position import checkers, load
-from deeppurple.games.chess.squares import promotion_of
 from deeppurple.games.chess.state import HISTORY, whole_states
 from deeppurple.games.interface import DRAW, LOSS, WIN
 from deeppurple.inference.model import Model
@@ -47,10 +46,10 @@ def label(batch: LabelTask) -> np.ndarray:
     games = [search.play(start, _MOST_PLIES) for start in whole_states(states_of(batch.openings))]
     games += [search.play(start, 1) for start in whole_states(states_of(batch.positions))]
     records = records_of_games(games)
-    is_quiet = np.empty(len(records), bool)
+    is_calm = np.empty(len(records), bool)
     # The NNUE is asked only about quiet positions; the others' scores come from tactics.
-    _mark_quiet(states_of(records), moves_of(records), is_quiet)
-    records["flags"][~is_quiet] ^= TEACHES_RESULT
+    _mark_calm(states_of(records), moves_of(records), is_calm)
+    records["flags"][~is_calm] ^= TEACHES_RESULT
     return records
 
 
@@ -90,7 +89,7 @@ def _returns(game: Played) -> list[float]:
 
 
 @kernel
-def _mark_quiet(states: np.ndarray, moves: np.ndarray, is_quiet: np.ndarray) -> None:
+def _mark_calm(states: np.ndarray, moves: np.ndarray, is_calm: np.ndarray) -> None:
     for row, move in enumerate(moves):
         position = load(states[row])
-        is_quiet[row] = not (checkers(position) or promotion_of(move) or is_capture(position, move))
+        is_calm[row] = is_quiet(position, move) and not checkers(position)

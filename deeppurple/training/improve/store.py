@@ -66,8 +66,9 @@ class LabelRun(FitRun):
     stops_early = False  # Those games are not what it learns from, so they cannot say what is best.
 
     def __init__(self, labels: Split, spec: FitSpec, splits: dict[str, Split], out: Path) -> None:
+        self.labels = labels
         super().__init__(spec, splits, out)
-        self.labels, self.label_count = labels, labels.counts[self.task.flag]
+        self.label_count = labels.counts[self.task.flag]
         if not self.label_count:
             raise DataError(f"{labels.path.parent}: no label teaches a {spec.kind} net")
 
@@ -80,6 +81,9 @@ class NnueLabelRun(LabelRun, TacticianRun):
     def __init__(self, labels: Split, spec: FitSpec, splits: dict[str, Split], out: Path) -> None:
         super().__init__(labels, spec, splits, out)
         self.most_positions = _EPOCHS * self.label_count
+
+    def distinct_positions(self) -> float:
+        return self.labels.counts[self.task.flag]
 
     def records(self) -> Iterator[np.ndarray]:
         seed = self.spec.seed + len(self.spec.earlier)

@@ -22,14 +22,15 @@ def nnue_examples(
     records: np.ndarray, later: np.ndarray, plane_count: int, random: np.random.Generator
 ) -> Examples:
     """By record and slot: `planes`, `buckets`, material `leads`, and `signs`, which turn a score
-    there into the recorded mover's, or are 0 where a slot is empty. By record: its `score`."""
+    there into the recorded mover's, or are 0 where a slot is empty. By record: its `score`,
+    and for the move head its own `states`, `views` and `moves`."""
     shape = len(records), SLOTS
     ends = np.empty((*shape, POSITION_SIZE), np.int64)
     signs, leads = np.empty((2, *shape), np.float32)
     draws = random.integers(1 << 30, size=(*shape, _DRAWS))
     scratch = np.empty((MAX_PLIES + 1, MAX_MOVES), np.int64)
-    starts = states_of(records), moves_of(records), states_of(later)
-    _settle_slots(*starts, draws, ends, signs, leads, scratch, MATE, 0)
+    states, moves = states_of(records), moves_of(records)
+    _settle_slots(states, moves, states_of(later), draws, ends, signs, leads, scratch, MATE, 0)
     signs[:, LATER] *= later["flags"] != 0
     planes, buckets = nnue_inputs(ends.reshape(-1, POSITION_SIZE), plane_count)
     wdl = wdl_of(records)
@@ -39,6 +40,9 @@ def nnue_examples(
         "leads": leads,
         "signs": signs,
         "score": wdl[:, WIN] + wdl[:, DRAW] / 2,
+        "states": states,
+        "views": nnue_inputs(states, plane_count)[0],
+        "moves": moves,
     }
 
 
@@ -51,8 +55,16 @@ def label_examples(records: np.ndarray, plane_count: int) -> Examples:
     buckets, (leads, signs) = np.zeros((*shape, 2), np.int64), np.zeros((2, *shape), np.float32)
     planes[:, PLAYED], buckets[:, PLAYED], signs[:, PLAYED] = views, own_buckets, 1
     _count_material(states, leads)
-    score = wdl[:, WIN] + wdl[:, DRAW] / 2
-    return {"planes": planes, "buckets": buckets, "leads": leads, "signs": signs, "score": score}
+    return {
+        "planes": planes,
+        "buckets": buckets,
+        "leads": leads,
+        "signs": signs,
+        "score": wdl[:, WIN] + wdl[:, DRAW] / 2,
+        "states": states,
+        "views": views,
+        "moves": moves_of(records),
+    }
 
 
 @kernel

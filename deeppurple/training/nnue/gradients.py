@@ -92,7 +92,7 @@ def _forward(
         changed = _changed(planes, slot, colour, plane)
         while changed:
             sign = _ONE if has(planes[slot, colour, plane], lowest(changed)) else -_ONE
-            _add_to(hidden, sign, weights[64 * plane + lowest(changed)])
+            add_to(hidden, sign, weights[64 * plane + lowest(changed)])
             changed = without_lowest(changed)
 
 
@@ -115,14 +115,14 @@ def _backward(
             if abs(by_logit[slot]) < _NEGLIGIBLE:
                 continue
             _through_output(hidden, np.float32(by_logit[slot]), weights[bucket], gradient[bucket])
-            _add_to(gathered, _ONE, hidden)
+            add_to(gathered, _ONE, hidden)
         for plane in range(planes.shape[-1]):
             changed = _changed(planes, slot, colour, plane)
             while changed:
                 sign = _ONE if has(planes[slot, colour, plane], lowest(changed)) else -_ONE
-                _add_to(gradient[64 * plane + lowest(changed)], sign, hidden)
+                add_to(gradient[64 * plane + lowest(changed)], sign, hidden)
                 changed = without_lowest(changed)
-    _add_to(gradient[BIASES], _ONE, gathered)
+    add_to(gradient[BIASES], _ONE, gathered)
 
 
 @inlined
@@ -157,6 +157,6 @@ def _through_output(
 
 
 @inlined
-def _add_to(total: np.ndarray, factor: np.float32, row: np.ndarray) -> None:
+def add_to(total: np.ndarray, factor: np.float32, row: np.ndarray) -> None:
     for unit in range(_width(total)):
         total[unit] += factor * row[unit]

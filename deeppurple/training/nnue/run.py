@@ -11,13 +11,18 @@ from deeppurple.corpus.dataset.records import TEACHES_RESULT
 from deeppurple.corpus.dataset.scoring import in_batches
 from deeppurple.games.chess.features.piece_square import PLANE_COUNTS
 from deeppurple.inference.card import Card, save_files
+from deeppurple.inference.move_head import MOVES_FILE, packed_head, unpacked_head
 from deeppurple.inference.nnue import BIASES, WEIGHTS_FILE, load_nnue, packed, unpacked
+from deeppurple.training import migrations
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.nnue.examples import nnue_examples
 from deeppurple.training.nnue.learner import NnueLearner
 from deeppurple.training.supervised.fit import FitRun
 
 _MOST_ENCODING_THREADS = 2  # More could make batches faster than one core learns from them.
+# The move head has a rate of its own. It is lower with few positions, which it would overfit.
+_HEAD_RATE, _AMPLE_POSITIONS = 4e-3, 1_000_000
+_CARD_METRICS = "accuracy", "loss", "move_loss"
 
 
 class TacticianTask:
@@ -49,7 +54,11 @@ class TacticianRun(FitRun):
 
     def new_learner(self, optimiser: Optimiser) -> NnueLearner:
         width = self.spec.preset.trunk.width
-        return NnueLearner(optimiser, self.task.plane_count, width, self.spec.seed)
+        head_rate = _HEAD_RATE * min(self.distinct_positions() / _AMPLE_POSITIONS, 1)
+        return NnueLearner(optimiser, self.task.plane_count, width, self.spec.seed, head_rate)
+
+    def distinct_positions(self) -> float:
+        return min(self.epoch, self.most_positions)
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         """It is quick enough to validate on all of the card's positions."""
@@ -58,12 +67,19 @@ class TacticianRun(FitRun):
 
     def inherit(self, folder: Path, card: Card) -> None:
         """Inputs that the parent lacks start at zero, and so change nothing."""
-        parent, weights = unpacked(load_nnue(folder).rows), self.learner.weights
-        weights[: len(parent[:BIASES])], weights[BIASES:] = parent[:BIASES], parent[BIASES:]
+        parent, weights = load_nnue(folder), self.learner.weights
+        rows = unpacked(parent.rows)
+        weights[: len(rows[:BIASES])], weights[BIASES:] = rows[:BIASES], rows[BIASES:]
+        self.learner.head[:] = unpacked_head(parent.head)
+
+    def restore_arrays(self, arrays: list[np.ndarray]) -> None:
+        super().restore_arrays(migrations.with_new_parts(arrays, self.learner.variables()))
 
     def export(self) -> Card:
         scores = self.learner.assess(map(self.task.examples, in_batches(self.scored, 256)))
-        metrics = {name: round(scores[name], 5) for name in ("accuracy", "loss")}
-        weights, encoder = self.learner.weights, {"planes": self.spec.preset.planes}
-        card = self.card(encoder, weights.size, "int16", metrics)
-        return save_files(self.out, {WEIGHTS_FILE: packed(weights)}, card)
+        metrics = {name: round(scores[name], 5) for name in _CARD_METRICS}
+        weights, head = self.learner.weights, self.learner.head
+        encoder = {"planes": self.spec.preset.planes}
+        card = self.card(encoder, weights.size + head.size, "int16", metrics)
+        files = {WEIGHTS_FILE: packed(weights), MOVES_FILE: packed_head(head)}
+        return save_files(self.out, files, card)

@@ -6,6 +6,7 @@ import pytest
 
 from deeppurple import Engine, Limit
 from deeppurple.engine.alphabeta.move_picker import next_move, skip_quiet_moves, start_picking
+from deeppurple.engine.alphabeta.nnue import evaluate
 from deeppurple.engine.alphabeta.node import is_drawn
 from deeppurple.engine.alphabeta.root import AlphaBeta
 from deeppurple.engine.alphabeta.thread_data import ALL, FRAME, NULL_MOVE, THREAD
@@ -105,15 +106,17 @@ def test_no_repetition_is_seen_across_a_null_move():
 
 @kernel
 def moves_after_skipping(state, stack, threads, moves):
-    start_picking(stack[0], 0)
+    evaluate(load(state), 0, threads[0])
+    start_picking(stack[0], 0, 1)
     for count in range(len(moves)):
         moves[count] = next_move(load(state), ALL, 0, stack, threads[0])[0]
         skip_quiet_moves(stack[0])
 
 
-def test_late_move_pruning_keeps_the_losing_captures():
+def test_late_move_pruning_keeps_the_losing_captures(engine):
     board, moves = chess.Board("4k3/8/2p5/3p4/8/8/3Q4/4K3 w - - 0 1"), np.zeros(3, np.int64)
-    moves_after_skipping(state_of(board), np.zeros(3, FRAME), np.zeros(1, THREAD), moves)
+    threads = AlphaBeta(engine.model.tactician)._threads
+    moves_after_skipping(state_of(board), np.zeros(3, FRAME), threads, moves)
     assert (board.san(move_from_action(moves[1])), moves[2]) == ("Qxd5", 0)
 
 

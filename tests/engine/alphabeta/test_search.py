@@ -1,3 +1,4 @@
+import itertools
 import random
 import threading
 import time
@@ -55,14 +56,15 @@ def score_of(state, ply, threads):
 
 @kernel
 def moves_in_order(state, first, stack, threads, moves):
-    start_picking(stack[0], first)
+    net_score(load(state), 0, threads[0])
+    start_picking(stack[0], first, 9)
     for count in range(len(moves)):
         moves[count] = next_move(load(state), ALL, 0, stack, threads[0])[0]
 
 
 def test_the_bench_count(nets):
     """A change that is not meant to alter the search keeps this. One that is needs a match."""
-    assert bench(nets.tactician, 14)[0] == 1_534_556
+    assert bench(nets.tactician, 14)[0] == 1_370_955
 
 
 @pytest.mark.parametrize(
@@ -81,9 +83,14 @@ def test_the_accumulator_gives_the_score_of_the_whole_net(nets, planes, width):
         assert score_of(state_of(board), board.ply() % 5, threads) == learnt // HIDDEN_ONE**2
 
 
-def test_the_stages_give_every_legal_move_once_and_the_tables_first():
-    stack, threads, chooser = np.zeros(3, FRAME), np.zeros(1, THREAD), random.Random(1)
-    for board in random_boards(12):
+def test_the_stages_give_every_legal_move_once_and_the_tables_first(nets):
+    stack, threads, chooser = (
+        np.zeros(3, FRAME),
+        AlphaBeta(nets.tactician)._threads,
+        random.Random(1),
+    )
+    crowded = chess.Board("R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1 w - - 0 1")  # 218 moves.
+    for board in itertools.chain([crowded], random_boards(12)):
         legal, moves = [action_of(move) for move in board.legal_moves], np.empty(220, np.int64)
         known = chooser.choice([*legal, 0, 796])  # Also none, and one that may be illegal.
         moves_in_order(state_of(board), known, stack, threads, moves)

@@ -10,13 +10,14 @@ from deeppurple.engine.bench import bench
 from deeppurple.games.chess.boards import state_of
 from deeppurple.games.chess.features.piece_square import PIECES, PLANE_COUNTS
 from deeppurple.inference.model import open_model
-from deeppurple.inference.nnue import load_nnue
+from deeppurple.inference.nnue import load_nnue, row_count
 from deeppurple.inference.stages import read_stages
 from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.nnue import gradients
 from deeppurple.training.nnue import learner as nnue_learner
 from deeppurple.training.nnue.examples import LATER, label_examples
+from deeppurple.training.nnue.factoriser import Factoriser
 from deeppurple.training.nnue.run import TacticianTask
 
 
@@ -53,6 +54,16 @@ def test_the_hand_written_gradient_matches_finite_differences(shards, planes):
         assert (above - below) / 2 == pytest.approx((gradient * step).sum(), rel=0.05)
 
 
+def test_a_step_of_the_factoriser_reaches_the_rank_most_and_the_plane_too():
+    weights = np.zeros((row_count(PIECES), 128), np.float32)
+    gradient = np.zeros_like(weights)
+    gradient[64 + chess.E4, 5] = 1
+    Factoriser(weights).step(gradient, 1.0)
+    expected = np.zeros_like(weights)
+    expected[64:128, 5], expected[64 + chess.A4 : 64 + chess.A5, 5] = -0.1, -0.2
+    assert weights == pytest.approx(expected, abs=1e-4)
+
+
 def test_a_label_s_loss_is_that_of_its_own_position_for_its_mover():
     boards = [chess.Board(f"4k3/8/8/8/8/8/8/R3K3 {turn} - - 0 1") for turn in "wb"]
     chances = np.array([[0.8, 0.2, 0], [0, 0.2, 0.8]])
@@ -70,6 +81,7 @@ def test_a_fit_learns_resumes_and_joins_the_model(shards, tmp_path):
     first = fit("tactician", data=shards, out=out, epochs=0.05)
     longer = fit("tactician", data=shards, out=out, epochs=8, resume=True)
     assert longer["figures"]["accuracy"] > first["figures"]["accuracy"] + 0.05
+    assert longer["figures"]["move_loss"] < first["figures"]["move_loss"] - 0.1
     for model in (tmp_path, out):
         assert [open_model(model).folder(role) for role in ("value", "tactician")] == [
             SHIPPED_MODELS / "fast/value",
@@ -80,6 +92,8 @@ def test_a_fit_learns_resumes_and_joins_the_model(shards, tmp_path):
 def test_a_fit_can_start_from_the_shipped_net(shards, tmp_path):
     fit("tactician", data=shards, out=tmp_path, epochs=0.01, start_from="fast", rate=1e-9)
     assert (load_nnue(tmp_path).rows == open_model("fast").tactician.rows).all()
+    ends, shipped_ends = load_nnue(tmp_path).head.ends, open_model("fast").tactician.head.ends
+    assert (ends == shipped_ends).mean() > 0.99
     inherited = [stage.log for stage in read_stages(SHIPPED_MODELS / "fast/tactician")]
     assert [stage.log for stage in read_stages(tmp_path)[:-1]] == inherited
 

@@ -7,7 +7,7 @@ board is turned so that the player sits at the bottom, and mirrored to put its k
 import numpy as np
 
 from deeppurple.games.bits import count, lowest, reverse_bits, reverse_bytes
-from deeppurple.games.chess.features.threats import ATTACK_MAPS, THREATS, mark_threats
+from deeppurple.games.chess.features.threats import ATTACK_MAPS, THREATS, map_attacks, mark_threats
 from deeppurple.games.chess.position import Position, load, side_of, white_pieces
 from deeppurple.games.chess.squares import KING, MIRROR_SQUARE
 from deeppurple.jit import helper, inlined, kernel
@@ -43,10 +43,12 @@ def output_bucket(position: Position, colour: int) -> int:
 
 @inlined
 def mark_planes(position: Position, attacks: np.ndarray, planes: np.ndarray) -> None:
-    """Fill in `planes`, whose length is one of PLANE_COUNTS, in White's order and unturned."""
+    """Fill in `attacks`, and `planes` in White's order and unturned. Their number is one of
+    PLANE_COUNTS."""
     white = white_pieces(position)
     for kind in range(KING):
         planes[kind], planes[KING + kind] = position[kind] & white, position[kind] & ~white
+    map_attacks(position, attacks)
     if len(planes) > PIECES:
         mark_threats(position, attacks, planes[PIECES:])
 

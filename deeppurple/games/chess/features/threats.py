@@ -29,11 +29,16 @@ ONCE, TWICE = 0, KING + 1
 ATTACK_MAPS = 2, TWICE + 1
 
 
-@helper
-def mark_threats(position: Position, attacks: np.ndarray, planes: np.ndarray) -> None:
-    """Fill in 2 * THREATS `planes`. `attacks`, of the shape ATTACK_MAPS, is scratch."""
+@inlined
+def map_attacks(position: Position, attacks: np.ndarray) -> None:
+    """Fill in `attacks`, of the shape ATTACK_MAPS."""
     for colour in range(2):
         _map_attacks(position, colour, attacks[colour])
+
+
+@helper
+def mark_threats(position: Position, attacks: np.ndarray, planes: np.ndarray) -> None:
+    """Fill in 2 * THREATS `planes`, given the position's `attacks`."""
     for colour in range(2):
         side, ours, theirs = side_of(position, colour), attacks[colour], attacks[colour ^ 1]
         _mark_pieces(position, side, ours, theirs, planes[colour::2])
