@@ -41,6 +41,29 @@ wrapping_subtract = _binary(lambda builder, left, right: builder.sub(left, right
 wrapping_multiply = _binary(lambda builder, left, right: builder.mul(left, right))
 
 
+def _typed_has_each(typing: Any, words: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, data = (
+            ir.VectorType(ir.IntType(64), 8),
+            context.make_array(words)(context, builder, arguments[0]).data,
+        )
+        bit = builder.insert_element(
+            kind(None), builder.shl(ir.IntType(64)(1), arguments[1]), ir.IntType(32)(0)
+        )
+        bits = builder.shuffle_vector(bit, bit, ir.VectorType(ir.IntType(32), 8)(None))
+        found = builder.and_(builder.load(builder.bitcast(data, kind.as_pointer()), align=8), bits)
+        return builder.zext(
+            builder.bitcast(builder.icmp_signed("!=", found, kind(None)), ir.IntType(8)),
+            ir.IntType(64),
+        )
+
+    return types.int64(words, types.int64), emit
+
+
+# has_each(words, index): for eight contiguous words, a byte whose bit n is has(words[n], index).
+has_each = cast(Any, intrinsic(_typed_has_each))
+
+
 def signed(bits: int) -> int:
     """Convert a non-negative Python integer to the signed form that kernels hold."""
     return bits - (1 << 64) if bits >> 63 else bits

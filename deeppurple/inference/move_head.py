@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.games.chess.features.quiet_moves import CASES, ENDS, ORIGIN_FACTS, TARGET_FACTS
-from deeppurple.games.chess.squares import KING
+from deeppurple.games.chess.features.quiet_moves import CASES, ENDS, FACTS
 
 MOVES_FILE = "model.moves"
 END_ONE, CASE_ONE = 64, 16  # What 1.0 is in the two parts of that file.
@@ -33,10 +32,11 @@ def head_size(width: int) -> int:
 
 def untrained_head(width: int) -> np.ndarray:
     """Return flat weights that know only the rules of thumb: check, threaten, and hang nothing."""
-    bits = np.indices((KING, *[2] * len(TARGET_FACTS + ORIGIN_FACTS))).reshape(-1, CASES)
-    threatens, checks, supported, attacked, outranked = bits[1 : 1 + len(TARGET_FACTS)]
-    guarded, was_attacked, was_outranked = bits[-len(ORIGIN_FACTS) :]
-    hangs, hung = outranked | attacked & ~supported, was_outranked | was_attacked & ~guarded
+    facts = np.arange(CASES) >> np.arange(FACTS)[:, None] & 1
+    was_outranked, was_attacked, was_guarded, outranked, attacked, guarded, checks, threatens = (
+        facts
+    )
+    hung, hangs = was_outranked | was_attacked & ~was_guarded, outranked | attacked & ~guarded
     weights = np.zeros(head_size(width), np.float32)
     weights[-CASES:] = checks + threatens / 2 + 2 * (hung - hangs)
     return weights

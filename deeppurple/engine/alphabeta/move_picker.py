@@ -16,7 +16,7 @@ from deeppurple.engine.alphabeta.thread_data import (
 )
 from deeppurple.engine.alphabeta.vectors import LANES, argmax_of_first
 from deeppurple.games.bits import has
-from deeppurple.games.chess.features.quiet_moves import CHECKING, case_of, map_squares
+from deeppurple.games.chess.features.quiet_moves import CHECKS, case_of, map_squares
 from deeppurple.games.chess.features.threats import ONCE
 from deeppurple.games.chess.moves import is_quiet, legal_moves
 from deeppurple.games.chess.position import Position, kind_at, pieces
@@ -39,6 +39,7 @@ _GOOD_CAPTURE = 1 << 20  # The base of a good capture's ordering score. A bad on
 _VICTIM_SCORE = MAX_HISTORY // 4  # It is added for each pawn that the victim is worth.
 _LONGEST_LAG = 16 * LOGIT_ONE  # No quiet move lags further, so none is taken for a bad capture.
 _MOVE_BITS = 16  # A waiting move is one word: its score, and then the move in these low bits.
+_MOVE_MASK = (1 << _MOVE_BITS) - 1
 
 
 @helper
@@ -63,7 +64,7 @@ def next_move(
             if word > 0 or frame["stage"] == ALL:
                 frame["waiting"] -= 1
                 moves[first] = moves[frame["waiting"]]
-                return word & (1 << _MOVE_BITS) - 1, word >> _MOVE_BITS
+                return word & _MOVE_MASK, word >> _MOVE_BITS
         if frame["stage"] >= last_stage:
             return NO_MOVE, 0
         frame["stage"] += 1
@@ -119,24 +120,25 @@ def _add_quiet_moves(position: Position, ply: int, stack: np.ndarray, thread: Th
     for move in moves[: legal_moves(position, EVERYWHERE, ~position.theirs, moves)]:
         origin = origin_of(move)
         case = case_of(kind_at(position, origin), origin, target_of(move), maps)
-        moves[count], logits[count] = move, thread["case_logits"][case]
+        score = (
+            quiet_history(position, move, ply, stack, thread)
+            + thread["check_bonus"] * has(case, CHECKS)
+            + thread["killer_bonus"] * (move == frame["killer"])
+        )
+        moves[count], logits[count] = score << _MOVE_BITS | move, thread["case_logits"][case]
         count += is_quiet(position, move)
     if frame["depth"] >= thread["head_depth"]:
         add_end_logits(position, moves[:count], ply, thread)
     highest = -MATE * LOGIT_ONE
     for logit in logits[:count]:
         highest = max(highest, logit)
-    for index, move in enumerate(moves[:count]):
+    kept = 0
+    for index, word in enumerate(moves[:count]):
         lag = min(highest - logits[index], _LONGEST_LAG)
-        score = (
-            quiet_history(position, move, ply, stack, thread)
-            + thread["head_offset"]
-            - thread["head_weight"] * lag // LOGIT_ONE
-            + thread["check_bonus"] * checks_directly(position, move, frame)
-            + thread["killer_bonus"] * (move == frame["killer"])
-        )
-        if move != frame["table_move"]:
-            _add(frame, move, score)
+        score = thread["head_offset"] - thread["head_weight"] * lag // LOGIT_ONE
+        moves[kept] = word + (score << _MOVE_BITS)
+        kept += word & _MOVE_MASK != frame["table_move"]
+    frame["waiting"] += kept
 
 
 @inlined
@@ -148,7 +150,7 @@ def _add(frame: Frame, move: int, score: int) -> None:
 @inlined
 def checks_directly(position: Position, move: int, frame: Frame) -> bool:
     """Return whether the piece that makes a quiet move gives check, once those are generated."""
-    return has(frame["square_maps"][kind_at(position, origin_of(move)), CHECKING], target_of(move))
+    return has(frame["square_maps"][kind_at(position, origin_of(move)), CHECKS], target_of(move))
 
 
 @inlined

@@ -6,7 +6,7 @@ for a position, so a move costs only a few bit tests.
 
 import numpy as np
 
-from deeppurple.games.bits import has, lowest
+from deeppurple.games.bits import has_each, lowest
 from deeppurple.games.chess.attacks import group_attacks, piece_attacks
 from deeppurple.games.chess.features.threats import ONCE, TWICE
 from deeppurple.games.chess.position import Position, pieces
@@ -16,19 +16,14 @@ from deeppurple.jit import inlined
 TARGET, ORIGIN = range(2)
 ENDS = 2 * KING * 64
 
-# For each kind of the mover's pieces, the squares where it would be
-OUTRANKED = 0  # attacked by a cheaper piece,
-ATTACKED = 1  # attacked at all,
-GUARDED = 2  # guarded, if it stands there now,
-SUPPORTED = 3  # guarded by another piece, if it moved there,
-CHECKING = 4  # giving check,
-THREATENING = 5  # or attacking a dearer or an unguarded piece.
-SQUARE_MAPS = KING + 1, THREATENING + 1
-
-# A move's facts are the bits of one number, the first highest, below the kind of its piece.
-TARGET_FACTS = THREATENING, CHECKING, SUPPORTED, ATTACKED, OUTRANKED
-ORIGIN_FACTS = GUARDED, ATTACKED, OUTRANKED
-CASES = KING << len(TARGET_FACTS) + len(ORIGIN_FACTS)
+# The facts are the bits of a byte. At its origin, the piece is attacked by a cheaper one, attacked
+# at all, or guarded. At its target it would be the same, would check, or would threaten a dearer
+# or an unguarded piece.
+WAS_OUTRANKED, WAS_ATTACKED, WAS_GUARDED, OUTRANKED, ATTACKED, GUARDED, CHECKS, THREATENS = range(8)
+FACTS = 8
+CASES = KING << FACTS  # The facts, below the kind of the piece.
+SQUARE_MAPS = KING + 1, FACTS  # By kind, the squares on which each fact holds.
+_OF_ORIGIN = (1 << OUTRANKED) - 1
 
 
 @inlined
@@ -41,26 +36,24 @@ def map_squares(position: Position, attacks: np.ndarray, maps: np.ndarray) -> No
     unguarded = dearer & ~theirs[ONCE]
     for kind in range(PAWN, KING + 1):
         own = maps[kind]
-        own[OUTRANKED] = 0 if kind == KING else theirs[PAWN] if kind == BISHOP else by_cheaper
+        outranking = 0 if kind == KING else theirs[PAWN] if kind == BISHOP else by_cheaper
         by_cheaper |= theirs[kind]
-        own[ATTACKED], own[GUARDED] = theirs[ONCE], ours[ONCE]
-        own[SUPPORTED] = ours[ONCE if kind == PAWN else TWICE]  # Other pieces attack where they go.
-        own[CHECKING] = 0 if kind == KING else piece_attacks(kind, enemy, king, occupied)
+        own[WAS_OUTRANKED] = own[OUTRANKED] = outranking
+        own[WAS_ATTACKED] = own[ATTACKED] = theirs[ONCE]
+        # Any piece but a pawn attacks its own target, so a guard must attack it a second time.
+        own[WAS_GUARDED], own[GUARDED] = ours[ONCE], ours[ONCE if kind == PAWN else TWICE]
+        own[CHECKS] = 0 if kind == KING else piece_attacks(kind, enemy, king, occupied)
         dearer &= ~(pieces(position, kind) | position.bishops * (kind == KNIGHT))
         # A piece of its own kind would attack it back, and that is no threat unless it is a pawn.
         victims = (dearer | unguarded) & ~(pieces(position, kind) * (kind != PAWN))
-        own[THREATENING] = group_attacks(kind, enemy, victims, occupied)[0]
+        own[THREATENS] = group_attacks(kind, enemy, victims, occupied)[0]
 
 
 @inlined
 def case_of(kind: int, origin: int, target: int, maps: np.ndarray) -> int:
     """Return which of the CASES a move is."""
-    case = kind - PAWN
-    for fact in TARGET_FACTS:
-        case = 2 * case + has(maps[kind, fact], target)
-    for fact in ORIGIN_FACTS:
-        case = 2 * case + has(maps[kind, fact], origin)
-    return case
+    facts = has_each(maps[kind], origin) & _OF_ORIGIN | has_each(maps[kind], target) & ~_OF_ORIGIN
+    return kind - PAWN << FACTS | facts
 
 
 @inlined
