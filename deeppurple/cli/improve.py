@@ -16,9 +16,7 @@ from deeppurple.places import RUNS
 @click.option("--out", type=FOLDER, default=RUNS / "improved", show_default=True)
 @click.option("--minutes", type=POSITIVE, help="Time to label and train for.  [default: 10]")
 @click.option(
-    "--nodes",
-    type=click.IntRange(1),
-    help="About how many a search visits.  [default: 250, or 3000 for a well-taught NNUE]",
+    "--nodes", type=click.IntRange(1), help="About how many a search visits.  [default: 250]"
 )
 @click.option(
     "--teach",

@@ -67,8 +67,8 @@ def with_gained_inputs(stored: list[np.ndarray], fresh: list[np.ndarray]) -> lis
     ]
 
 
-def with_new_parts(stored: list[np.ndarray], fresh: list[np.ndarray]) -> list[np.ndarray]:
-    """Give an NNUE of version 1.1 or before a factoriser and a move head, whose arrays are last."""
+def with_move_head(stored: list[np.ndarray], fresh: list[np.ndarray]) -> list[np.ndarray]:
+    """Give an NNUE of version 1.1 or before an untrained move head, whose arrays come last."""
     return stored + fresh[len(stored) :] if len(stored) == _OLD_NNUE_ARRAYS else stored
 
 

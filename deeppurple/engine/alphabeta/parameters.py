@@ -27,39 +27,39 @@ class Parameter(NamedTuple):
 
 
 PARAMETERS = {
-    "aspiration_window": Parameter(25, 5, 100),
-    "pruning_depth": Parameter(7, 3, 12),  # Of reverse futility and SEE pruning.
+    "aspiration_window": Parameter(21, 5, 100),
+    "pruning_depth": Parameter(9, 3, 12),  # Of reverse futility and SEE pruning.
     "reverse_futility_margin": Parameter(62, 20, 200),
     "null_move_reduction": Parameter(4, 2, 6),
     "null_move_margin": Parameter(150, 50, 400),  # Each such lead reduces by one more ply.
-    "iir_depth": Parameter(5, 2, 10),
+    "iir_depth": Parameter(4, 2, 10),
     "singular_depth": Parameter(6, 4, 10),
-    "double_extension_margin": Parameter(15, 0, 80),
-    "late_move_count": Parameter(5, 1, 32),
+    "double_extension_margin": Parameter(20, 0, 80),
+    "late_move_count": Parameter(6, 1, 32),
     "futility_margin": Parameter(85, 0, 300),
     "futility_slope": Parameter(78, 20, 200),
-    "history_pruning_slope": Parameter(2500, 500, 6000),
+    "history_pruning_slope": Parameter(3300, 500, 6000),
     "delta_margin": Parameter(80, 0, 300),
     "lmr_base": Parameter(80, 0, 200, 100),
     "lmr_divisor": Parameter(215, 150, 400, 100),
     "lmr_offset": Parameter(60, -50, 200, 100),
     "lmr_cut_node": Parameter(120, 0, 250, 100),
-    "lmr_relief": Parameter(80, 0, 200, 100),
+    "lmr_relief": Parameter(72, 0, 200, 100),
     "lmr_was_pv": Parameter(70, 0, 200, 100),
     "lmr_correction": Parameter(150, 50, 600),  # A correction of the eval this large spares a ply.
-    "lmr_history": Parameter(9000, 3000, 20000),  # So does this ordering score.
+    "lmr_history": Parameter(9800, 3000, 20000),  # So does this ordering score.
     "hindsight_margin": Parameter(120, 0, 600),
-    "lmr_deeper_margin": Parameter(40, 0, 150),
+    "lmr_deeper_margin": Parameter(52, 0, 150),
     "history_slope": Parameter(400, 50, 800),
-    "history_bonus": Parameter(2400, 500, 4000),
+    "history_bonus": Parameter(2800, 500, 4000),
     "history_malus": Parameter(135, 50, 250, 100),  # As a multiple of the bonus.
-    "fail_low_slope": Parameter(130, 0, 400),
-    "eval_gain_weight": Parameter(400, 0, 1200, 100),
-    "check_bonus": Parameter(3000, 0, 16384),
-    "killer_bonus": Parameter(6500, 0, 16384),
+    "fail_low_slope": Parameter(160, 0, 400),
+    "eval_gain_weight": Parameter(370, 0, 1200, 100),
+    "check_bonus": Parameter(2000, 0, 16384),
+    "killer_bonus": Parameter(6000, 0, 16384),
     "head_depth": Parameter(2, 0, 12),  # From here on, the move head reads the hidden layer.
     "head_weight": Parameter(3300, 0, 8000),  # The ordering score of one logit.
-    "head_offset": Parameter(3500, -4000, 12000),  # The score of the head's favourite.
+    "head_offset": Parameter(2700, -4000, 12000),  # The score of the head's favourite.
     "correction_step": Parameter(2048, 256, 4096),
     # MCTS.
     "exploration": Parameter(125, 40, 300, 100),

@@ -18,7 +18,7 @@ from deeppurple.jit import helper, kernel
 
 PLY = np.dtype([("state", "i8", (HISTORY + 1,)), ("move", "i8"), ("score", "i8")])
 _MOST_OVERRUN = 4  # A search is cut off at this multiple of the nodes asked for.
-_DECIDED, _DECIDED_PLIES = 4 * LOGIT, 4  # A game ends once its scores stay beyond this,
+_DECIDED, _DECIDED_PLIES = 6 * LOGIT, 6  # A game ends once its scores stay beyond this,
 _LEVEL, _LEVEL_PLIES = 20, 16  # or within this.
 
 

@@ -15,7 +15,7 @@ from deeppurple.errors import TrainingError
 from deeppurple.files import locked, read_record, write_json
 from deeppurple.games.chess.features.piece_square import THREAT_PLANES
 from deeppurple.inference.card import CARD, Card, copy_model, open_card
-from deeppurple.inference.model import PLAYING, ROLES, Model, choose_model, open_model
+from deeppurple.inference.model import PLAYING, ROLES, choose_model, open_model
 from deeppurple.inference.nnue import TACTICIAN, Nnue, load_nnue
 from deeppurple.places import SHARDS
 from deeppurple.training import migrations
@@ -44,9 +44,6 @@ RECORD, _RECORD_FORMAT = "improve.json", 1
 _SHARES = {TACTICIAN: 1.2, "value": 5.0, PLAYING: 5.0}
 _LABEL_SHARES = {TACTICIAN: 7.0, "value": 0.5, PLAYING: 0.3}
 _RATES = {TACTICIAN: 6e-4, "value": 1.5e-3, PLAYING: 3e-3}
-# The nodes of a search. Shallow labels teach a young NNUE the most in an hour, but they have
-# little left for one that has learnt from so many.
-_SHALLOW, _DEEP, _LABELS_BEFORE_DEEP = 250, 3000, 20_000_000
 _LONGEST_ROUND = 1800.0  # Seconds of labelling. A short run has two rounds.
 _GAMES, _POSITIONS = 80, 400  # In a batch. A game gives about 70 labels.
 _PIECES_AT_THE_START = 20  # Games start with at least so many, since they reach endings anyway.
@@ -57,7 +54,7 @@ class ImproveSpec(RunSpec):
     model: str
     data: str = str(SHARDS)
     minutes: float = 10.0
-    nodes: int = _SHALLOW
+    nodes: int = 250
     teach: str = f"{TACTICIAN},value"
     rate: float | None = None
 
@@ -97,8 +94,7 @@ class Improvement:
                 self.spec, self.progress = resume(stored.recipe, self.out, flags), stored.progress
             else:
                 model = choose_model(flags.get("model"), after_fit=True)
-                given = only_given({**flags, "model": model.name})
-                spec = ImproveSpec(**{"nodes": _default_nodes(model), **given})
+                spec = ImproveSpec(**only_given({**flags, "model": model.name}))
                 self._begin(spec, model.folders, overwrite)
             self._spend_the_time()
             self._save()  # A new budget is kept even if it left nothing to do.
@@ -212,7 +208,7 @@ class Improvement:
         from deeppurple.training.improve.leaves import CnnLabelRun, LeafLabeller
 
         use_threads(self.threads)
-        labeller = LeafLabeller(open_model(self.out), self._nnue(), min(self.spec.nodes, _SHALLOW))
+        labeller = LeafLabeller(open_model(self.out), self._nnue(), self.spec.nodes)
         return partial(CnnLabelRun, labeller, labels)
 
     def _options(self, kind: str, minutes: float | None, labels: Split) -> FitOptions:
@@ -220,7 +216,7 @@ class Improvement:
         options = FitOptions(spec.data, minutes=minutes, threads=self.threads)
         if (folder / CHECKPOINT).exists():
             return dataclasses.replace(options, resume=True)
-        share = _rate_share(folder, labels, spec.nodes) if kind == TACTICIAN else 1.0
+        share = _rate_share(folder, labels) if kind == TACTICIAN else 1.0
         return dataclasses.replace(
             options,
             overwrite=True,
@@ -244,21 +240,11 @@ class Improvement:
         write_json(self.out / RECORD, _StoredImprovement(self.spec, self.progress))
 
 
-def _default_nodes(model: Model) -> int:
-    is_mature = TACTICIAN in model.own and _most_labels(model.own[TACTICIAN]) >= _LABELS_BEFORE_DEEP
-    return _DEEP if is_mature else _SHALLOW
-
-
-def _rate_share(nnue: Path, labels: Split, nodes: int) -> float:
-    """At the full rate, a few labels would undo what the net has learnt from many. A deep label
-    counts as the shallow ones that its time would have made."""
-    worth = max(labels.counts[TEACHES_RESULT], 1) * max(nodes / _SHALLOW, 1)
-    return worth / max(worth, _most_labels(nnue))
-
-
-def _most_labels(nnue: Path) -> int:
+def _rate_share(nnue: Path, labels: Split) -> float:
+    """At the full rate, a few labels would undo what the net has learnt from many."""
     stages = open_card(nnue).get("training", [])
-    return max((stage.get("own_positions", 0) for stage in stages), default=0)
+    count = max(labels.counts[TEACHES_RESULT], 1)
+    return count / max([count, *(stage.get("own_positions", 0) for stage in stages)])
 
 
 def _is_plain_copy(folder: Path, source: Path | None) -> bool:

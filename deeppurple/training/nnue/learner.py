@@ -15,7 +15,6 @@ from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.core.run import DIVERGED
 from deeppurple.training.nnue.adam import Adam
 from deeppurple.training.nnue.examples import LATER, PLAYED, SLOTS
-from deeppurple.training.nnue.factoriser import Factoriser
 from deeppurple.training.nnue.gradients import METRICS, add_gradients
 from deeppurple.training.nnue.move_head import head_gradient
 
@@ -37,7 +36,6 @@ class NnueLearner:
         self.weights[OUTPUTS:] *= 0.3
         self.head = untrained_head(width)
         self._adam = Adam(self.weights, optimiser.weight_decay)
-        self._factoriser = Factoriser(self.weights)
         self._head_adam = Adam(self.head, optimiser.weight_decay)
 
     def learn(self, examples: Examples, rate_share: float = 1.0) -> dict[str, float]:
@@ -46,7 +44,6 @@ class NnueLearner:
             raise TrainingError(DIVERGED)
         head_metrics, by_head = self.head_gradient(examples)
         self._adam.step(gradient, self._rate * rate_share)
-        self._factoriser.step(gradient, self._rate * rate_share)
         self._head_adam.step(by_head, self._head_rate * rate_share)
         self.weights[OUTPUTS:].clip(-LARGEST_OUTPUT, LARGEST_OUTPUT, out=self.weights[OUTPUTS:])
         return metrics | head_metrics
@@ -87,4 +84,4 @@ class NnueLearner:
             variable[:] = array.reshape(variable.shape)
 
     def _state(self) -> tuple[np.ndarray, ...]:
-        return *self._adam.state(), *self._factoriser.adam.state(), *self._head_adam.state()
+        return *self._adam.state(), *self._head_adam.state()

@@ -73,7 +73,7 @@ class TacticianRun(FitRun):
         self.learner.head[:] = unpacked_head(parent.head)
 
     def restore_arrays(self, arrays: list[np.ndarray]) -> None:
-        super().restore_arrays(migrations.with_new_parts(arrays, self.learner.variables()))
+        super().restore_arrays(migrations.with_move_head(arrays, self.learner.variables()))
 
     def export(self) -> Card:
         scores = self.learner.assess(map(self.task.examples, in_batches(self.scored, 256)))

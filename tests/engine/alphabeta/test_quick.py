@@ -31,7 +31,7 @@ def test_each_ply_has_the_state_before_its_legal_move(search):
         ("4R1k1/5ppp/8/8/8/8/8/K7 b - - 0 1", 0, LOSS),
         ("7k/5Q2/8/8/8/8/8/K7 b - - 0 1", 0, DRAW),
         ("7k/8/8/8/8/8/8/KR6 w - - 98 90", 2, DRAW),
-        ("4k3/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w - - 0 1", 4, UNDECIDED),
+        ("4k3/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w - - 0 1", 6, UNDECIDED),
     ],
 )
 def test_a_game_ends_by_the_rules_or_once_it_is_decided(search, fen, length, outcome):

@@ -64,7 +64,7 @@ def moves_in_order(state, first, stack, threads, moves):
 
 def test_the_bench_count(nets):
     """A change that is not meant to alter the search keeps this. One that is needs a match."""
-    assert bench(nets.tactician, 14)[0] == 1_370_955
+    assert bench(nets.tactician, 14)[0] == 997_092
 
 
 @pytest.mark.parametrize(

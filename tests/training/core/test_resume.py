@@ -78,7 +78,10 @@ def test_with_no_games_held_out_nothing_is_called_validation(tmp_path):
     output = CliRunner().invoke(commands, line).output
     assert "training positions (no game is held out)" in output
     assert "valid" not in output.replace(str(tmp_path), "")
-    assert {name for row in read_metrics(out) for name in row if "loss" in name} == {"loss", "move_loss"}
+    assert {name for row in read_metrics(out) for name in row if "loss" in name} == {
+        "loss",
+        "move_loss",
+    }
     assert json.loads((out / "card.json").read_text())["figures"]["split"] == "train"
 
 

@@ -155,20 +155,6 @@ def test_a_few_labels_have_a_low_rate_only_in_a_net_that_has_learnt_from_more(fe
     assert taught(str(tmp_path / "own"))[0] == 6e-4
 
 
-def test_labels_are_deep_by_default_only_for_a_net_that_has_had_many(few_shards, tmp_path):
-    def nodes(model, out):
-        def stop(progress):
-            raise KeyboardInterrupt
-
-        with pytest.raises(KeyboardInterrupt):
-            Improvement(out, threads=1, report=stop).run({"model": model, "data": str(few_shards)})
-        return json.loads((out / "improve.json").read_text())["recipe"]["nodes"]
-
-    fit("tactician", data=few_shards, out=tmp_path / "own/tactician", epochs=0.1)
-    assert nodes(str(tmp_path / "own"), tmp_path / "young") == 250
-    assert nodes("fast", tmp_path / "mature") == 3000
-
-
 def test_labels_keep_their_scores_and_take_the_value_nets_view_of_draws():
     drawish, sharp = "8/4kb2/6p1/8/8/6P1/4KB2/8 w - - 0 1", "r3k3/8/8/8/8/8/8/4K2Q w - - 0 1"
     states = np.array([state_of(chess.Board(fen)) for fen in (drawish, sharp, drawish, drawish)])

@@ -10,14 +10,13 @@ from deeppurple.engine.bench import bench
 from deeppurple.games.chess.boards import state_of
 from deeppurple.games.chess.features.piece_square import PIECES, PLANE_COUNTS
 from deeppurple.inference.model import open_model
-from deeppurple.inference.nnue import load_nnue, row_count
+from deeppurple.inference.nnue import load_nnue
 from deeppurple.inference.stages import read_stages
 from deeppurple.places import SHIPPED_MODELS
 from deeppurple.training.core.presets import Optimiser
 from deeppurple.training.nnue import gradients
 from deeppurple.training.nnue import learner as nnue_learner
 from deeppurple.training.nnue.examples import LATER, label_examples
-from deeppurple.training.nnue.factoriser import Factoriser
 from deeppurple.training.nnue.run import TacticianTask
 
 
@@ -52,16 +51,6 @@ def test_the_hand_written_gradient_matches_finite_differences(shards, planes):
         below = objective()
         learner.weights += step
         assert (above - below) / 2 == pytest.approx((gradient * step).sum(), rel=0.05)
-
-
-def test_a_step_of_the_factoriser_reaches_the_rank_most_and_the_plane_too():
-    weights = np.zeros((row_count(PIECES), 128), np.float32)
-    gradient = np.zeros_like(weights)
-    gradient[64 + chess.E4, 5] = 1
-    Factoriser(weights).step(gradient, 1.0)
-    expected = np.zeros_like(weights)
-    expected[64:128, 5], expected[64 + chess.A4 : 64 + chess.A5, 5] = -0.1, -0.2
-    assert weights == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_label_s_loss_is_that_of_its_own_position_for_its_mover():
