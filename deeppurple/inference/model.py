@@ -12,6 +12,7 @@ from typing import Self
 
 from deeppurple.errors import ModelError
 from deeppurple.inference.card import CARD, GRAPH, LikenessCard, open_card
+from deeppurple.inference.move_head import MOVES_FILE
 from deeppurple.inference.nets import Net
 from deeppurple.inference.nnue import TACTICIAN, WEIGHTS_FILE, Nnue, load_nnue
 from deeppurple.inference.pack import unpack
@@ -166,7 +167,7 @@ def human_model_for(model: Model) -> Model:
 def checksum(folder: Path) -> str:
     """Return a short checksum of the net in `folder`, as its card gives it."""
     files = open_card(folder)["sha256"]
-    return (files.get(GRAPH) or files.get(WEIGHTS_FILE, ""))[:12]
+    return "".join(files.get(name, "")[:12] for name in (GRAPH, WEIGHTS_FILE, MOVES_FILE))
 
 
 def _completed(name: str, own: dict[str, Path]) -> Model:

@@ -18,6 +18,7 @@ from deeppurple.games.chess.boards import action_of, state_of
 from deeppurple.games.chess.features.piece_square import MOST_PLANES, nnue_inputs
 from deeppurple.games.chess.position import load
 from deeppurple.inference.card import open_card, save_files
+from deeppurple.inference.model import open_model
 from deeppurple.inference.move_head import MoveHead, head_size, unpacked_head
 from deeppurple.inference.nnue import BIASES, load_nnue, row_count, unpacked
 from deeppurple.jit import kernel
@@ -139,6 +140,7 @@ def test_the_search_scores_a_quiet_move_by_its_lag_behind_the_favourite(boards, 
 
 
 def saved(folder, files):
+    folder.mkdir(exist_ok=True)
     weights = {"model.bin": (SHIPPED / "model.bin").read_bytes()}
     save_files(folder, weights | files, open_card(SHIPPED))
     return folder
@@ -149,6 +151,12 @@ def test_a_net_without_a_head_still_saves_a_piece_first_and_hangs_one_last(tmp_p
     scores = scores_in_search(load_nnue(saved(tmp_path, {})), board)
     safe, hangs, idle = (scores[board.parse_san(san)] for san in ("Ne4", "Bb5", "Kf2"))
     assert safe > idle > hangs
+
+
+def test_another_head_makes_another_player(tmp_path):
+    heads = [{}, {"model.moves": bytes(head_size(256))}]
+    folders = [saved(tmp_path / str(index), files) for index, files in enumerate(heads)]
+    assert len({open_model(folder).identity for folder in (*folders, SHIPPED)}) == 3
 
 
 def test_a_damaged_head_is_named(tmp_path):
