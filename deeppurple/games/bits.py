@@ -43,19 +43,14 @@ wrapping_multiply = _binary(lambda builder, left, right: builder.mul(left, right
 
 def _typed_has_each(typing: Any, words: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind, data = (
-            ir.VectorType(ir.IntType(64), 8),
-            context.make_array(words)(context, builder, arguments[0]).data,
-        )
-        bit = builder.insert_element(
-            kind(None), builder.shl(ir.IntType(64)(1), arguments[1]), ir.IntType(32)(0)
-        )
-        bits = builder.shuffle_vector(bit, bit, ir.VectorType(ir.IntType(32), 8)(None))
-        found = builder.and_(builder.load(builder.bitcast(data, kind.as_pointer()), align=8), bits)
-        return builder.zext(
-            builder.bitcast(builder.icmp_signed("!=", found, kind(None)), ir.IntType(8)),
-            ir.IntType(64),
-        )
+        word, lane = ir.IntType(64), ir.IntType(32)
+        kind = ir.VectorType(word, 8)
+        array = context.make_array(words)(context, builder, arguments[0])
+        bit = builder.insert_element(kind(None), builder.shl(word(1), arguments[1]), lane(0))
+        bits = builder.shuffle_vector(bit, bit, ir.VectorType(lane, 8)(None))
+        loaded = builder.load(builder.bitcast(array.data, kind.as_pointer()), align=8)
+        is_set = builder.icmp_signed("!=", builder.and_(loaded, bits), kind(None))
+        return builder.zext(builder.bitcast(is_set, ir.IntType(8)), word)
 
     return types.int64(words, types.int64), emit
 

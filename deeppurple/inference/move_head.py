@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppurple.games.chess.features.quiet_moves import CASES, ENDS, FACTS
+from deeppurple.games.chess.features.quiet_moves import CASES, ENDS, FACTS, OUTRANKED
 
 MOVES_FILE = "model.moves"
 END_ONE, CASE_ONE = 64, 16  # What 1.0 is in the two parts of that file.
@@ -33,9 +33,8 @@ def head_size(width: int) -> int:
 def untrained_head(width: int) -> np.ndarray:
     """Return flat weights that know only the rules of thumb: check, threaten, and hang nothing."""
     facts = np.arange(CASES) >> np.arange(FACTS)[:, None] & 1
-    was_outranked, was_attacked, was_guarded, outranked, attacked, guarded, checks, threatens = (
-        facts
-    )
+    was_outranked, was_attacked, was_guarded = facts[:OUTRANKED]
+    outranked, attacked, guarded, checks, threatens = facts[OUTRANKED:]
     hung, hangs = was_outranked | was_attacked & ~was_guarded, outranked | attacked & ~guarded
     weights = np.zeros(head_size(width), np.float32)
     weights[-CASES:] = checks + threatens / 2 + 2 * (hung - hangs)

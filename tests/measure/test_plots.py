@@ -28,8 +28,7 @@ def test_the_curves_are_the_logs():
 
 def test_runs_of_one_kind_share_panels_in_different_colours():
     figure = plot_runs("fast", STORED / "policy")
-    # The NNUE last learnt from labels, which have no moves to rank in training.
-    assert [len(lines) for lines in curves(figure).values()] == [6, 6, 2, 2, 2, 1]
+    assert [len(lines) for lines in curves(figure).values()] == [6, 6, 2, 2, 2, 2]
     assert len({line.get_color() for line in figure.axes[0].lines}) == 3
 
 

@@ -80,7 +80,8 @@ def test_a_move_is_no_reason_if_many_others_do_as_well():
     board = chess.Board("rn1q1rk1/1p1bnppp/2p5/p2P4/PbB5/2N5/1PQBNPPP/R4RK1 b - - 0 12")
     moves = compared(analyst, board, "c5 Ng3 Ng6 Rae1 Na6", "Bf5 Qb3 Nd7 Rad1 Nc5")
     assert next(reasons(moves)).claim["type"] == "tempo"
-    assert told(analyst, moves)[0].claim["type"] == "reply"
+    # A quick search can hardly tell whether 12... c5 is worse than a pass.
+    assert told(analyst, moves, USUAL.checks[1])[0].claim["type"] == "reply"
 
 
 def test_every_probed_reason_in_real_games_holds_on_the_board(shared):
