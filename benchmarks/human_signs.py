@@ -35,6 +35,7 @@ JUDGE = chess.engine.Limit(depth=8)
 BLUNDER = 0.10  # Of win chance.
 LEAST_PLIES = 10  # Shorter games are not in our archives.
 FOLDS = 10
+RATINGS = 1100, 1500, 1900
 ENDING_BANDS = (0, 1000, 1200, 1400, 1600, 1900, 3000)  # Their edges, on Lichess's scale.
 
 Game = tuple[chess.Board, float]  # The last position with its moves, and White's score.
@@ -139,7 +140,7 @@ def classifier(file: str, games: int, seed: int) -> None:
     human = HumanModel()
     with chess.engine.SimpleEngine.popen_uci("stockfish") as judge:
         judge.configure({"Hash": 1})
-        for rating in (1100, 1500, 1900):
+        for rating in RATINGS:
             sources = (
                 peoples_games(file, rating),
                 own_games(RatedPlayer(human, rating, seed + rating)),
@@ -206,12 +207,42 @@ def _endings_text(boards: list[chess.Board]) -> str:
     return f"mate {with_margin(mates)}, stalemate {stalemates:.2f}, of {len(boards)}"
 
 
-def expected_loss(player: RatedPlayer, board: chess.Board, limit: Limit) -> float:
-    """Return how much of its expected score the player's move loses on average, by our search."""
+def losses_in(
+    player: RatedPlayer, board: chess.Board, limit: Limit
+) -> tuple[dict[chess.Move, float], float]:
+    """Return how much of its expected score each move loses by our search, and how much the
+    player's choice loses on average."""
     chosen = player.choose(board, limit=limit)
     scores = chances_of(np.array([chosen.searched[move] for move in chosen.probabilities]))
-    logits = np.log(np.array(list(chosen.probabilities.values())) + 1e-30)
-    return float(scores.max() - special.softmax(player.calibrated(logits, scores, limit)) @ scores)
+    logits, losses = (
+        np.log(np.array([*chosen.probabilities.values()]) + 1e-30),
+        scores.max() - scores,
+    )
+    usual = special.softmax(player.calibrated(logits, scores, limit)) @ losses
+    return dict(zip(chosen.probabilities, losses.tolist(), strict=True)), float(usual)
+
+
+@main.command()
+@click.argument("file")
+@click.option("--games", default=300, help="At each rating.")
+def errors(file: str, games: int) -> None:
+    """What a move loses, in points of expected score: people's moves in FILE, and the player's in
+    the same positions. Every seventh ply counts, from move 6 to move 40."""
+    human = HumanModel()
+    for rating in RATINGS:
+        player, theirs, ours = RatedPlayer(human, rating), [], []
+        for end, _ in itertools.islice(peoples_games(file, rating), games):
+            board = end.root()
+            for move in end.move_stack[:80]:
+                if board.ply() >= LEAST_PLIES and board.ply() % 7 == 3:
+                    losses, usual = losses_in(player, board, Limit())
+                    theirs.append(100 * losses[move])
+                    ours.append(100 * usual)
+                board.push(move)
+        more = with_margin(np.subtract(ours, theirs).tolist())
+        print(
+            f"{rating}: people {np.mean(theirs):.2f}, the player {more} more, in {len(ours)} moves"
+        )
 
 
 @main.command()
@@ -228,7 +259,7 @@ def pressure(file: str, games: int) -> None:
                 board.push(move)
     clocks = 600, 200, 45, 5
     losses = [
-        [expected_loss(player, board, Limit(clock=clock)) for board in boards] for clock in clocks
+        [losses_in(player, board, Limit(clock=clock))[1] for board in boards] for clock in clocks
     ]
     for clock, row in zip(clocks, 100 * np.array(losses), strict=True):
         more = with_margin((row - 100 * np.array(losses[0])).tolist())

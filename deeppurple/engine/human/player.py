@@ -29,9 +29,10 @@ from deeppurple.mcts.results import Wdl
 class Calibration(NamedTuple):
     """How a rating turns the model's probabilities into moves.
 
-    Sampling straight from the model leaves the ratings too close together, because its own errors
-    add to the human ones. So a move is drawn with the weight
+    Sampling straight from the model errs as often as people do, but leaves the ratings too close
+    together. So a move is drawn with the weight
     probability ** (1 / temperature) * exp(score_weight * the search's expected score).
+    That spreads them out both ways: `python -m benchmarks.human_signs errors` shows how far.
 
     People win a won ending by a method, which sampling each move afresh would keep forgetting.
     So there, `technique` is the chance that a search chooses the move.
@@ -44,12 +45,12 @@ class Calibration(NamedTuple):
 
 
 _CALIBRATIONS = (
-    Calibration(600, 1.0, -4.3, 0.11),
-    Calibration(1100, 0.88, -1.15, 0.26),
-    Calibration(1500, 0.82, 0.45, 0.36),
-    Calibration(1900, 0.76, 3.0, 0.55),
-    Calibration(2200, 0.72, 6.2, 0.8),
-    Calibration(2400, 0.68, 10.0, 1.0),
+    Calibration(600, 1.0, -4.6, 0.11),
+    Calibration(1100, 0.92, -1.3, 0.24),
+    Calibration(1500, 0.88, -0.1, 0.33),
+    Calibration(1900, 0.82, 1.9, 0.52),
+    Calibration(2200, 0.76, 5.0, 0.8),
+    Calibration(2400, 0.7, 9.0, 1.0),
 )
 # With no time at all, the log probabilities shrink by this share, and the score weight falls by
 # this much. `python -m benchmarks.human_fits haste` fits them.

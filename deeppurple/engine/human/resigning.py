@@ -14,7 +14,7 @@ from deeppurple.games.interface import DRAW, WIN
 from deeppurple.inference.nnue import LOGIT
 
 # A logistic regression on `resigning_terms`. `python -m benchmarks.human_fits resigning` fits it.
-_WEIGHTS = (-5.52, 0.89, -0.95, 0.14, 0.61, 0.44, 1.74, -0.85, -0.06, -0.3, -0.12, -0.84, -0.26)
+_WEIGHTS = (-5.35, 0.89, -0.88, 0.16, 0.48, 0.46, 1.48, -0.51, -0.03, -0.18, -0.13, -1.01, -0.31)
 _RECALLED_PLIES = 6
 _LOSING, _LOST_BY_SEARCH = 0.35, -2 * LOGIT  # Nobody is made to resign a better position.
 _SEARCH_NODES = 1000
