@@ -42,20 +42,21 @@ class Calibration(NamedTuple):
     temperature: float
     score_weight: float
     technique: float
+    step_back: float  # The penalty, in logits, on taking a piece straight back.
 
 
 _CALIBRATIONS = (
-    Calibration(600, 1.0, -4.6, 0.11),
-    Calibration(1100, 0.92, -1.3, 0.24),
-    Calibration(1500, 0.88, -0.1, 0.33),
-    Calibration(1900, 0.82, 1.9, 0.52),
-    Calibration(2200, 0.76, 5.0, 0.8),
-    Calibration(2400, 0.7, 9.0, 1.0),
+    Calibration(600, 1.0, -4.6, 0.11, 0.0),
+    Calibration(1100, 0.92, -1.3, 0.24, 0.1),
+    Calibration(1500, 0.91, -0.3, 0.33, 0.6),
+    Calibration(1900, 0.88, 1.2, 0.52, 0.8),
+    Calibration(2200, 0.8, 4.0, 0.8, 0.8),
+    Calibration(2400, 0.72, 8.0, 1.0, 0.8),
 )
 # With no time at all, the log probabilities shrink by this share, and the score weight falls by
 # this much. `python -m benchmarks.human_fits haste` fits them.
 _HASTE_FLATTENS, _HASTE_BLINDS = 0.16, 1.7
-_STEP_BACK, _REPETITION = 0.8, 2.5  # Penalties, in logits.
+_REPETITION = 2.5  # A penalty, in logits.
 _SAMPLED_PLIES = 10  # These are drawn exactly as predicted, so that openings vary as people's do.
 _WINNING = 2 * LOGIT
 _IDLE_PLIES = 24  # After so many without a capture or a pawn move, a winner needs technique.
@@ -151,7 +152,8 @@ class RatedPlayer(Player):
             expected = chances_of(scores)
         logits = np.log(chances + 1e-30)
         if timing.game_ply(board) >= _SAMPLED_PLIES:
-            logits = self.calibrated(logits, expected, limit) - _shuffling(board, moves, expected)
+            penalties = _shuffling(board, moves, expected, self.calibration.step_back)
+            logits = self.calibrated(logits, expected, limit) - penalties
         action = int(moves[np.argmax(logits + self._random.gumbel(size=len(moves)))])  # Gumbel-max.
         if (hurry or max(searched.values()) > _WINNING) and self._uses_technique(board):
             nodes = _HURRIED_NODES if hurry else _TECHNIQUE_NODES
@@ -210,7 +212,9 @@ def _calibration_at(rating: int) -> Calibration:
     return Calibration(*(float(np.interp(rating, columns[0], column)) for column in columns))
 
 
-def _shuffling(board: chess.Board, moves: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def _shuffling(
+    board: chess.Board, moves: np.ndarray, expected: np.ndarray, step_back: float
+) -> np.ndarray:
     """Return a penalty for each move that undoes the last one, or repeats without need.
 
     People follow a plan from move to move. Sampling has none, so it would shuffle and draw more
@@ -225,7 +229,7 @@ def _shuffling(board: chess.Board, moves: np.ndarray, expected: np.ndarray) -> n
         after = board.copy(stack=board.halfmove_clock)
         after.push(back)
         is_needless = after.is_repetition(2) and expected.max() >= 0.5
-        penalties[is_back] = _REPETITION if is_needless else _STEP_BACK
+        penalties[is_back] = _REPETITION if is_needless else step_back
     return penalties
 
 

@@ -14,9 +14,9 @@ from deeppurple.games.interface import DRAW, WIN
 from deeppurple.inference.nnue import LOGIT
 
 # A logistic regression on `resigning_terms`. `python -m benchmarks.human_fits resigning` fits it.
-_WEIGHTS = (-5.35, 0.89, -0.88, 0.16, 0.48, 0.46, 1.48, -0.51, -0.03, -0.18, -0.13, -1.01, -0.31)
+_WEIGHTS = (-5.7, 0.82, -0.89, 0.15, 0.49, 0.46, 1.68, -0.61, -0.02, -0.22, -0.09, -1.09, -0.34)
 _RECALLED_PLIES = 6
-_LOSING, _LOST_BY_SEARCH = 0.35, -2 * LOGIT  # Nobody is made to resign a better position.
+_LOSING, _LOST_BY_SEARCH = 0.4, -1.25 * LOGIT  # Nobody is made to resign a better position.
 _SEARCH_NODES = 1000
 _PIECE_VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 

@@ -4,7 +4,7 @@ import chess
 import numpy as np
 import pytest
 
-from benchmarks.human_signs import expected_loss
+from benchmarks.human_signs import losses_in
 from deeppurple import DeepPurpleError, Engine, Limit
 from deeppurple.engine.human import timing
 from deeppurple.engine.human.player import RatedPlayer
@@ -118,7 +118,7 @@ def test_the_clock_tells_the_speed(clock, increment, move, speed):
 def test_it_errs_more_as_the_clock_runs_down(human):
     player, boards = RatedPlayer(human, 1700), list(boards_along(random_game(5, 60)))[10::2]
     rapid, bullet, scramble = (
-        sum(expected_loss(player, board, Limit(clock=clock)) for board in boards)
+        sum(losses_in(player, board, Limit(clock=clock))[1] for board in boards)
         for clock in (600, 60, 3)
     )
     assert rapid < bullet < scramble
