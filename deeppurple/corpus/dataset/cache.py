@@ -3,7 +3,9 @@
 import hashlib
 import logging
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
@@ -66,23 +68,47 @@ def open_cache(folder: Path) -> Iterator[dict[str, Split]]:
         yield {split: Split(cache[split], path) for split in SPLITS}
 
 
+class _GrowingSplit:
+    """One split of a cache that is being written."""
+
+    def __init__(self, cache: h5py.File, name: str) -> None:
+        self._dataset = cache.create_dataset(
+            name, (0,), RECORD, maxshape=(None,), chunks=(CHUNK,), fletcher32=True
+        )
+        self._length, self._stored_type = 0, self._dataset.id.get_type()
+        self._counts = dict.fromkeys([*_COUNTS.values(), "rated"], 0)
+
+    def extend(self, records: np.ndarray) -> None:
+        """As in reading, HDF5's own calls spare it a description of the record each time."""
+        start, self._length = self._length, self._length + len(records)
+        self._dataset.id.set_extent((self._length,))
+        stored = self._dataset.id.get_space()
+        stored.select_hyperslab((start,), records.shape)
+        given = np.ascontiguousarray(records, RECORD)
+        self._dataset.id.write(
+            h5py.h5s.create_simple(given.shape), stored, given, self._stored_type
+        )
+        for flag, name in _COUNTS.items():
+            self._counts[name] += int(np.count_nonzero(records["flags"] & flag))
+        self._counts["rated"] += int(np.count_nonzero(records["rating"]))
+
+    def finish(self) -> None:
+        self._dataset.attrs.update(self._counts)
+
+
 def write_cache(path: Path, blocks: Iterable[tuple[str, np.ndarray]], fingerprint: str) -> None:
-    with atomic(path) as scratch, _new_hdf5(scratch) as cache:
+    """Another thread writes each block of records while this one makes the next."""
+    with atomic(path) as scratch, _new_hdf5(scratch) as cache, ThreadPoolExecutor(1) as writer:
         cache.attrs.update(format=CACHE_FORMAT, shards=np.bytes_(fingerprint))
-        counts = {split: dict.fromkeys([*_COUNTS.values(), "rated"], 0) for split in SPLITS}
-        for split in SPLITS:
-            cache.create_dataset(
-                split, (0,), RECORD, maxshape=(None,), chunks=(CHUNK,), fletcher32=True
-            )
-        for split, records in blocks:
-            start = len(cache[split])
-            cache[split].resize((start + len(records),))
-            cache[split][start:] = records
-            for flag, name in _COUNTS.items():
-                counts[split][name] += int(np.count_nonzero(records["flags"] & flag))
-            counts[split]["rated"] += int(np.count_nonzero(records["rating"]))
-        for split in SPLITS:
-            cache[split].attrs.update(counts[split])
+        splits = {name: _GrowingSplit(cache, name) for name in SPLITS}
+        writing: deque[Future[None]] = deque()
+        for name, records in blocks:
+            writing.append(writer.submit(splits[name].extend, records))
+            if len(writing) > 1:
+                writing.popleft().result()
+        writing.extend(writer.submit(split.finish) for split in splits.values())
+        for written in writing:
+            written.result()
 
 
 @contextmanager
