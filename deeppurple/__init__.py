@@ -8,7 +8,7 @@ import importlib
 import os
 from typing import Any
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 # ONNX Runtime keeps a device ID and an event log for Microsoft unless this is set before it is
 # imported, and Ray reports usage to its makers. Worker processes inherit both settings.
