@@ -258,7 +258,7 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
         validates = self.scored_on == "valid" or any("valid_loss" in row for row in self.rows)
         batches = in_batches(self.validated, 256) if validates else ()
         self._validation = [self.task.examples(records) for records in batches]
-        self.validate()
+        first_loss = self.validate().get("valid_loss")
         self.restart_clocks()
         try:
             with self._batches() as self._upcoming:
@@ -269,6 +269,8 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
         if self._worse_rounds:
             self.learner.restore(self._best_variables)
             self.save()
+            if self._best_loss == first_loss:
+                _log.warning("The net only got worse, so it is left as it was. Try a lower --rate.")
         self._warn_if_short()
         card = self.export() if is_chief() else Card()
         self.learner.agree(0)  # A worker that left first would take the cluster down.

@@ -36,6 +36,7 @@ from deeppurple.training.core.run import (
 )
 
 _LARGE_CORPUS = 4_000_000  # On fewer positions than this, a trained net gets a lower rate.
+_SETTLED = 1_000_000  # A policy's rate falls with the square root of how many of these it has seen.
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def make_spec(
     rate, earlier = preset.optimiser.rate, list[StageCard]()
     if options.start_from:
         preset, earlier = _inherited(kind, options, preset)
-        rate = preset.optimiser.rate * min(0.6, math.sqrt(positions / _LARGE_CORPUS))
+        rate = preset.optimiser.rate * _share_of_rate(kind, positions, earlier)
     if options.planes:
         preset = dataclasses.replace(preset, planes=options.planes)
     elif preset.planes == "rich" and rated and not preset.trunk.plain:
@@ -193,6 +194,12 @@ def _inherited(kind: str, options: FitOptions, asked: Preset) -> tuple[Preset, l
         )
     lists_moves = preset.lists_moves or asked.lists_moves
     return dataclasses.replace(preset, trunk=asked.trunk, lists_moves=lists_moves), earlier
+
+
+def _share_of_rate(kind: str, positions: int, earlier: list[StageCard]) -> float:
+    """At its first rate, a net that has learnt for long would forget more than it gains."""
+    seen = sum(stage["positions"] for stage in earlier) if kind == "policy" else 0
+    return min(0.6, math.sqrt(positions / _LARGE_CORPUS), math.sqrt(_SETTLED / max(seen, 1)))
 
 
 def _resized(kind: str, preset: Preset, options: FitOptions) -> Preset:

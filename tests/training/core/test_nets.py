@@ -118,6 +118,15 @@ def test_a_gpu_gets_larger_batches_if_enough_steps_remain():
     assert batch_and_rate(True, batch_size=100, rate=0.001) == (100, 0.001)
 
 
+def test_a_policy_that_has_learnt_for_longer_goes_on_at_a_lower_rate():
+    def rate(parent, kind="policy"):
+        return make_spec(kind, FitOptions(start_from=parent), 10**8).rate
+
+    assert rate("human") < rate("accurate") < rate("fast") < 0.002
+    assert rate("accurate") == pytest.approx(0.0009, abs=0.0001)
+    assert rate("accurate", "value") == pytest.approx(0.003)
+
+
 def test_a_short_fit_of_the_value_net_takes_a_pooled_head_and_smaller_batches():
     short, usual = (make_spec("value", FitOptions(minutes=m), 10**8).preset for m in (1, None))
     assert (short.pooled, usual.pooled) == (True, False)

@@ -60,6 +60,13 @@ def test_a_value_net_starts_from_a_policy_trunk_and_both_play(trained, few_shard
     )
 
 
+def test_a_net_that_only_gets_worse_is_left_as_it_was(trained, shards, tmp_path, caplog):
+    fit("policy", data=shards, out=tmp_path, epochs=0.2, start_from=trained, rate=1.0)
+    assert "only got worse" in caplog.text
+    before, after = (load_net(one, Net(one, "policy").card) for one in (trained, tmp_path))
+    assert all(map(np.array_equal, before.get_weights(), after.get_weights()))
+
+
 def test_a_net_that_has_grown_starts_by_playing_as_before(few_shards, tmp_path):
     flags = {"start_from": "accurate", "preset": "attention", "planes": "rich", "batch_size": 8}
     card = fit("policy", data=few_shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
