@@ -72,8 +72,8 @@ class TacticianRun(FitRun):
         weights[: len(rows[:BIASES])], weights[BIASES:] = rows[:BIASES], rows[BIASES:]
         self.learner.head[:] = unpacked_head(parent.head)
 
-    def restore_arrays(self, arrays: list[np.ndarray]) -> None:
-        super().restore_arrays(migrations.with_move_head(arrays, self.learner.variables()))
+    def restore_variables(self, variables: list[np.ndarray]) -> None:
+        self.learner.restore(migrations.with_move_head(variables, self.learner.variables()))
 
     def export(self) -> Card:
         scores = self.learner.assess(map(self.task.examples, in_batches(self.scored, 256)))

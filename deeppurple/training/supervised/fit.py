@@ -258,7 +258,7 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
         validates = self.scored_on == "valid" or any("valid_loss" in row for row in self.rows)
         batches = in_batches(self.validated, 256) if validates else ()
         self._validation = [self.task.examples(records) for records in batches]
-        first_loss = self.validate().get("valid_loss")
+        first_loss = self._validate_at_start()
         self.restart_clocks()
         try:
             with self._batches() as self._upcoming:
@@ -268,6 +268,7 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
             raise
         if self._worse_rounds:
             self.learner.restore(self._best_variables)
+            self._worse_rounds = 0
             self.save()
             if self._best_loss == first_loss:
                 _log.warning("The net only got worse, so it is left as it was. Try a lower --rate.")
@@ -275,6 +276,30 @@ class FitRun(TrainingRun[FitSpec, FitTally]):
         card = self.export() if is_chief() else Card()
         self.learner.agree(0)  # A worker that left first would take the cluster down.
         return card
+
+    def _validate_at_start(self) -> float:
+        """Return the loss to beat. A resumed fit may have passed its best weights already."""
+        if self._best_variables:
+            latest = self.learner.variables()
+            self.learner.restore(self._best_variables)
+            self.validate()
+            self.learner.restore(latest)
+        self.validate()
+        return self._best_loss
+
+    def arrays(self) -> list[np.ndarray]:
+        """While the net is worse than it has been, its best variables follow its latest."""
+        return super().arrays() + (self._best_variables if self._worse_rounds else [])
+
+    def restore_arrays(self, arrays: list[np.ndarray]) -> None:
+        count = len(self.learner.variables())
+        if best := arrays[count:]:
+            self.restore_variables(best)
+            self._best_variables = self.learner.variables()
+        self.restore_variables(arrays[:count])
+
+    def restore_variables(self, variables: list[np.ndarray]) -> None:
+        self.learner.restore(variables)
 
     def seen(self) -> int:
         """Positions learnt from so far. A stage reads on from where the earlier ones stopped."""

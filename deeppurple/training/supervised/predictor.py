@@ -99,8 +99,8 @@ class PredictorRun(KerasRun):
         self._human = HumanModel(Path(str(self.spec.teacher)))
         return PredictorTask(self.spec.preset)
 
-    def restore_arrays(self, arrays: list[np.ndarray]) -> None:
-        self.learner.restore(migrations.with_gained_inputs(arrays, self.learner.variables()))
+    def restore_variables(self, variables: list[np.ndarray]) -> None:
+        self.learner.restore(migrations.with_gained_inputs(variables, self.learner.variables()))
 
     def hold_out(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         size = min(_MOST_VALIDATED, split.counts[TEACHES_MOVE] // 8)

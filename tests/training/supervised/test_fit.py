@@ -67,6 +67,19 @@ def test_a_net_that_only_gets_worse_is_left_as_it_was(trained, shards, tmp_path,
     assert all(map(np.array_equal, before.get_weights(), after.get_weights()))
 
 
+def test_a_resumed_fit_still_goes_back_to_its_best_weights(trained, shards, tmp_path):
+    def stop_half_way(progress):
+        if progress.share > 0.5:
+            raise KeyboardInterrupt
+
+    flags = {"data": shards, "out": tmp_path, "epochs": 0.2, "start_from": trained, "rate": 1.0}
+    with pytest.raises(KeyboardInterrupt):
+        fit("policy", progress=stop_half_way, **flags)
+    fit("policy", resume=True, **flags)
+    before, after = (load_net(one, Net(one, "policy").card) for one in (trained, tmp_path))
+    assert all(map(np.array_equal, before.get_weights(), after.get_weights()))
+
+
 def test_a_net_that_has_grown_starts_by_playing_as_before(few_shards, tmp_path):
     flags = {"start_from": "accurate", "preset": "attention", "planes": "rich", "batch_size": 8}
     card = fit("policy", data=few_shards, out=tmp_path, epochs=1e-6, rate=1e-9, **flags)
