@@ -4,6 +4,7 @@ People find the move that is best at some depth, and stronger people at a greate
 """
 
 import threading
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from deeppurple.games.chess.facts import OVER_THE_BOARD
 from deeppurple.games.chess.features.conditions import Conditions
 from deeppurple.games.chess.squares import NO_MOVE
 from deeppurple.games.chess.state import whole_states
-from deeppurple.inference.nnue import LOGIT, WEIGHTS_FILE, Nnue
+from deeppurple.inference.model import checksum
+from deeppurple.inference.nnue import LOGIT, load_nnue
 from deeppurple.limit import Limit
 
 # Depth 0 is the static evaluation after the move, and depth 1 is a quiescence search after it.
@@ -28,9 +30,9 @@ _MOST_CANDIDATES, _LEAST_PRIOR = 5, 0.04
 class Lookahead:
     """Threads may share one: each gets a search of its own."""
 
-    def __init__(self, nnue: Nnue) -> None:
-        self._nnue, self._local = nnue, threading.local()
-        self.identity = f"NNUE {nnue.card['sha256'][WEIGHTS_FILE][:12]} at depths {DEPTHS}"
+    def __init__(self, nnue_folder: Path) -> None:
+        self._nnue, self._local = load_nnue(nnue_folder), threading.local()
+        self.identity = f"NNUE {checksum(nnue_folder)} at depths {DEPTHS}"
 
     def scores(
         self, states: np.ndarray, moves: np.ndarray, priors: np.ndarray, conditions: np.ndarray

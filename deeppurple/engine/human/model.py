@@ -29,7 +29,7 @@ from deeppurple.inference.model import (
     human_model_for,
     open_model,
 )
-from deeppurple.inference.nnue import TACTICIAN, load_nnue
+from deeppurple.inference.nnue import TACTICIAN
 
 Positions = Sequence[chess.Board] | np.ndarray  # Boards, or (N, words) states.
 AnyConditions = Conditions | Sequence[Conditions] | np.ndarray  # One for all, or one each.
@@ -65,7 +65,7 @@ class HumanModel:
     @functools.cached_property
     def lookahead(self) -> Lookahead:
         """It always uses the shipped NNUE, because every predictor is fitted to its scores."""
-        return Lookahead(load_nnue(open_model(FAST).folder(TACTICIAN)))
+        return Lookahead(open_model(FAST).folder(TACTICIAN))
 
     @functools.cached_property
     def predictor(self) -> Predictor:
