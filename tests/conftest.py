@@ -1,9 +1,11 @@
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+_SEEDS = random.Random(0)
 
 
 @pytest.fixture(scope="session")
@@ -14,10 +16,24 @@ def shared():
     return SHARED
 
 
-@pytest.fixture(autouse=True)
-def repeatable():
-    """Keras seeds a new layer's weights from Python's own generator."""
-    random.seed(0)
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Every test starts from the same seeds, and so do the fixtures that it is the first to use."""
+    random.seed(0)  # Keras seeds a new layer's weights from Python's own generator.
+    _SEEDS.seed(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _seeded_players():
+    """A player without a seed would play another game in every run, so it is given one."""
+    default_rng = np.random.default_rng
+
+    def seeded(seed=None):
+        return default_rng(_SEEDS.getrandbits(64) if seed is None else seed)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(np.random, "default_rng", seeded)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -102,7 +102,9 @@ def test_a_rated_opponent_declines_an_early_draw_and_signs_its_rating(play):
     [("draw\n", "Draw by agreement: 1/2-1/2"), ("h3\ng3\nh4\ng4\nf3\n", "Black resigns: 1-0")],
 )
 def test_a_lost_rated_opponent_takes_a_draw_or_resigns(play, typed, ending):
-    shown, game = play(typed, "--rating", "2200", "--fen", "6k1/8/8/8/8/8/5PPP/RR1Q2K1 w - - 0 40")
+    """Like people, it sometimes plays on: here, with about one seed in ten."""
+    lost = "6k1/8/8/8/8/8/5PPP/RR1Q2K1 w - - 0 40"
+    shown, game = play(typed, "--rating", "2200", "--seed", "0", "--fen", lost)
     assert ending in shown and ending.endswith(game.headers["Result"])
 
 
