@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from deeppurple import Board2Array, DataError, DeepPurpleError, Engine, RulesError, predict
-from deeppurple.cli.predict import command
+from deeppurple.cli import deeppurple as commands
 from deeppurple.engine.human import prediction
 from deeppurple.games.chess.features.conditions import between
 from deeppurple.games.chess.ratings import from_lichess, to_lichess
@@ -25,8 +25,8 @@ MATED, STALEMATED = "R5k1/5ppp/8/8/8/8/8/K7 b - - 0 1", "7k/5Q2/6K1/8/8/8/8/8 b 
 
 def run(tmp_path, content, *flags):
     (tmp_path / "fens.txt").write_bytes(content)
-    arguments = [str(tmp_path / "fens.txt"), "--rating", "1300", *flags]
-    return CliRunner().invoke(command, arguments, catch_exceptions=False).stdout
+    arguments = ["predict", str(tmp_path / "fens.txt"), "--rating", "1300", *flags]
+    return CliRunner().invoke(commands, arguments, catch_exceptions=False).stdout
 
 
 def test_the_docstring_runs():
