@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import io
 import re
+import shutil
 import threading
 import zipfile
 
@@ -38,9 +39,17 @@ BOBS_GAMES = "".join(
 )
 
 
+@pytest.fixture(scope="module")
+def _reviewed_once(tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("reviewed"))
+    list(reviews.review_games(store, imported(store, ANNS_GAMES).games, workers=1))
+    return store
+
+
 @pytest.fixture
-def reviewed(server):
-    list(reviews.review_games(Store(), imported(Store(), ANNS_GAMES).games, workers=1))
+def reviewed(server, _reviewed_once):
+    """Each test has its own copy of the store."""
+    shutil.copytree(_reviewed_once.path.parent, Store().path.parent, dirs_exist_ok=True)
 
 
 def drop(page, **files):
