@@ -28,7 +28,7 @@ ops = keras.ops
 Objective = Callable[[Tensors, Tensors], Tensors]
 
 _ILLEGAL = -1e9  # The logit of a move that cannot be played.
-_MATERIAL_WEIGHT, _SQUARES_WEIGHT = 0.3, 0.1
+_MATERIAL_WEIGHT, _SQUARES_WEIGHT, _Z_WEIGHT = 0.3, 0.1, 1e-4
 _PLAN_WEIGHTS = (0.5, 0.35)  # Of the mover's next move, and of the one after it.
 _PLAN_LIKENESS = 0.6  # A plan's logit starts as this share of the same move's logit now.
 _MAX_NORM = 2.0  # A step's whole gradient is clipped to this length.
@@ -148,7 +148,7 @@ def policy_objective(outputs: Tensors, batch: Tensors) -> Tensors:
     logits = ops.where(legal, ops.cast(logits, "float32"), _ILLEGAL)
     metrics = _cross_entropy(logits, targets)
     if "coming" in batch:
-        metrics["objective"] = metrics["loss"] + _foresight_loss(outputs, batch, logits)
+        metrics["objective"] += _foresight_loss(outputs, batch, logits)
     return metrics
 
 
@@ -182,14 +182,20 @@ def value_objective(outputs: Tensors, batch: Tensors) -> Tensors:
     if "swings" in outputs:
         errors = ops.cast(outputs["swings"], "float32") - batch["swings"]
         material_loss = ops.mean(ops.sqrt(1 + errors * errors) - 1)
-        metrics["objective"] = metrics["loss"] + _MATERIAL_WEIGHT * material_loss
+        metrics["objective"] += _MATERIAL_WEIGHT * material_loss
     return metrics
 
 
 def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensors:
+    """The objective adds a z-loss (Chowdhery et al., 2022), which holds the logits near zero.
+
+    A softmax ignores whatever is added to all its logits, so in a long fit they would drift
+    together into the hundreds, where bfloat16 cannot tell them apart.
+    """
     loss = -ops.mean(ops.sum(targets * ops.log_softmax(logits), 1))
+    z_loss = _Z_WEIGHT * ops.mean(ops.square(ops.logsumexp(logits, 1)))
     hits = ops.cast(ops.argmax(logits, 1) == ops.argmax(targets, 1), "float32")
-    return {"objective": loss, "loss": loss, "accuracy": ops.mean(hits)}
+    return {"objective": loss + z_loss, "loss": loss, "accuracy": ops.mean(hits)}
 
 
 class MuonAdam(keras.optimizers.Optimizer):
