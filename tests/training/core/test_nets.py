@@ -6,9 +6,9 @@ import pytest
 
 from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import open_cache
-from deeppurple.training.core.learner import policy_objective, unmasked_policy_objective
+from deeppurple.training.core.learner import Learner, policy_objective, unmasked_policy_objective
 from deeppurple.training.core.nets import Attention, BoardWide
-from deeppurple.training.core.presets import PRESETS, Trunk
+from deeppurple.training.core.presets import PRESETS, Optimiser, Trunk
 from deeppurple.training.supervised.fit import rate_share
 from deeppurple.training.supervised.keras_run import PolicyTask
 from deeppurple.training.supervised.spec import FitOptions, make_spec
@@ -84,8 +84,26 @@ def test_foresight_adds_the_loss_of_a_blind_guess_to_a_new_policys_objective_alo
     squares = 0.1 * 2 * (coming > 0).sum(1) * math.log(64)
     assert float(metrics["loss"]) == pytest.approx(guesses.mean(), abs=0.03)
     assert float(metrics["objective"] - metrics["loss"]) == pytest.approx(
-        (plans + squares).mean(), abs=1e-3
+        (plans + squares + 1e-4 * guesses**2).mean(), abs=1e-3
     )
+
+
+@pytest.mark.parametrize("drift", [-300, 300])
+def test_logits_that_have_drifted_together_are_pulled_back(shards, drift):
+    task = PolicyTask(replace(PRESETS["policy"]["brief"], trunk=Trunk(8, 0)), None)
+    with open_cache(shards) as splits:
+        examples = task.examples(splits["train"].chunk(0)[:200])
+    learner = Learner(task.build, task.objective, Optimiser(rate=0.01))
+    offsets = learner.net.get_layer("moves").offsets
+    offsets.assign(np.full(offsets.shape, drift, np.float32))
+
+    def mean_logit():
+        return np.asarray(learner.net(examples["planes"])["listed"])[:, 0].mean()
+
+    before = mean_logit()
+    for _ in range(40):
+        learner.learn(examples)
+    assert abs(mean_logit()) < abs(before) - 3  # Without the z-loss, it moves by under 1.
 
 
 @pytest.mark.parametrize(
