@@ -189,8 +189,8 @@ def value_objective(outputs: Tensors, batch: Tensors) -> Tensors:
 def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensors:
     """The objective adds a z-loss (Chowdhery et al., 2022), which holds the logits near zero.
 
-    A softmax ignores whatever is added to all its logits, so in a long fit they would drift
-    together into the hundreds, where bfloat16 cannot tell them apart.
+    A softmax ignores whatever is added to all its logits, so nothing else stops them from drifting
+    together, and bfloat16 cannot tell large ones apart.
     """
     loss = -ops.mean(ops.sum(targets * ops.log_softmax(logits), 1))
     z_loss = _Z_WEIGHT * ops.mean(ops.square(ops.logsumexp(logits, 1)))

@@ -65,8 +65,8 @@ def _move_head(ends: list[Tensor], actions: Tensor, facts: Tensor) -> Tensors:
     origins, targets = MoveEnds(name="move_ends")([*ends, actions])
     seen = layers.Dense(_MOVE_VECTOR, use_bias=False, name="block_facts")(facts)
     hidden = layers.ReLU()(layers.Add()([layers.Add()([origins, targets]), seen]))
-    hidden = layers.Dense(_MOVE_VECTOR, activation="relu", name="block_move")(hidden)
-    correction = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="correction")
+    hidden = each_move(_MOVE_VECTOR, "block_move", activation="relu")(hidden)
+    correction = each_move(1, "correction", use_bias=False, kernel_initializer="zeros")
     listed, policy = MoveLogits(name="moves")([origins, targets, correction(hidden), actions])
     plans = layers.Dense(1, use_bias=False, kernel_initializer="zeros", name="plans")(hidden)
     return {"policy": policy, "listed": listed, "plans": plans}
@@ -123,6 +123,15 @@ def trunk_of(planes: Tensor, trunk: Trunk, context: Tensor | None = None) -> Ten
 def convolution(features: Tensor, width: int, size: int, name: str, **options: Any) -> Tensor:
     options.setdefault("kernel_initializer", "he_uniform")
     return layers.Conv2D(width, size, padding="same", name=name, **options)(features)
+
+
+def each_move(width: int, name: str, **options: Any) -> keras.layers.Layer:
+    """Return a dense layer for (N, moves, features), which always computes in float32.
+
+    In bfloat16, TensorFlow's sum for a bias's gradient loses the many small terms of the moves
+    that were not played. The error has one sign, so Adam would raise the bias without end.
+    """
+    return layers.Dense(width, name=name, dtype="float32", **options)
 
 
 def _input(encoder: Board2Array) -> Tensor:

@@ -42,6 +42,7 @@ from deeppurple.training import migrations
 from deeppurple.training.core.backend import keras
 from deeppurple.training.core.export import float_graph, save_model
 from deeppurple.training.core.learner import policy_objective
+from deeppurple.training.core.nets import each_move
 from deeppurple.training.core.presets import Preset, Trunk
 from deeppurple.training.supervised.keras_run import KerasRun
 
@@ -67,12 +68,12 @@ def predictor_net(trunk: Trunk) -> keras.Model:
     Each block also shows a move the others, as their mean weighted by the prior (Deep Sets).
     """
     layers, moves = keras.layers, keras.Input((None, FEATURE_COUNT), name="planes")
-    hidden = layers.Dense(trunk.width, activation="relu", name="block_stem")(moves)
+    hidden = each_move(trunk.width, "block_stem", activation="relu")(moves)
     for index in range(trunk.depth):
         others = keras.ops.sum(hidden * moves[..., PRIOR : PRIOR + 1], axis=1, keepdims=True)
         shift = layers.Dense(trunk.width, use_bias=False, name=f"block{index}_rivals")(others)
-        hidden += layers.ReLU()(layers.Dense(trunk.width, name=f"block{index}")(hidden) + shift)
-    correction = layers.Dense(1, kernel_initializer="zeros", name="correction")(hidden)
+        hidden += layers.ReLU()(each_move(trunk.width, f"block{index}")(hidden) + shift)
+    correction = each_move(1, "correction", kernel_initializer="zeros")(hidden)
     logits = correction[..., 0] + LOG_PRIOR_SCALE * moves[..., LOG_PRIOR]
     return keras.Model(moves, {"policy": logits})
 
