@@ -6,11 +6,14 @@ import pytest
 
 from deeppurple.corpus.dataset.batches import shuffled
 from deeppurple.corpus.dataset.cache import open_cache
+from deeppurple.engine.human.predictor import FEATURE_COUNT
+from deeppurple.training.core.backend import compute_policy, computing_in, framework
 from deeppurple.training.core.learner import Learner, policy_objective, unmasked_policy_objective
 from deeppurple.training.core.nets import Attention, BoardWide
 from deeppurple.training.core.presets import PRESETS, Optimiser, Trunk
 from deeppurple.training.supervised.fit import rate_share
 from deeppurple.training.supervised.keras_run import PolicyTask
+from deeppurple.training.supervised.predictor import predictor_net
 from deeppurple.training.supervised.spec import FitOptions, make_spec
 
 
@@ -86,6 +89,29 @@ def test_foresight_adds_the_loss_of_a_blind_guess_to_a_new_policys_objective_alo
     assert float(metrics["objective"] - metrics["loss"]) == pytest.approx(
         (plans + squares + 1e-4 * guesses**2).mean(), abs=1e-3
     )
+
+
+@pytest.mark.skipif(compute_policy() == "float32", reason="needs a processor with bfloat16")
+@pytest.mark.parametrize("layer", ["block_move", "correction"])
+def test_a_bias_that_no_softmax_sees_gets_no_gradient_in_bfloat16(shards, layer):
+    """The policy's units are made to be always on. The predictor's last bias is never seen."""
+    task = PolicyTask(replace(PRESETS["policy"]["brief"], trunk=Trunk(8, 0)), None)
+    with open_cache(shards) as splits:
+        examples = task.examples(splits["train"].chunk(0)[:256])
+    with computing_in("mixed_bfloat16"):
+        net = task.build() if layer == "block_move" else predictor_net(Trunk(8, 1))
+    random, bias = np.random.default_rng(0), net.get_layer(layer).bias
+    net.set_weights([random.normal(0, 0.2, weight.shape) for weight in net.weights])
+    bias.assign(np.full(bias.shape, 20.0))
+    if layer == "correction":
+        examples["planes"] = random.random((256, 64, FEATURE_COUNT), np.float32)
+        examples["actions"] = np.indices(examples["legal"].shape)[1].clip(max=63)
+
+    def measure(batch):
+        return {"objective": policy_objective(net(batch["planes"]), batch)["loss"]}
+
+    _, (gradient,) = framework.gradients(measure, examples, [bias], 1)
+    assert np.abs(gradient).max() < 1e-4  # A sum in bfloat16 gives over twice this.
 
 
 @pytest.mark.parametrize("drift", [-300, 300])
