@@ -61,7 +61,6 @@ PRESETS = {  # Unless `default_preset` knows better, the first of each kind is i
         "residual": _policy(Trunk(48, 4, board_wide=True), 9e-3, 384),
         "brief": _policy(Trunk(32, 2, board_wide=True), 1.4e-2, 384),
         "small": Preset(Trunk(32, 3)),
-        "playing": _policy(Trunk(32, 3), 5e-3, 256),
         "large": _policy(Trunk(64, 6, board_wide=True), 5e-3, 384),
         "attention": _policy(Trunk(64, 7, board_wide=True, attention=True), 5e-3, 384),
         "huge": _policy(Trunk(128, 8, board_wide=True, attention=True), 2.5e-3, 512),
